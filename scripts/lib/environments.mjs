@@ -1,0 +1,62 @@
+// The conda-forge environments that hold the toolchain, and the npm dependencies.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { readFileSync, realpathSync, rmSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { cache, fail, findProgram, once, root, run, say } from './shell.mjs';
+
+const PACKAGES = {
+  compiler: ['emscripten=4.0.9', 'nodejs=24', 'bazel=7.7.1'],
+  // Apart, because Emscripten pulls in Binaryen 117, which fails on its flags.
+  binaryen: ['binaryen=121'],
+  linters: ['clang-tools=21', 'clang-format=21', 'buildifier', 'shellcheck'],
+  node20: ['nodejs=20'],
+};
+
+const digest = (content) => createHash('sha256').update(content).digest('hex').slice(0, 12);
+
+/** Returns the folder of one of the environments above, installing it on first use. */
+export function environment(name) {
+  const packages = PACKAGES[name];
+  const prefix = join(cache, `${name}-${digest(packages.join())}`);
+  once(join(prefix, '.complete'), packages.join(), () => {
+    const micromamba =
+      findProgram('micromamba') ??
+      fail(
+        'micromamba is not on PATH; it installs the toolchain.',
+        'Install it (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html) and run this again.',
+      );
+    say(`Installing ${packages.join(', ')} into ${prefix}`);
+    rmSync(prefix, { recursive: true, force: true });
+    const where = ['--root-prefix', join(cache, 'mamba'), '--prefix', prefix];
+    const channel = ['--override-channels', '--channel', 'conda-forge'];
+    run(micromamba, ['create', '--yes', '--quiet', ...where, ...channel, ...packages], {
+      cure: 'Check that conda-forge is in reach and that the disk has 5 GB free.',
+    });
+  });
+  return prefix;
+}
+
+function installDependencies() {
+  const lock = digest(readFileSync(join(root, 'package-lock.json')));
+  once(join(root, 'node_modules', '.installed'), lock, () => {
+    // `npm ci` by hand, or npm itself during a git-URL install, has done it already.
+    if (spawnSync('npm', ['ls', '--include=dev'], { cwd: root }).status === 0) return;
+    say('Installing the npm dependencies');
+    // Without scripts, or `prepare` would build all five variants.
+    run('npm', ['ci', '--ignore-scripts', '--include=dev', '--no-dry-run', '--no-audit'], {
+      cure: 'Check that the npm registry is in reach.',
+    });
+  });
+}
+
+/** Readies a fresh machine, and restarts the calling script on the toolchain's Node. */
+export function setUp() {
+  const bin = join(environment('compiler'), 'bin');
+  const node = join(bin, 'node');
+  if (!process.env.PATH.startsWith(bin)) process.env.PATH = bin + delimiter + process.env.PATH;
+  if (realpathSync(process.execPath) !== realpathSync(node)) {
+    process.exit(spawnSync(node, process.argv.slice(1), { stdio: 'inherit' }).status ?? 1);
+  }
+  installDependencies();
+}

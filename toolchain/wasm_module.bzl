@@ -1,0 +1,87 @@
+"""Links one build variant: its .wasm file, and Emscripten's JavaScript for Node and for the web."""
+
+load(":cc_config.bzl", "FEATURE_FLAGS")
+
+_LINK_FLAGS = [
+    "-O2",
+    "--no-entry",
+    "-sALLOW_MEMORY_GROWTH",
+    "-sDEFAULT_TO_CXX",
+    "-sDYNAMIC_EXECUTION=0",
+    "-sEXPORTED_FUNCTIONS=_malloc,_free",
+    "-sFILESYSTEM=0",
+    "-sINCOMING_MODULE_JS_API=instantiateWasm,locateFile,mainScriptUrlOrBlob,wasmMemory",
+    "-sMAXIMUM_MEMORY=4GB",
+    "-sMODULARIZE",
+    "-sSTACK_SIZE=256KB",
+    "-Wno-version-check",
+]
+
+_THREAD_FLAGS = [
+    "-sPTHREAD_POOL_SIZE=Module.workers",
+    "-Wno-pthreads-mem-growth",
+]
+
+_HOST_FLAGS = {
+    "cjs": ["-sENVIRONMENT=node"],
+    "mjs": ["-sENVIRONMENT=web,worker", "-sEXPORT_ES6"],
+}
+
+def _with_features_impl(_settings, attr):
+    return {"//command_line_option:features": attr.build_features}
+
+_with_features = transition(
+    implementation = _with_features_impl,
+    inputs = [],
+    outputs = ["//command_line_option:features"],
+)
+
+def _archives(library):
+    return [
+        linked.static_library
+        for linker_input in library[CcInfo].linking_context.linker_inputs.to_list()
+        for linked in linker_input.libraries
+    ]
+
+def _link_flags(ctx):
+    features = ctx.attr.build_features
+    flags = _LINK_FLAGS + [flag for name in features for flag in FEATURE_FLAGS[name]]
+    methods = ["cwrap", "HEAPU8", "HEAP32", "HEAPU32", "HEAPF32", "wasmMemory", "wasmExports"]
+    if "threads" in features:
+        flags += _THREAD_FLAGS
+        methods.append("PThread")
+    if ctx.var.get("quick_link"):
+        flags.append("-O1")
+    return flags + ["-sEXPORTED_RUNTIME_METHODS=" + ",".join(methods)]
+
+def _wasm_module_impl(ctx):
+    # Nothing refers to the entry points, so their archive is linked whole.
+    archives = _archives(ctx.attr.exports[0])
+    inputs = ["-Wl,--whole-archive", archives[0], "-Wl,--no-whole-archive"] + archives[1:]
+
+    groups = {}
+    for extension, host_flags in _HOST_FLAGS.items():
+        base = "{}/{}/{}".format(ctx.label.name, extension, ctx.attr.file)
+        glue = ctx.actions.declare_file("{}.{}".format(base, extension))
+        outputs = [glue, ctx.actions.declare_file(base + ".wasm")]
+        ctx.actions.run(
+            executable = ctx.file._emcc,
+            arguments = [ctx.actions.args().add_all(inputs + _link_flags(ctx) + host_flags).add("-o", glue)],
+            inputs = archives,
+            outputs = outputs,
+            mnemonic = "EmccLink",
+            progress_message = "Linking %{output}",
+            use_default_shell_env = True,
+        )
+        groups[extension] = depset(outputs)
+    return [DefaultInfo(files = depset(transitive = groups.values())), OutputGroupInfo(**groups)]
+
+wasm_module = rule(
+    implementation = _wasm_module_impl,
+    attrs = {
+        "build_features": attr.string_list(doc = "Keys of FEATURE_FLAGS."),
+        "exports": attr.label(cfg = _with_features, providers = [CcInfo], mandatory = True),
+        "file": attr.string(doc = "The base name of the outputs.", mandatory = True),
+        "_emcc": attr.label(default = "@emscripten//:emcc", allow_single_file = True),
+    },
+)

@@ -1,0 +1,25 @@
+// Runs each contender in a Node process of its own.
+import { fork } from 'node:child_process';
+
+function open() {
+  const script = new URL('../runner/process.cjs', import.meta.url);
+  const child = fork(script, { serialization: 'advanced' });
+  let pending;
+  child.on('message', ({ result, error }) =>
+    error === undefined ? pending.resolve(result) : pending.reject(new Error(error)),
+  );
+  child.on('error', (error) => pending?.reject(error));
+  child.on('exit', (code, signal) =>
+    pending?.reject(new Error(`The process ended (${signal ?? code}).`)),
+  );
+  return {
+    ask: (command, ...args) =>
+      new Promise((resolve, reject) => {
+        pending = { resolve, reject };
+        child.send({ command, args });
+      }),
+    close: () => child.kill(),
+  };
+}
+
+export const createHost = () => ({ name: `Node ${process.versions.node}`, open, close() {} });

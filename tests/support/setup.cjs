@@ -1,0 +1,2 @@
+// Jest loads this before each file of tests/kernels.
+require('./backend.cjs').useBackend();

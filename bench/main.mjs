@@ -1,35 +1,63 @@
 // Runs the benchmark on what is in dist/. `npm run bench` builds first; `--help` lists the options.
 import { writeFileSync } from 'node:fs';
 import { fail } from '../scripts/lib/shell.mjs';
-import { Contenders } from './contenders.mjs';
-import { createHost } from './hosts/node.mjs';
-import { builtVariants, readOptions } from './options.mjs';
+import { bestBuilt } from './builds.mjs';
+import { chart } from './chart.mjs';
+import { readOptions } from './options.mjs';
 import { Output } from './output.mjs';
 import { compare } from './reports/comparison.mjs';
+import { growth } from './reports/growth.mjs';
+import { comparePeer, installPeers, peersFolder } from './reports/peers.mjs';
 import { profile } from './reports/profile.mjs';
+import { sizes } from './reports/sizes.mjs';
+import { startup } from './reports/startup.mjs';
+import { Session } from './session.mjs';
+import { suites } from './suites.cjs';
 import { EFFORTS } from './timing.mjs';
 
+const REPORTS = { compare, comparePeer, growth, sizes, startup };
+
 const options = readOptions();
-const build =
-  options.build ?? builtVariants()[0] ?? fail('dist/ holds no build.', 'Run `npm run bench`.');
+const build = options.build ?? bestBuilt() ?? fail('dist/ holds no build.', 'Run `npm run bench`.');
 const effort = options.quick ? EFFORTS.quick : EFFORTS.full;
 const output = new Output();
+const comparisons = [];
 
-async function runSelection(host, threads) {
-  const session = { contenders: new Contenders(host, { build, threads }), effort, output };
+async function runSuite(session, { suite, names }) {
+  const report = options.profile ? profile : REPORTS[suites[suite].report];
   try {
-    for (const { suite, names } of options.selection) {
-      if (!options.profile) await compare(session, suite, names);
-      else for (const name of names) await profile(session, suite, name);
-    }
+    const comparison = await report(session, suite, names);
+    if (comparison) comparisons.push(comparison);
   } catch (error) {
-    console.error(`error: ${error.message}`);
+    console.error(`error: ${suite}: ${error.message}`);
     process.exitCode = 1;
   } finally {
-    await session.contenders.close();
+    await session.restart();
   }
 }
 
-const host = createHost();
-for (const threads of options.threads) await runSelection(host, threads);
+if (options['install-peers']) installPeers();
+for (const hostName of options.hosts) {
+  const host = await (await import(`./hosts/${hostName}.mjs`)).createHost();
+  for (const threads of options.threads) {
+    const session = new Session({
+      host,
+      settings: { build, threads, peersFolder },
+      effort,
+      output,
+    });
+    const first = hostName === options.hosts[0] && threads === options.threads[0];
+    for (const selected of options.selection) {
+      const { once, nodeOnly } = suites[selected.suite];
+      if ((first || !once) && (hostName === 'node' || !nodeOnly)) await runSuite(session, selected);
+    }
+  }
+  await host.close();
+}
 if (options.markdown) writeFileSync(options.markdown, output.markdown);
+if (options.chart) {
+  writeFileSync(
+    options.chart,
+    chart(comparisons) ?? fail('A chart needs rows of models or headline.'),
+  );
+}

@@ -1,35 +1,41 @@
 // The benchmark's command line.
-import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { fail, readJson, root } from '../scripts/lib/shell.mjs';
+import { fail } from '../scripts/lib/shell.mjs';
+import { buildNames } from './builds.mjs';
 import { suites } from './suites.cjs';
 
-const builds = readJson('builds.json');
 const DEFAULT_SUITES = ['headline', 'general', 'models'];
+const HOSTS = ['node', 'chromium'];
 
 const USAGE = `Usage: npm run bench -- [FILTER...] [OPTION...]
 
-A filter is the name of a suite, "all", or part of the name of a row.
+A filter is a suite, "all", part of the name of a kernel or model, or SUITE/PART.
 Suites: ${Object.keys(suites).join(', ')}
 Without a filter: ${DEFAULT_SUITES.join(', ')}
 
+  --host LIST      ${HOSTS.join(', ')}, or both as ${HOSTS} (default: node)
   --threads LIST   thread counts, such as 2 or 1,all (default: 1)
-  --build NAME     ${Object.keys(builds).join(', ')}
+  --build NAME     ${buildNames.join(', ')}
   --quick          about a second for each row
-  --profile ROW    a model's time by kernel and by shape
-  --markdown FILE  also write the tables to a file`;
+  --profile MODEL  a model's time by kernel and by shape
+  --install-peers  install what the opencv and onnxruntime suites need
+  --markdown FILE  also write the tables as Markdown
+  --chart FILE     also draw the models and headline suites as SVG`;
 
 function parse() {
   const text = { type: 'string' };
+  const flag = { type: 'boolean' };
   const options = {
+    host: { ...text, default: 'node' },
     threads: { ...text, default: '1' },
     build: text,
+    quick: flag,
     profile: text,
+    'install-peers': flag,
     markdown: text,
-    quick: { type: 'boolean' },
-    help: { type: 'boolean' },
+    chart: text,
+    help: flag,
   };
   try {
     return parseArgs({ options, allowPositionals: true });
@@ -38,13 +44,15 @@ function parse() {
   }
 }
 
-function threadCounts(list) {
-  const counts = list.split(',').map((count) => {
-    if (count === 'all') return availableParallelism();
-    return /^[1-9]\d*$/.test(count) ? Number(count) : fail(`"${count}" is no thread count.`, USAGE);
-  });
-  return [...new Set(counts)];
+const oneOf = (choices, what) => (value) =>
+  choices.includes(value) ? value : fail(`There is no ${what} "${value}".`, USAGE);
+
+function threadCount(text) {
+  if (text === 'all') return availableParallelism();
+  return /^[1-9]\d*$/.test(text) ? Number(text) : fail(`"${text}" is no thread count.`, USAGE);
 }
+
+const list = (text, read) => [...new Set(text.split(',').map(read))];
 
 /** Returns `{suite, names}` for each suite that has a row which `matches`. */
 const select = (matches) =>
@@ -55,25 +63,29 @@ const select = (matches) =>
     }))
     .filter(({ names }) => names.length > 0);
 
-const passes = (filter) => (suite, name) =>
-  filter in suites
-    ? filter === suite
-    : filter === 'all' || name.toLowerCase().includes(filter.toLowerCase());
+const comparesBackends = (suite) => suites[suite].report === 'compare';
 
-function selectRows(filters, profiled) {
-  if (profiled) {
-    const exact = select((_, name) => name === profiled);
-    return exact.length > 0 ? exact : selectRows([profiled]);
-  }
+const passes = (filter) => (suite, name) => {
+  if (filter === 'all') return true;
+  const [first, part = ''] = filter.split('/');
+  const contains = (text) => name.toLowerCase().includes(text.toLowerCase());
+  return Object.hasOwn(suites, first)
+    ? first === suite && contains(part)
+    : comparesBackends(suite) && contains(filter);
+};
+
+function selectRows(filters) {
   const unmatched = filters.find((filter) => select(passes(filter)).length === 0);
   if (unmatched) fail(`No suite or row matches "${unmatched}".`, USAGE);
-  const tests = (filters.length > 0 ? filters : DEFAULT_SUITES).map(passes);
-  return select((...row) => tests.some((test) => test(...row)));
+  return select((suite, name) => filters.some((filter) => passes(filter)(suite, name)));
 }
 
-/** Those of builds.json that are in dist/, the best first. */
-export const builtVariants = () =>
-  Object.keys(builds).filter((name) => existsSync(join(root, 'dist', `${builds[name].file}.wasm`)));
+function selectProfiled(model) {
+  const exact = select((suite, name) => comparesBackends(suite) && name === model);
+  const selection =
+    exact.length > 0 ? exact : selectRows([model]).filter(({ suite }) => comparesBackends(suite));
+  return selection.length > 0 ? selection : fail(`"${model}" cannot be profiled.`, USAGE);
+}
 
 export function readOptions() {
   const { values, positionals } = parse();
@@ -81,11 +93,12 @@ export function readOptions() {
     console.log(USAGE);
     process.exit(0);
   }
-  if (values.build && !(values.build in builds))
-    fail(`There is no build "${values.build}".`, USAGE);
+  const filters = positionals.length > 0 ? positionals : DEFAULT_SUITES;
   return {
     ...values,
-    threads: threadCounts(values.threads),
-    selection: selectRows(positionals, values.profile),
+    hosts: list(values.host, oneOf(HOSTS, 'host')),
+    threads: list(values.threads, threadCount),
+    build: values.build && oneOf(buildNames, 'build')(values.build),
+    selection: values.profile ? selectProfiled(values.profile) : selectRows(filters),
   };
 }

@@ -7,6 +7,8 @@ const significant = (value) => (value >= 100 ? value.toFixed(0) : value.toPrecis
 export const formatTime = (ms) =>
   ms < 1 ? `${significant(ms * 1000)} µs` : `${significant(ms)} ms`;
 export const formatRatio = (ratio) => `${significant(ratio)}×`;
+export const formatBytes = (bytes) =>
+  bytes < 2 ** 20 ? `${Math.round(bytes / 2 ** 10)} KiB` : `${significant(bytes / 2 ** 20)} MiB`;
 export const formatThreads = (count) => (count === 1 ? '1 thread' : `${count} threads`);
 
 /** Shows what is being measured, on a line that the next row replaces. */

@@ -3,7 +3,7 @@
 
 const SLICE_MS = 20;
 
-/** How long each contender warms up, and how long all are then timed: at least so many rounds. */
+/** How long each contender warms up and all are then timed. Slow rows get longer, to reach the counts. */
 export const EFFORTS = {
   quick: { warmUpMs: 200, warmUpCalls: 3, timedMs: 600, rounds: 3 },
   full: { warmUpMs: 1000, warmUpCalls: 10, timedMs: 3000, rounds: 7 },
@@ -33,8 +33,9 @@ export async function warmUp(contender, { warmUpMs, warmUpCalls }) {
 /** Calls the samplers in turn, round after round, and returns each one's samples. */
 export async function interleave(samplers, { timedMs, rounds }) {
   const samples = samplers.map(() => []);
-  const end = performance.now() + timedMs;
-  while (samples[0].length < rounds || performance.now() < end) {
+  const start = performance.now();
+  const allowedMs = () => (samples[0].length < rounds ? 10 * timedMs : timedMs);
+  while (performance.now() - start < allowedMs()) {
     for (const [i, sample] of samplers.entries()) samples[i].push(await sample());
   }
   return samples;

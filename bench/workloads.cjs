@@ -138,5 +138,5 @@ module.exports = {
   headline,
   general,
   neighbours,
-  builders: { workload, op, flat, dilation, depthwise, conv },
+  builders: { random, workload, op, flat, dilation, depthwise, conv },
 };

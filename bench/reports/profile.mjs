@@ -1,5 +1,5 @@
 // Where a model's time goes, by kernel and by kernel and shapes, beside the rival's.
-import { formatRatio, formatThreads, formatTime } from '../output.mjs';
+import { formatRatio, formatTime } from '../output.mjs';
 import { suites } from '../suites.cjs';
 import { interleave, median, warmUp } from '../timing.mjs';
 
@@ -21,9 +21,10 @@ function summarise(runs, keyOf) {
   return new Map([...groups].map(([key, { count, times }]) => [key, { count, ms: median(times) }]));
 }
 
-export async function profile({ contenders, effort, output }, suite, name) {
+async function profileRow(session, suite, name) {
+  const { effort, output } = session;
   const { rival } = suites[suite];
-  const pair = await Promise.all(['ours', rival].map((id) => contenders.get(id)));
+  const pair = await Promise.all(['ours', rival].map((id) => session.contender(id)));
   for (const contender of pair) {
     await contender.ask('prepare', suite, name);
     await warmUp(contender, effort);
@@ -33,7 +34,6 @@ export async function profile({ contenders, effort, output }, suite, name) {
     effort,
   );
   const totals = runs.map((each) => median(each.map((run) => run.total)));
-  const { build, threads } = pair[0].info;
 
   const views = {
     kernel: ({ kernel }) => kernel,
@@ -43,7 +43,7 @@ export async function profile({ contenders, effort, output }, suite, name) {
     const [ours, theirs] = runs.map((each) => summarise(each, keyOf));
     const slowest = [...ours].sort(([, a], [, b]) => b.ms - a.ms).slice(0, MOST_ROWS);
     const add = output.table(
-      `${name} by ${view}: ${contenders.host.name}, ${build}, ${formatThreads(threads)}`,
+      await session.title(`${name} by ${view}`),
       ['calls', 'share', 'ours', rival, 'ratio'],
       slowest.map(([key]) => key),
     );
@@ -57,4 +57,8 @@ export async function profile({ contenders, effort, output }, suite, name) {
     for (const [key, { count, ms }] of slowest) addTimes(key, count, ms, theirs.get(key)?.ms);
     addTimes('total', runs[0][0].calls.length, ...totals);
   }
+}
+
+export async function profile(session, suite, names) {
+  for (const name of names) await profileRow(session, suite, name);
 }

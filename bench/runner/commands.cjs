@@ -2,29 +2,54 @@
 const { suites } = require('../suites.cjs');
 const { backends, tf } = require('./backends.cjs');
 const { recordKernels } = require('./kernel-recorder.cjs');
+const { peerLibraries } = require('./peer-libraries.cjs');
 
 const SAMPLED_VALUES = 257;
 
 let call;
+let peerLibrary;
 
 /** Evenly spaced values of each output, by which two contenders' results are compared. */
 const sampleValues = (outputs) =>
-  [outputs].flat().map((output) => {
+  outputs.map((output) => {
     const values = output.dataSync();
     const length = Math.min(values.length, SAMPLED_VALUES);
     return Array.from({ length }, (_, i) => values[Math.floor((i * values.length) / length)]);
   });
 
-const commands = {
-  start: (contender, settings) => backends[contender](settings),
+/** A call returns one output, or a list or a record of them. */
+const listOf = (result) => (result.dataSync ? [result] : Object.values(result));
 
-  /** Makes a row the current one, and runs it once. */
-  async prepare(suite, name) {
-    call = await suites[suite].rows[name].make(tf);
-    const outputs = await call();
-    const values = sampleValues(outputs);
-    tf.dispose(outputs);
-    return values;
+/** Starts to watch our heap. The function returned gives its peak beyond inputs and outputs. */
+function watchScratch() {
+  const { wasm } = tf.backend();
+  if (!wasm?._memory_peak) return () => undefined;
+  wasm._memory_peak();
+  const bytesBeyondTensors = wasm._memory_in_use() - tf.memory().numBytes;
+  return () => Math.max(0, wasm._memory_peak() - tf.memory().numBytes - bytesBeyondTensors);
+}
+
+const commands = {
+  /** Resolves to the build and thread count in use, and the time that the start took. */
+  async start(contender, settings) {
+    const start = performance.now();
+    peerLibrary = await peerLibraries[contender]?.(settings);
+    // The cpu backend makes a peer's inputs.
+    const info = await backends[peerLibrary ? 'cpu' : contender](settings);
+    return { ...info, startMs: performance.now() - start };
+  },
+
+  /** Makes a row the current one, and reports on its first call. */
+  async prepare(suite, name, scale) {
+    const row = suites[suite].rows[name];
+    call = await (peerLibrary ? row.makeForRival(tf, peerLibrary) : row.make(tf, scale));
+    const scratch = watchScratch();
+    const start = performance.now();
+    const result = await call();
+    const ms = performance.now() - start;
+    const report = { ms, scratchBytes: scratch(), values: sampleValues(listOf(result)) };
+    tf.dispose(result);
+    return report;
   },
 
   /** Runs the current row `count` times, and returns the milliseconds that a call took. */
@@ -36,6 +61,8 @@ const commands = {
     }
     return (performance.now() - start) / count;
   },
+
+  heapBytes: () => tf.backend().wasm.HEAPU8.length,
 
   profile: () => recordKernels(tf, () => commands.time(1)),
 };

@@ -9,7 +9,8 @@ const PACKAGES = {
   compiler: ['emscripten=4.0.9', 'nodejs=24', 'bazel=7.7.1'],
   // Apart, because Emscripten pulls in Binaryen 117, which fails on its flags.
   binaryen: ['binaryen=121'],
-  linters: ['clang-tools=21', 'clang-format=21', 'buildifier', 'shellcheck'],
+  // From version 22 clang-tidy passes over system headers, which were most of its time.
+  linters: ['clang-tools=22', 'clang-format=22', 'buildifier', 'shellcheck'],
   node20: ['nodejs=20'],
 };
 

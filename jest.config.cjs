@@ -6,23 +6,12 @@ const builds = process.env.TEST_BUILD ? [process.env.TEST_BUILD] : allBuilds;
 const best = builds[0];
 const plainest = builds.at(-1);
 
-// Looking a global up in Jest's sandbox is a call into C++, which slows numeric loops many times.
-const HOT_GLOBALS = [
-  'Math',
-  'Number',
-  'Object',
-  'Array',
-  'Infinity',
-  'isNaN',
-  'ArrayBuffer',
-].concat(['Float32Array', 'Float64Array', 'Int32Array', 'Uint8Array']);
-
 const project = (displayName, build, settings) => ({
   displayName,
   roots: ['<rootDir>/tests'],
   transform: {},
   globals: { TEST_BUILD: build },
-  sandboxInjectedGlobals: HOT_GLOBALS,
+  testEnvironment: '<rootDir>/tests/support/environment.cjs',
   ...settings,
 });
 

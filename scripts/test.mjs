@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setUp } from './lib/environments.mjs';
-import { fail, readJson, root, say } from './lib/shell.mjs';
+import { cache, fail, readJson, root, say } from './lib/shell.mjs';
 
 const RESULTS = 'build/test-results.json';
 const allBuilds = Object.keys(readJson('builds.json'));
@@ -24,7 +24,7 @@ function runJest(args, env) {
   const { status } = spawnSync(
     process.execPath,
     [jest, '--json', `--outputFile=${RESULTS}`, ...args],
-    { cwd: root, stdio: 'inherit', env: { ...process.env, ...env } },
+    { cwd: root, stdio: 'inherit', env: { ...process.env, TEST_CACHE: cache, ...env } },
   );
   if (!existsSync(join(root, RESULTS))) fail('Jest ended without results.');
   const results = readJson(RESULTS);

@@ -1,6 +1,8 @@
 // Starts and ends the backend around a test file, and runs code on either backend.
 const tf = require('@tensorflow/tfjs-core');
 require('@tensorflow/tfjs-backend-cpu');
+// Registers the gradients, which tfjs-core's CommonJS build leaves out.
+require('@tensorflow/tfjs-layers');
 const { getBuildInfo, setThreadsCount } = require('tfjs-wasm-kernels');
 const builds = require('./builds.cjs');
 

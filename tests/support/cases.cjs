@@ -1,12 +1,8 @@
 // Acceptance cases: small programs at the places where users of WebAssembly backends get hurt.
-const core = require('@tensorflow/tfjs-core');
 const { expectEachValues, snapshots } = require('./compare.cjs');
 const { sample } = require('./samples.cjs');
 
-/** tfjs-core and tfjs-layers in one namespace. Few cases need the second, which is slow to load. */
-const tf = new Proxy(core, {
-  get: (_, name) => core[name] ?? require('@tensorflow/tfjs-layers')[name],
-});
+const tf = { ...require('@tensorflow/tfjs-core'), ...require('@tensorflow/tfjs-layers') };
 
 const iota = (length) => Array.from({ length }, (_, i) => i);
 

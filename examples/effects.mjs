@@ -1,0 +1,108 @@
+// Photo effects, shared by `npm start` and the demo page. A photo is a float32 tensor of shape
+// [1, height, width, channels] with values from 0 to 1. Call these inside tf.tidy.
+import * as tf from '@tensorflow/tfjs-core';
+
+const channelsOf = (photo) => photo.shape[3];
+
+/** Takes `{data, width, height}` with a byte for each channel. Alpha is dropped. */
+export function fromPixels({ data, width, height }) {
+  const pixels = tf.tensor(Float32Array.from(data), [1, height, width, data.length / (width * height)]);
+  return tf.div(tf.slice(pixels, 0, [-1, -1, -1, 3]), 255);
+}
+
+/** Returns `{data, width, height}` as opaque RGBA bytes. */
+export function toPixels(photo) {
+  const [, height, width] = photo.shape;
+  const rgba = tf.concat([tf.broadcastTo(photo, [1, height, width, 3]), tf.ones([1, height, width, 1])], 3);
+  return { data: new Uint8ClampedArray(tf.mul(rgba, 255).dataSync()), width, height };
+}
+
+/** A square of `size` rows, with 1 where `covers(x, y)`, counted from the centre, and else 0. */
+export function drawElement(size, covers) {
+  const offsets = Array.from({ length: size }, (_, i) => i - (size - 1) / 2);
+  return offsets.map((y) => offsets.map((x) => Number(covers(x, y))));
+}
+
+export const disc = (radius) => (x, y) => Math.hypot(x, y) < radius + 0.5;
+export const ring = (radius) => (x, y) => Math.abs(Math.hypot(x, y) - radius) < 0.5;
+
+const inEachChannel = (filter, photo) => tf.tile(tf.expandDims(filter, 2), [1, 1, channelsOf(photo)]);
+
+/** The brightest value under a structuring element, whose zeros are taps too low ever to win. */
+export const dilate = (photo, element) =>
+  tf.dilation2d(photo, inEachChannel(tf.sub(element, 1), photo), 1, 'same');
+
+export const erode = (photo, element) => tf.sub(1, dilate(tf.sub(1, photo), element));
+
+const reflected = (element) => tf.reverse(element);
+
+export const open = (photo, element) => dilate(erode(photo, element), reflected(element));
+export const close = (photo, element) => erode(dilate(photo, element), reflected(element));
+export const outline = (photo, element) => tf.sub(dilate(photo, element), erode(photo, element));
+
+/** Mirrors the edge outwards, a pixel at a time, which works on a photo of any size. */
+function extend(photo, pixels) {
+  if (pixels === 0) return photo;
+  const byOne = [0, 1, 1, 0].map((count) => [count, count]);
+  return extend(tf.mirrorPad(photo, byOne, 'symmetric'), pixels - 1);
+}
+
+/** One fused depthwise convolution: output channel c * kernels.length + k is kernel k on channel c. */
+function applyKernels(photo, kernels, bias = 0) {
+  const taps = tf.expandDims(tf.stack(kernels, 2), 2);
+  return tf.fused.depthwiseConv2d({
+    x: extend(photo, (taps.shape[0] - 1) / 2),
+    filter: tf.tile(taps, [1, 1, channelsOf(photo), 1]),
+    bias: tf.fill([channelsOf(photo) * kernels.length], bias),
+    strides: 1,
+    pad: 'valid',
+    activation: 'relu',
+  });
+}
+
+/** Sobel's filter in four directions. The bias and the ReLU drop the noise and the falling slopes. */
+export function edges(photo) {
+  const across = tf.outerProduct([0.5, 1, 0.5], [-1, 0, 1]);
+  const down = tf.transpose(across);
+  const slopes = applyKernels(photo, [across, tf.neg(across), down, tf.neg(down)], -0.02);
+  return tf.sum(tf.reshape(slopes, [...photo.shape, 4]), -1);
+}
+
+export function blur(photo) {
+  const binomial = tf.div([1, 6, 15, 20, 15, 6, 1], 64);
+  return applyKernels(photo, [tf.outerProduct(binomial, binomial)]);
+}
+
+// prettier-ignore
+export const sharpen = (photo) => applyKernels(photo, [[[0, -1, 0], [-1, 5, -1], [0, -1, 0]]]);
+
+// prettier-ignore
+export const emboss = (photo) => applyKernels(photo, [[[-1, -1, 0], [-1, 0, 1], [0, 1, 1]]], 0.5);
+
+/** Bicubic enlargement by 2: a filter for each of a pixel's four quarters, then DepthToSpace. */
+export function enlarge(photo) {
+  const before = tf.div([-3, 29, 111, -9, 0], 128); // Catmull-Rom, a quarter of a pixel early.
+  const phases = [before, tf.reverse(before)];
+  const quarters = phases.flatMap((y) => phases.map((x) => applyKernels(photo, [tf.outerProduct(y, x)])));
+  return tf.depthToSpace(tf.concat(quarters, 3), 2);
+}
+
+/** Enlargement by an ESRGAN network, which takes and gives values from 0 to 255. */
+export const upscale = (photo, network) => tf.div(network.predict(tf.mul(photo, 255)), 255);
+
+/**
+ * Finds, by gradient descent from a flat square, the filter of `size` rows that dilates `photo`
+ * into `dilated`. Returns it with the mean squared error before and after.
+ */
+export function learnElement(photo, dilated, size, steps) {
+  const filter = tf.variable(tf.zeros([size, size]));
+  const error = () =>
+    tf.mean(tf.squaredDifference(tf.dilation2d(photo, inEachChannel(filter, photo), 1, 'same'), dilated));
+  const errorBefore = error().arraySync();
+  const optimizer = tf.train.adam(0.01);
+  for (let step = 0; step < steps; step++) optimizer.minimize(error, false, [filter]);
+  const learnt = { filter: tf.clone(filter), errorBefore, errorAfter: error().arraySync() };
+  filter.dispose();
+  optimizer.dispose();
+  return learnt;
+}

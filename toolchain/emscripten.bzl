@@ -21,6 +21,6 @@ def _emscripten_repository_impl(ctx):
         "INCLUDE_DIRECTORIES": [cache, prefix],
         "VERSION": json.decode(ctx.read(Label("//:package.json")))["version"],
     }
-    ctx.file("facts.bzl", "".join(["{} = {}\n".format(*fact) for fact in facts.items()]))
+    ctx.file("facts.bzl", "".join(["%s = %r\n" % fact for fact in facts.items()]))
 
 emscripten_repository = repository_rule(implementation = _emscripten_repository_impl)

@@ -2,11 +2,13 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-def folder_library(name, copts = [], **kwargs):
+WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-designated-field-initializers"]
+
+def folder_library(name, **kwargs):
     cc_library(
         name = name,
         srcs = native.glob(["**/*.cc"], allow_empty = True),
         hdrs = native.glob(["**/*.h"], allow_empty = True),
-        copts = ["-Wall", "-Wextra", "-Werror"] + copts,
+        copts = WARNINGS,
         **kwargs
     )

@@ -3,7 +3,6 @@
 load(":cc_config.bzl", "FEATURE_FLAGS")
 
 _LINK_FLAGS = [
-    "-O2",
     "--no-entry",
     "-sALLOW_MEMORY_GROWTH",
     "-sDEFAULT_TO_CXX",
@@ -22,9 +21,14 @@ _THREAD_FLAGS = [
     "-Wno-pthreads-mem-growth",
 ]
 
-_HOST_FLAGS = {
-    "cjs": ["-sENVIRONMENT=node"],
-    "mjs": ["-sENVIRONMENT=web,worker", "-sEXPORT_ES6"],
+# The extra pass option keeps each MICRO_KERNEL a function of its own: see cc/simd/vec.h.
+_OPTIMIZE = ["-O2", "-sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=19"]
+
+# Each link is an output group: the extension of its JavaScript, and its flags.
+_LINKS = {
+    "node": ("cjs", _OPTIMIZE + ["-sENVIRONMENT=node"]),
+    "quick": ("cjs", ["-O1", "--profiling-funcs", "-sENVIRONMENT=node"]),
+    "web": ("mjs", _OPTIMIZE + ["-sENVIRONMENT=web,worker", "-sEXPORT_ES6"]),
 }
 
 def _with_features_impl(_settings, attr):
@@ -50,8 +54,6 @@ def _link_flags(ctx):
     if "threads" in features:
         flags += _THREAD_FLAGS
         methods.append("PThread")
-    if ctx.var.get("quick_link"):
-        flags.append("-O1")
     return flags + ["-sEXPORTED_RUNTIME_METHODS=" + ",".join(methods)]
 
 def _wasm_module_impl(ctx):
@@ -60,21 +62,21 @@ def _wasm_module_impl(ctx):
     inputs = ["-Wl,--whole-archive", archives[0], "-Wl,--no-whole-archive"] + archives[1:]
 
     groups = {}
-    for extension, host_flags in _HOST_FLAGS.items():
-        base = "{}/{}/{}".format(ctx.label.name, extension, ctx.attr.file)
+    for link, (extension, flags) in _LINKS.items():
+        base = "{}/{}/{}".format(ctx.label.name, link, ctx.attr.file)
         glue = ctx.actions.declare_file("{}.{}".format(base, extension))
         outputs = [glue, ctx.actions.declare_file(base + ".wasm")]
         ctx.actions.run(
             executable = ctx.file._emcc,
-            arguments = [ctx.actions.args().add_all(inputs + _link_flags(ctx) + host_flags).add("-o", glue)],
+            arguments = [ctx.actions.args().add_all(inputs + _link_flags(ctx) + flags).add("-o", glue)],
             inputs = archives,
             outputs = outputs,
             mnemonic = "EmccLink",
             progress_message = "Linking %{output}",
             use_default_shell_env = True,
         )
-        groups[extension] = depset(outputs)
-    return [DefaultInfo(files = depset(transitive = groups.values())), OutputGroupInfo(**groups)]
+        groups[link] = depset(outputs)
+    return [DefaultInfo(files = depset(transitive = [groups["node"], groups["web"]])), OutputGroupInfo(**groups)]
 
 wasm_module = rule(
     implementation = _wasm_module_impl,

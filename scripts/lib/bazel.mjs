@@ -1,11 +1,19 @@
 // Runs the toolchain's Bazel, and tells it where Emscripten and the source tarballs are.
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { environment } from './environments.mjs';
-import { cache, run } from './shell.mjs';
+import { cache, root, run } from './shell.mjs';
 import { sourcesFolder } from './sources.mjs';
 
 export const emscriptenCache = join(cache, 'emscripten-4.0.9');
 
+/** Bazel's helper programs find the environment's libraries only from inside it. */
+function installBase(compiler) {
+  const installs = join(compiler, 'share', 'bazel', 'install');
+  return join(installs, readdirSync(installs).find((name) => /^[0-9a-f]{32}$/.test(name)));
+}
+
+/** Returns the folder of the outputs. */
 export function bazelBuild(args) {
   const compiler = environment('compiler');
   const locations = {
@@ -18,6 +26,7 @@ export function bazelBuild(args) {
     join(compiler, 'bin', 'bazel-real'),
     [
       `--output_user_root=${join(cache, 'bazel')}`,
+      `--install_base=${installBase(compiler)}`,
       'build',
       `--disk_cache=${join(cache, 'bazel-disk')}`,
       ...Object.entries(locations).map(([name, path]) => `--repo_env=${name}=${path}`),
@@ -25,4 +34,5 @@ export function bazelBuild(args) {
     ],
     { env: { ...process.env, JAVA_HOME: join(compiler, 'lib', 'jvm') } },
   );
+  return join(root, 'build', 'bazel-bin');
 }

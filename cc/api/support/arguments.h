@@ -1,0 +1,118 @@
+// The tensor arguments of entry points, and the checks that they match the geometry.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
+#include "cc/base/arithmetic.h"
+#include "cc/base/dtype.h"
+#include "cc/base/shape.h"
+#include "cc/base/status.h"
+#include "cc/runtime/memory.h"
+#include "cc/runtime/tensor.h"
+#include "cc/runtime/tensor_table.h"
+
+namespace kernels::api {
+
+using Flag = bool;
+using Real = double;
+
+// One factor of a tensor's expected size: a dimension, or a whole shape.
+struct Extent {
+  // NOLINTBEGIN(google-explicit-constructor)
+  Extent(int64_t dimension) : count(dimension) {}
+  Extent(Shape shape) : count(shape.count()) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  int64_t count;
+};
+
+// A tensor that has been looked up, with the name of its argument for messages.
+class TensorArgument {
+ public:
+  TensorArgument(Tensor* tensor, const char* name) : tensor_(tensor), name_(name) {}
+
+  const char* name() const { return name_; }
+  const Tensor& tensor() const { return *tensor_; }
+  DType dtype() const { return tensor_->dtype; }
+  size_t count() const { return tensor_->count; }
+
+  Status RequireDType(DType dtype) const;
+  Status RequireDType(std::initializer_list<DType> allowed) const;
+  // See REQUIRE_TENSOR.
+  Status Require(DType dtype, const char* extent_names, std::initializer_list<Extent> extents) const;
+
+ protected:
+  Tensor* tensor_;  // NOLINT(misc-non-private-member-variables-in-classes)
+
+ private:
+  const char* name_;
+};
+
+class Input : public TensorArgument {
+ public:
+  using TensorArgument::TensorArgument;
+
+  template <typename T = float>
+  const T* data() const {
+    return static_cast<const T*>(tensor_->data);
+  }
+};
+
+// False when its id is 0.
+class OptionalInput : public Input {
+ public:
+  using Input::Input;
+
+  explicit operator bool() const { return tensor_ != nullptr; }
+};
+
+// Never the same tensor as another argument.
+class Output : public TensorArgument {
+ public:
+  using TensorArgument::TensorArgument;
+
+  template <typename T = float>
+  T* data() const {
+    return static_cast<T*>(tensor_->data);
+  }
+};
+
+// An output whose size depends on the data. The caller passes a tensor of the right dtype and any
+// size, and reads its count and address again afterwards.
+class ResizedOutput : public TensorArgument {
+ public:
+  using TensorArgument::TensorArgument;
+
+  // Cannot fail: call it last, so that a refused call changes nothing.
+  template <typename T>
+  void Adopt(Buffer<T>& values, size_t count) const {
+    Free(tensor_->data);
+    tensor_->data = values.Release();
+    tensor_->count = count;
+  }
+};
+
+template <typename Argument>
+class TensorList {
+ public:
+  TensorList(Ints ids, const char* name) : ids_(ids), name_(name) {}
+
+  size_t size() const { return ids_.size(); }
+  Argument operator[](size_t index) const { return {FindTensor(ids_[index]), name_}; }
+
+ private:
+  Ints ids_;
+  const char* name_;
+};
+
+using Inputs = TensorList<Input>;
+using Outputs = TensorList<Output>;
+
+}  // namespace kernels::api
+
+// Refuses the call unless `tensor` has `dtype` and exactly as many elements as the dimensions and
+// shapes that follow multiply to. The message quotes them by name.
+#define REQUIRE_TENSOR(tensor, dtype, ...) \
+  RETURN_IF_ERROR((tensor).Require(dtype, #__VA_ARGS__, {__VA_ARGS__}))

@@ -1,0 +1,116 @@
+// The exports that are not kernels: tensors, threads, memory and errors. docs/cwrap.md has their
+// contracts.
+#include <emscripten/emscripten.h>
+#include <emscripten/heap.h>
+
+#include <cmath>
+
+#include "cc/api/support/call.h"
+#include "cc/runtime/operator_cache.h"
+#include "cc/runtime/parallel.h"
+
+namespace kernels::api {
+namespace {
+
+// `count` is a double, so that one beyond 32 bits is refused instead of wrapped round.
+Status ValidateNewTensor(int32_t dtype, double count) {
+  REQUIRE(dtype >= 0 && dtype <= static_cast<int32_t>(DType::kComplex64) &&
+              dtype != static_cast<int32_t>(DType::kString),
+          "dtype is {}, but must be 0, 1, 2 or 4", dtype);
+  REQUIRE(count >= 0 && count == std::floor(count), "count must be a whole number, at least 0");
+  if (count <= kMaxCount) return Status::kOk;
+  const double bytes = std::fmin(count * SizeOf(static_cast<DType>(dtype)), 0x1p62);
+  return Fail(Status::kOutOfMemory,
+              "out of memory: asked for {} bytes, with {} in use; a tensor holds {} elements at most",
+              {static_cast<int64_t>(bytes), BytesInUse(), kMaxCount});
+}
+
+int64_t BytesOf(const Tensor& tensor) { return int64_t{tensor.count} * SizeOf(tensor.dtype); }
+
+Tensor* Find(const char* call_name, int32_t id) { return Call(call_name).ReadInput("id", id); }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): these are C names.
+extern "C" {
+
+EMSCRIPTEN_KEEPALIVE const char* last_error() { return LastError(); }
+
+EMSCRIPTEN_KEEPALIVE int32_t create_tensor(int32_t dtype, double count) {
+  SetCurrentCall("create_tensor");
+  if (ValidateNewTensor(dtype, count) != Status::kOk) return 0;
+  Tensor* tensor = AddTensor(static_cast<DType>(dtype), static_cast<size_t>(count));
+  if (tensor == nullptr) return 0;
+  tensor->data = Allocate(BytesOf(*tensor));
+  if (tensor->data == nullptr) RemoveTensor(*tensor);
+  return tensor->id;
+}
+
+EMSCRIPTEN_KEEPALIVE int32_t adopt_tensor(int32_t dtype, double count, void* data) {
+  SetCurrentCall("adopt_tensor");
+  if (ValidateNewTensor(dtype, count) != Status::kOk) return 0;
+  const auto address = reinterpret_cast<uintptr_t>(data);
+  if (address == 0 || address % alignof(std::max_align_t) != 0 ||
+      address + count * SizeOf(static_cast<DType>(dtype)) > emscripten_get_heap_size()) {
+    static_cast<void>(
+        Fail(Status::kInvalidArgument, "data is {}, which is no block from malloc", {address}));
+    return 0;
+  }
+  Tensor* tensor = AddTensor(static_cast<DType>(dtype), static_cast<size_t>(count));
+  if (tensor == nullptr) return 0;
+  AdoptAllocation(data);
+  tensor->data = data;
+  return tensor->id;
+}
+
+EMSCRIPTEN_KEEPALIVE Status dispose_tensor(int32_t id) {
+  Tensor* tensor = Find("dispose_tensor", id);
+  if (tensor == nullptr) return Status::kUnknownTensor;
+  RemoveTensor(*tensor);
+  return Status::kOk;
+}
+
+EMSCRIPTEN_KEEPALIVE void* tensor_data(int32_t id) {
+  const Tensor* tensor = Find("tensor_data", id);
+  return tensor != nullptr ? tensor->data : nullptr;
+}
+
+EMSCRIPTEN_KEEPALIVE int32_t tensor_count(int32_t id) {
+  const Tensor* tensor = Find("tensor_count", id);
+  return tensor != nullptr ? static_cast<int32_t>(tensor->count) : -1;
+}
+
+EMSCRIPTEN_KEEPALIVE int32_t tensor_dtype(int32_t id) {
+  const Tensor* tensor = Find("tensor_dtype", id);
+  return tensor != nullptr ? static_cast<int32_t>(tensor->dtype) : -1;
+}
+
+EMSCRIPTEN_KEEPALIVE Status tensor_written(int32_t id) {
+  const Tensor* tensor = Find("tensor_written", id);
+  if (tensor == nullptr) return Status::kUnknownTensor;
+  ForgetCached(*tensor);
+  return Status::kOk;
+}
+
+EMSCRIPTEN_KEEPALIVE Status tensor_exposed(int32_t id) {
+  Tensor* tensor = Find("tensor_exposed", id);
+  if (tensor == nullptr) return Status::kUnknownTensor;
+  ForgetCached(*tensor);
+  tensor->exposed = true;
+  return Status::kOk;
+}
+
+EMSCRIPTEN_KEEPALIVE double memory_in_use() { return BytesInUse(); }
+
+EMSCRIPTEN_KEEPALIVE double memory_peak() { return TakePeakBytes(); }
+
+// For the loader alone, which knows how many workers it has started.
+EMSCRIPTEN_KEEPALIVE Status internal_set_threads(int32_t threads) {
+  SetCurrentCall("internal_set_threads");
+  return SetThreadCount(threads);
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace kernels::api

@@ -1,0 +1,58 @@
+#include "cc/runtime/memory.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cc/runtime/operator_cache.h"
+
+namespace kernels {
+namespace {
+
+constexpr size_t kAlignment = 16;
+
+// XNNPACK reads up to 16 bytes past an array. Our own code does not, as the sanitizer checks.
+constexpr size_t kTailBytes = __has_feature(address_sanitizer) ? 0 : 16;
+
+// Leaves room below 2^32, where the allocator's own arithmetic would wrap round.
+constexpr int64_t kMaxBytes = (int64_t{1} << 32) - (1 << 20);
+
+size_t bytes_in_use = 0;
+size_t peak_bytes = 0;
+
+void* TryAllocate(int64_t bytes) {
+  if (bytes > kMaxBytes) return nullptr;
+  return memalign(kAlignment, static_cast<size_t>(bytes) + kTailBytes);
+}
+
+}  // namespace
+
+void* Allocate(int64_t bytes) {
+  void* memory = TryAllocate(bytes);
+  if (memory == nullptr && EmptyCache()) memory = TryAllocate(bytes);
+  if (memory == nullptr) {
+    static_cast<void>(Fail(Status::kOutOfMemory, "out of memory: asked for {} bytes, with {} in use",
+                           {bytes, bytes_in_use}));
+    return nullptr;
+  }
+  AdoptAllocation(memory);
+  return memory;
+}
+
+void AdoptAllocation(void* memory) {
+  bytes_in_use += malloc_usable_size(memory);
+  peak_bytes = std::max(peak_bytes, bytes_in_use);
+}
+
+void Free(void* memory) {
+  if (memory == nullptr) return;
+  bytes_in_use -= malloc_usable_size(memory);
+  std::free(memory);
+}
+
+size_t BytesInUse() { return bytes_in_use; }
+
+size_t TakePeakBytes() { return std::exchange(peak_bytes, bytes_in_use); }
+
+}  // namespace kernels

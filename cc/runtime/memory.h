@@ -1,0 +1,53 @@
+// Every allocation of the module, counted. None may happen inside a parallel loop.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "cc/base/arithmetic.h"
+#include "cc/base/status.h"
+
+namespace kernels {
+
+// Returns uninitialised memory, aligned for vectors. Gives up the operator cache before it refuses,
+// and then returns null with the message for Status::kOutOfMemory recorded.
+void* Allocate(int64_t bytes);
+void Free(void* memory);
+
+// Counts a block from malloc as ours, so that Free may release it.
+void AdoptAllocation(void* memory);
+
+size_t BytesInUse();
+// The most bytes in use since the last call.
+size_t TakePeakBytes();
+
+// An owned, uninitialised array.
+template <typename T>
+class Buffer {
+  static_assert(std::is_trivially_destructible_v<T>);
+
+ public:
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { Free(data_); }
+
+  // Replaces the array with one of as many elements as the factors multiply to.
+  template <typename... Factors>
+  Status Allocate(Factors... factors) {
+    Free(data_);
+    data_ = static_cast<T*>(kernels::Allocate(SaturatingProduct(sizeof(T), factors...)));
+    return data_ != nullptr ? Status::kOk : Status::kOutOfMemory;
+  }
+
+  T* data() const { return data_; }
+  T& operator[](size_t index) const { return data_[index]; }
+  T* Release() { return std::exchange(data_, nullptr); }
+
+ private:
+  T* data_ = nullptr;
+};
+
+}  // namespace kernels

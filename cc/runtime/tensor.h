@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cc/base/dtype.h"
+
+namespace kernels {
+
+// A buffer in the heap. It has no shape: each call says how to read it, so a reshape is free.
+struct Tensor {
+  int32_t id = 0;
+  DType dtype = DType::kFloat32;
+  size_t count = 0;
+  void* data = nullptr;
+  // Someone holds a writable view of it, so nothing made from its values may be kept.
+  bool exposed = false;
+  // The last call that took it as an argument, which shows up an output that aliases another.
+  uint64_t last_call = 0;
+};
+
+}  // namespace kernels

@@ -1,0 +1,208 @@
+import {
+  type backend_util,
+  type BackendTimingInfo,
+  DataStorage,
+  type DataType,
+  engine,
+  KernelBackend,
+  type TensorInfo,
+  util,
+} from '@tensorflow/tfjs-core';
+import type { EmscriptenModule } from '../module/emscripten.js';
+import { bindKernels, type Kernels } from '../module/generated/kernels.js';
+import { Heap, type NumericDType, type Values } from '../module/heap.js';
+import type { Instance } from '../module/load.js';
+import { Marshaller } from '../module/marshaller.js';
+
+type DataId = object;
+type BackendValues = backend_util.BackendValues;
+
+/** One buffer, which reshapes and clones share. */
+export interface TensorData {
+  /** The id in the module's tensor table; 0 for strings, which stay in JavaScript. */
+  id: number;
+  memoryOffset: number;
+  shape: number[];
+  dtype: DataType;
+  refCount: number;
+  stringBytes?: Uint8Array[];
+}
+
+/** The backend 'wasm': keeps tensors in the module's heap, and counts references to them. */
+export class BackendWasm extends KernelBackend {
+  readonly wasm: EmscriptenModule;
+  readonly dataIdMap = new DataStorage<TensorData>(this, engine());
+  /** @internal The entry points, taking tensors in place of ids. */
+  readonly kernels: Kernels<TensorInfo>;
+
+  private readonly heap: Heap;
+  /** The buffers made by the kernel that is running, if one is. */
+  private temporaries?: DataId[];
+
+  /** @internal */
+  constructor(readonly instance: Instance) {
+    super();
+    this.wasm = instance.wasm;
+    this.heap = new Heap(this.wasm);
+    const idOf = (tensor: TensorInfo): number => this.dataOf(tensor.dataId).id;
+    this.kernels = bindKernels(this.wasm, new Marshaller(this.heap, idOf));
+  }
+
+  override write(values: BackendValues | null, shape: number[], dtype: DataType): DataId {
+    const dataId = {};
+    this.move(dataId, values, shape, dtype, 1);
+    return dataId;
+  }
+
+  override move(
+    dataId: DataId,
+    values: BackendValues | null,
+    shape: number[],
+    dtype: DataType,
+    refCount: number,
+  ): void {
+    if (dtype === 'string') {
+      const stringBytes = (values ?? []) as Uint8Array[];
+      this.dataIdMap.set(dataId, { id: 0, memoryOffset: 0, shape, dtype, refCount, stringBytes });
+      return;
+    }
+    const count = countOf(shape);
+    const id = values
+      ? this.heap.createFrom(dtype, count, values as Values)
+      : this.heap.create(dtype, count);
+    this.track(dataId, id, shape, dtype, refCount);
+  }
+
+  override async read(dataId: DataId): Promise<BackendValues> {
+    return this.readSync(dataId);
+  }
+
+  /** Returns a copy of the elements from `start` to `end`, which later calls leave alone. */
+  override readSync(dataId: DataId, start?: number, end?: number): BackendValues {
+    const data = this.dataOf(dataId);
+    if (data.stringBytes) return data.stringBytes.slice(start, end);
+    const scale = data.dtype === 'complex64' ? 2 : 1;
+    return this.viewOf(data).slice(start && start * scale, end && end * scale);
+  }
+
+  /** Returns whether the buffer is gone. */
+  override disposeData(dataId: DataId, force = false): boolean {
+    if (!this.dataIdMap.has(dataId)) return true;
+    const data = this.dataIdMap.get(dataId);
+    if (--data.refCount > 0 && !force) return false;
+    if (data.id !== 0) this.wasm._dispose_tensor(data.id);
+    this.dataIdMap.delete(dataId);
+    return true;
+  }
+
+  override refCount(dataId: DataId): number {
+    return this.dataIdMap.has(dataId) ? this.dataIdMap.get(dataId).refCount : 0;
+  }
+
+  override incRef(dataId: DataId): void {
+    this.dataOf(dataId).refCount++;
+  }
+
+  override numDataIds(): number {
+    return this.dataIdMap.numDataIds();
+  }
+
+  override async time(f: () => void): Promise<BackendTimingInfo> {
+    const start = util.now();
+    f();
+    return { kernelMs: util.now() - start };
+  }
+
+  override memory(): { unreliable: boolean } {
+    return { unreliable: false };
+  }
+
+  override floatPrecision(): 32 {
+    return 32;
+  }
+
+  override dispose(): void {
+    this.instance.dispose();
+  }
+
+  /** The address of a buffer in `wasm.HEAPU8`. Whoever writes there calls `_tensor_written`. */
+  getMemoryOffset(dataId: DataId): number {
+    return this.dataOf(dataId).memoryOffset;
+  }
+
+  /** Makes a tensor: uninitialised, over a block from `_malloc` that it frees, or from `values`. */
+  makeOutput(
+    shape: number[],
+    dtype: DataType,
+    memoryOffset?: number,
+    values?: BackendValues,
+  ): TensorInfo {
+    const dataId = {};
+    if (memoryOffset === undefined || memoryOffset === null) {
+      this.move(dataId, values ?? null, shape, dtype, 1);
+    } else {
+      const id = this.heap.create(dtype as NumericDType, countOf(shape), memoryOffset);
+      this.track(dataId, id, shape, dtype, 1);
+    }
+    this.temporaries?.push(dataId);
+    return { dataId, shape, dtype };
+  }
+
+  /** A writable view of a tensor, valid until the heap grows. Its packed copies are not kept. */
+  typedArrayFromHeap({ dataId }: TensorInfo): Values {
+    const data = this.dataOf(dataId);
+    this.wasm._tensor_exposed(data.id);
+    return this.viewOf(data);
+  }
+
+  /** @internal Gives a ResizedOutput its shape once the entry point has chosen its size. */
+  resized(tensor: TensorInfo, shapeFor = (count: number): number[] => [count]): TensorInfo {
+    const data = this.dataOf(tensor.dataId);
+    data.memoryOffset = this.heap.address(data.id);
+    data.shape = shapeFor(this.wasm._tensor_count(data.id));
+    return { ...tensor, shape: data.shape };
+  }
+
+  /**
+   * @internal Runs a kernel, and frees what it made but did not return, also when it throws.
+   * Each result gains a reference, so a kernel may return an input under another shape.
+   */
+  runScoped<Result extends TensorInfo | TensorInfo[]>(kernel: () => Result): Result {
+    const outer = this.temporaries;
+    const made: DataId[] = (this.temporaries = []);
+    try {
+      const result = kernel();
+      if (Array.isArray(result)) for (const each of result) this.incRef(each.dataId);
+      else this.incRef(result.dataId);
+      return result;
+    } finally {
+      this.temporaries = outer;
+      for (const dataId of made) this.disposeData(dataId);
+    }
+  }
+
+  /** Fetches a buffer that another backend holds, which may grow the heap. */
+  private dataOf(dataId: DataId): TensorData {
+    return this.dataIdMap.get(dataId);
+  }
+
+  private track(dataId: DataId, id: number, shape: number[], dtype: DataType, refCount: number): void {
+    this.dataIdMap.set(dataId, { id, memoryOffset: this.heap.address(id), shape, dtype, refCount });
+  }
+
+  private viewOf({ dtype, memoryOffset, shape }: TensorData): Values {
+    if (dtype === 'string') throw new Error('A tensor of dtype string has no view in the heap');
+    return this.heap.view(dtype, memoryOffset, util.sizeFromShape(shape));
+  }
+}
+
+function countOf(shape: number[]): number {
+  let count = 1;
+  for (const dimension of shape) {
+    if (!(Number.isInteger(dimension) && dimension >= 0)) {
+      throw new Error(`The shape [${shape.join(', ')}] has a negative or fractional dimension`);
+    }
+    count *= dimension;
+  }
+  return count;
+}

@@ -1,0 +1,37 @@
+import { registerKernel, type TensorInfo } from '@tensorflow/tfjs-core';
+import type { BackendWasm } from '../../backend/backend.js';
+
+/** tfjs-core types every input as optional. Those named in `Optional` really are. */
+type Given<Inputs, Optional extends keyof Inputs> = Inputs extends TensorInfo[]
+  ? Inputs
+  : Record<Exclude<keyof Inputs, Optional>, TensorInfo> & Partial<Record<Optional, TensorInfo>>;
+
+/**
+ * Registers a kernel of the backend 'wasm'. It frees nothing and counts no references: whatever
+ * it makes with `makeOutput` and does not return is freed for it.
+ */
+export function kernel<Inputs, Attrs = never, Optional extends keyof Inputs = never>(
+  kernelName: string,
+  run: (
+    backend: BackendWasm,
+    inputs: Given<Inputs, Optional>,
+    attrs: Attrs,
+  ) => TensorInfo | TensorInfo[],
+): void {
+  registerKernel({
+    kernelName,
+    backendName: 'wasm',
+    kernelFunc: (call) => {
+      const backend = call.backend as BackendWasm;
+      const inputs = call.inputs as Given<Inputs, Optional>;
+      return backend.runScoped(() => run(backend, inputs, call.attrs as Attrs));
+    },
+  });
+}
+
+/** The same buffer under another shape. */
+export const reshaped = ({ dataId, dtype }: TensorInfo, shape: number[]): TensorInfo => ({
+  dataId,
+  shape,
+  dtype,
+});

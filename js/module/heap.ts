@@ -1,0 +1,60 @@
+import type { EmscriptenModule } from './emscripten.js';
+import { type DType, DTypeNames } from './generated/kernels.js';
+
+export type NumericDType = Exclude<DType, 'string'>;
+
+/** A complex64 tensor's values are real and imaginary parts in turn. */
+export type Values = Float32Array | Int32Array | Uint8Array;
+
+const ARRAYS = {
+  float32: Float32Array,
+  int32: Int32Array,
+  bool: Uint8Array,
+  complex64: Float32Array,
+};
+
+export const valuesPerElement = (dtype: NumericDType): number => (dtype === 'complex64' ? 2 : 1);
+
+/** The tensors of one module instance. It keeps no view, because growth leaves views stale. */
+export class Heap {
+  constructor(readonly wasm: EmscriptenModule) {}
+
+  lastError(): string {
+    const bytes = new Uint8Array(this.wasm.wasmMemory.buffer, this.wasm._last_error() >>> 0);
+    return String.fromCharCode(...bytes.subarray(0, bytes.indexOf(0)));
+  }
+
+  /** Returns the id of an uninitialised tensor, or of one that takes over a block from `_malloc`. */
+  create(dtype: NumericDType, count: number, block?: number): number {
+    const code = DTypeNames.indexOf(dtype);
+    const id =
+      block === undefined
+        ? this.wasm._create_tensor(code, count)
+        : this.wasm._adopt_tensor(code, count, block);
+    if (id === 0) throw new Error(this.lastError());
+    return id;
+  }
+
+  createFrom(dtype: NumericDType, count: number, values: ArrayLike<number>): number {
+    const length = count * valuesPerElement(dtype);
+    if (values.length !== length) {
+      throw new Error(`${count} ${dtype} elements take ${length} values, but got ${values.length}`);
+    }
+    // Growing the heap for the new tensor would empty a view of it.
+    const inHeap = ArrayBuffer.isView(values) && values.buffer === this.wasm.wasmMemory.buffer;
+    const source = inHeap ? ARRAYS[dtype].from(values) : values;
+    const id = this.create(dtype, count);
+    this.view(dtype, this.address(id), count).set(source);
+    return id;
+  }
+
+  address(id: number): number {
+    return this.wasm._tensor_data(id) >>> 0;
+  }
+
+  /** Valid until the next allocation. */
+  view(dtype: NumericDType, address: number, count: number): Values {
+    const buffer = this.wasm.wasmMemory.buffer as ArrayBuffer;
+    return new ARRAYS[dtype](buffer, address, count * valuesPerElement(dtype));
+  }
+}

@@ -1,5 +1,5 @@
 // Times the rows of a suite beside its rival, and holds the ratios against their targets.
-import { formatRatio, formatTime } from '../output.mjs';
+import { formatRatio, formatThreads, formatTime } from '../output.mjs';
 import { suites } from '../suites.cjs';
 import { geometricMean, timeSideBySide } from '../timing.mjs';
 
@@ -13,8 +13,11 @@ const agree = (ours, theirs) =>
     return expected.every((value, i) => Math.abs(ours[output]?.[i] - value) <= limit);
   });
 
+export const contendersOf = (session, suite) =>
+  Promise.all(['ours', suites[suite].rival].map((id) => session.contender(id)));
+
 async function measure(session, suite, name) {
-  const pair = await Promise.all(['ours', suites[suite].rival].map((id) => session.contender(id)));
+  const pair = await contendersOf(session, suite);
   const firstCalls = await Promise.all(pair.map((each) => each.ask('prepare', suite, name)));
   const times = await timeSideBySide(pair, session.effort);
   return {
@@ -27,10 +30,12 @@ async function measure(session, suite, name) {
 /** Resolves to what the chart needs. */
 export async function compare(session, suite, names) {
   const { rows, rival, targets } = suites[suite];
-  const { each, mean } = targets?.((await session.contender('ours')).info) ?? {};
+  const [ours, theirs] = await contendersOf(session, suite);
+  const { each, mean } = targets?.(ours.info) ?? {};
   const conditions = await session.conditions();
   const columns = ['ours', rival, 'ratio', 'target'];
-  const add = session.output.table(await session.title(suite), columns, [...names, MEAN]);
+  const title = `${await session.title(suite)} (${rival}: ${formatThreads(theirs.info.threads)})`;
+  const add = session.output.table(title, columns, [...names, MEAN]);
   function addRatio(name, times, ratio, target, agrees = true) {
     const notes = [ratio < target && 'short', !agrees && 'results differ'].filter(Boolean);
     add(name, [...times, formatRatio(ratio), target && `${target}×`], notes.join(', '));

@@ -2,6 +2,7 @@
 import { formatRatio, formatTime } from '../output.mjs';
 import { suites } from '../suites.cjs';
 import { interleave, median, warmUp } from '../timing.mjs';
+import { contendersOf } from './comparison.mjs';
 
 const OUTSIDE = '(outside kernels)';
 const MOST_ROWS = 30;
@@ -24,7 +25,7 @@ function summarise(runs, keyOf) {
 async function profileRow(session, suite, name) {
   const { effort, output } = session;
   const { rival } = suites[suite];
-  const pair = await Promise.all(['ours', rival].map((id) => session.contender(id)));
+  const pair = await contendersOf(session, suite);
   for (const contender of pair) {
     await contender.ask('prepare', suite, name);
     await warmUp(contender, effort);

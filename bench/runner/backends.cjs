@@ -1,6 +1,7 @@
 // Starts one of the backends. Ours and the incumbent both register 'wasm', so each needs a process
 // or a page of its own.
 const builds = require('../../builds.json');
+const { loadIncumbent, loadOurs } = require('./platform.cjs');
 
 const tf = {
   ...require('@tensorflow/tfjs-core'),
@@ -17,7 +18,7 @@ const has = (build, feature) => builds[build].features.includes(feature);
 /** Each resolves to the build and the thread count that it really runs with. */
 const backends = {
   async ours({ build, threads }) {
-    const backend = require('tfjs-wasm-kernels');
+    const backend = await loadOurs();
     tf.env().set('WASM_HAS_SIMD_SUPPORT', has(build, 'simd'));
     tf.env().set('WASM_HAS_RELAXED_SIMD_SUPPORT', has(build, 'relaxed_simd'));
     tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', has(build, 'threads'));
@@ -27,7 +28,7 @@ const backends = {
   },
 
   async incumbent({ build, threads }) {
-    const backend = require('@tensorflow/tfjs-backend-wasm');
+    const backend = await loadIncumbent();
     if (!has(build, 'simd')) tf.env().set('WASM_HAS_SIMD_SUPPORT', false);
     if (threads === 1) tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', false);
     backend.setThreadsCount(threads);

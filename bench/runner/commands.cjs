@@ -2,7 +2,7 @@
 const { suites } = require('../suites.cjs');
 const { backends, tf } = require('./backends.cjs');
 const { recordKernels } = require('./kernel-recorder.cjs');
-const { peerLibraries } = require('./peer-libraries.cjs');
+const { peers } = require('./platform.cjs');
 
 const SAMPLED_VALUES = 257;
 
@@ -33,10 +33,11 @@ const commands = {
   /** Resolves to the build and thread count in use, and the time that the start took. */
   async start(contender, settings) {
     const start = performance.now();
-    peerLibrary = await peerLibraries[contender]?.(settings);
+    const peer = await peers[contender]?.(settings);
+    peerLibrary = peer?.library;
     // The cpu backend makes a peer's inputs.
-    const info = await backends[peerLibrary ? 'cpu' : contender](settings);
-    return { ...info, startMs: performance.now() - start };
+    const info = await backends[peer ? 'cpu' : contender](settings);
+    return { ...info, ...peer?.info, startMs: performance.now() - start };
   },
 
   /** Makes a row the current one, and reports on its first call. */

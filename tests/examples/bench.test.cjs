@@ -1,0 +1,57 @@
+// That the benchmark runs and reports. What it measures is not asserted.
+const { spawnSync } = require('node:child_process');
+const { mkdtempSync, readFileSync, rmSync } = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
+const sharp = require('sharp');
+
+const MAIN = join(__dirname, '../../bench/main.mjs');
+const TIME = '[\\d.]+ [µm]s';
+
+const folder = mkdtempSync(join(tmpdir(), 'bench-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const run = (...args) =>
+  spawnSync(process.execPath, [MAIN, '--quick', ...args], { cwd: folder, encoding: 'utf8' });
+
+function report(...args) {
+  const { status, stdout, stderr } = run(...args);
+  expect({ status, stdout, stderr }).toMatchObject({ status: 0 });
+  return stdout;
+}
+
+test('a filter picks rows, which are printed, written as Markdown and drawn', async () => {
+  const stdout = report('headline/multiplier', '--markdown', 'out.md', '--chart', 'out.svg');
+  expect(stdout.match(/^.*×.*$/gm)).toEqual([
+    expect.stringMatching(`multiplier 2 +${TIME} +${TIME} +[\\d.]+× +5×( +short)?$`),
+  ]);
+  expect(readFileSync(join(folder, 'out.md'), 'utf8')).toMatch(/multiplier 2 \| .+ \| 5× \|/);
+  expect(await sharp(join(folder, 'out.svg')).metadata()).toMatchObject({ format: 'svg' });
+});
+
+test("a profile lists a model's kernels, and their shapes", () => {
+  const stdout = report('--profile', 'facemesh');
+  expect(stdout).toMatch(/^FusedConv2D +31 +[\d.]+%/m);
+  expect(stdout).toContain('FusedConv2D [1,192,192,3] [3,3,3,16] [16] stride 2');
+});
+
+test('growth is given in time and in scratch memory', () => {
+  expect(report('growth/unique rows')).toMatch(
+    new RegExp(`( +${TIME}){2}( +[\\d.]+×){2}( +[\\d.]+ [KM]iB){2}`),
+  );
+});
+
+test('a model runs in Chromium', () => {
+  const stdout = report('--host', 'chromium', 'models/facedetect');
+  expect(stdout).toMatch(/^models: Chromium \d+/m);
+  expect(stdout).toMatch(new RegExp(`^facedetect_short +${TIME} +${TIME}`, 'm'));
+  expect(stdout).not.toContain('results differ');
+});
+
+test.each([
+  [['nothing like it'], 'No suite or row matches "nothing like it".'],
+  [['--threads', '0'], '"0" is no thread count.'],
+  [['--build', 'fastest'], 'There is no build "fastest".'],
+])('%j is refused', (args, message) => {
+  expect(run(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
+});

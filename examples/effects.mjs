@@ -6,27 +6,27 @@ const channelsOf = (photo) => photo.shape[3];
 
 /** Takes `{data, width, height}` with a byte for each channel. Alpha is dropped. */
 export function fromPixels({ data, width, height }) {
-  const pixels = tf.tensor(Float32Array.from(data), [1, height, width, data.length / (width * height)]);
+  const pixels = tf.tensor(Float32Array.from(data), [
+    1,
+    height,
+    width,
+    data.length / (width * height),
+  ]);
   return tf.div(tf.slice(pixels, 0, [-1, -1, -1, 3]), 255);
 }
 
 /** Returns `{data, width, height}` as opaque RGBA bytes. */
 export function toPixels(photo) {
   const [, height, width] = photo.shape;
-  const rgba = tf.concat([tf.broadcastTo(photo, [1, height, width, 3]), tf.ones([1, height, width, 1])], 3);
+  const rgba = tf.concat(
+    [tf.broadcastTo(photo, [1, height, width, 3]), tf.ones([1, height, width, 1])],
+    3,
+  );
   return { data: new Uint8ClampedArray(tf.mul(rgba, 255).dataSync()), width, height };
 }
 
-/** A square of `size` rows, with 1 where `covers(x, y)`, counted from the centre, and else 0. */
-export function drawElement(size, covers) {
-  const offsets = Array.from({ length: size }, (_, i) => i - (size - 1) / 2);
-  return offsets.map((y) => offsets.map((x) => Number(covers(x, y))));
-}
-
-export const disc = (radius) => (x, y) => Math.hypot(x, y) < radius + 0.5;
-export const ring = (radius) => (x, y) => Math.abs(Math.hypot(x, y) - radius) < 0.5;
-
-const inEachChannel = (filter, photo) => tf.tile(tf.expandDims(filter, 2), [1, 1, channelsOf(photo)]);
+const inEachChannel = (filter, photo) =>
+  tf.tile(tf.expandDims(filter, 2), [1, 1, channelsOf(photo)]);
 
 /** The brightest value under a structuring element, whose zeros are taps too low ever to win. */
 export const dilate = (photo, element) =>
@@ -83,7 +83,9 @@ export const emboss = (photo) => applyKernels(photo, [[[-1, -1, 0], [-1, 0, 1], 
 export function enlarge(photo) {
   const before = tf.div([-3, 29, 111, -9, 0], 128); // Catmull-Rom, a quarter of a pixel early.
   const phases = [before, tf.reverse(before)];
-  const quarters = phases.flatMap((y) => phases.map((x) => applyKernels(photo, [tf.outerProduct(y, x)])));
+  const quarters = phases.flatMap((y) =>
+    phases.map((x) => applyKernels(photo, [tf.outerProduct(y, x)])),
+  );
   return tf.depthToSpace(tf.concat(quarters, 3), 2);
 }
 
@@ -97,7 +99,9 @@ export const upscale = (photo, network) => tf.div(network.predict(tf.mul(photo, 
 export function learnElement(photo, dilated, size, steps) {
   const filter = tf.variable(tf.zeros([size, size]));
   const error = () =>
-    tf.mean(tf.squaredDifference(tf.dilation2d(photo, inEachChannel(filter, photo), 1, 'same'), dilated));
+    tf.mean(
+      tf.squaredDifference(tf.dilation2d(photo, inEachChannel(filter, photo), 1, 'same'), dilated),
+    );
   const errorBefore = error().arraySync();
   const optimizer = tf.train.adam(0.01);
   for (let step = 0; step < steps; step++) optimizer.minimize(error, false, [filter]);

@@ -14,3 +14,4 @@ export function timeEffect(effect, budgetMs) {
 }
 
 export const formatNumber = (value) => value.toFixed(value < 1 ? 2 : value < 100 ? 1 : 0);
+export const formatThreads = (count) => (count === 1 ? '1 thread' : `${count} threads`);

@@ -19,6 +19,9 @@ const [{ backendPackage, pixels }] = await once(process, 'message');
 const backend = await import(backendPackage);
 if (!(await tf.setBackend('wasm'))) process.exit(1); // tf.js has said why.
 
-const network = await loadModel({ loadLayersModel }, '@upscalerjs/esrgan-slim/models/x2/model.json');
+const network = await loadModel(
+  { loadLayersModel },
+  '@upscalerjs/esrgan-slim/models/x2/model.json',
+);
 const panels = steps(fromPixels(pixels), network).map((step) => tf.tidy(() => makePanel(step)));
 process.send({ panels, info: backend.getBuildInfo?.() }, () => process.disconnect());

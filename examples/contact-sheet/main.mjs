@@ -4,13 +4,16 @@ import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { formatNumber } from '../timing.mjs';
+import { formatNumber, formatThreads } from '../timing.mjs';
 import { readPhoto } from './photo.cjs';
 import { drawSheet } from './sheet.mjs';
 
 const OURS = 'tfjs-wasm-kernels';
 const INCUMBENT = '@tensorflow/tfjs-backend-wasm';
-const DEFAULT_PHOTO = new URL('../../node_modules/@upscalerjs/esrgan-slim/assets/fixture.png', import.meta.url);
+const DEFAULT_PHOTO = new URL(
+  '../../node_modules/@upscalerjs/esrgan-slim/assets/fixture.png',
+  import.meta.url,
+);
 
 function readArguments() {
   const { values, positionals } = parseArgs({
@@ -20,7 +23,10 @@ function readArguments() {
   if (positionals.length > 1) throw new Error('give one photo: npm start -- PHOTO [--out FILE]');
   // npm runs scripts in the package's folder, and paths are meant from where it was called.
   const fromCaller = (path) => resolve(process.env.INIT_CWD ?? '', path);
-  return { path: fromCaller(positionals[0] ?? fileURLToPath(DEFAULT_PHOTO)), out: fromCaller(values.out) };
+  return {
+    path: fromCaller(positionals[0] ?? fileURLToPath(DEFAULT_PHOTO)),
+    out: fromCaller(values.out),
+  };
 }
 
 const compute = (backendPackage, pixels) =>
@@ -41,7 +47,9 @@ const comparison = ({ ms }, theirs) => [
 ];
 
 function printRow(title, cells, remark = '') {
-  console.log(`${title.padEnd(34)}${cells.map((cell) => cell.padStart(11)).join('')}  ${remark}`.trimEnd());
+  console.log(
+    `${title.padEnd(34)}${cells.map((cell) => cell.padStart(11)).join('')}  ${remark}`.trimEnd(),
+  );
 }
 
 async function makeContactSheet(beforeComputing) {
@@ -51,7 +59,7 @@ async function makeContactSheet(beforeComputing) {
   console.log(`Photo: ${path}, ${sizeOf(photo.original)}, working size ${sizeOf(photo)}`);
 
   const { panels, info } = await compute(OURS, photo);
-  const conditions = `${info.build}, ${info.threads} ${info.threads === 1 ? 'thread' : 'threads'}`;
+  const conditions = `${info.build}, ${formatThreads(info.threads)}`;
   console.log(`Build: ${conditions}\nIncumbent: ${INCUMBENT}, which has one thread in Node\n`);
   const theirs = (await compute(INCUMBENT, photo)).panels;
 

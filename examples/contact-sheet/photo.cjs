@@ -28,7 +28,8 @@ async function readPhoto(path) {
     // Given a path, sharp would take brackets at its end for options.
     return await decode(await readFile(path));
   } catch (cause) {
-    const problem = FILE_PROBLEMS[cause.code] ?? cause.message.split('\n')[0].replace(/^Input buffer/i, 'it');
+    const problem =
+      FILE_PROBLEMS[cause.code] ?? cause.message.split('\n')[0].replace(/^Input buffer/i, 'it');
     throw new Error(`cannot read ${JSON.stringify(path)} as an image: ${problem}`, { cause });
   }
 }

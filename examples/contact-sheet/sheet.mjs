@@ -22,7 +22,11 @@ async function label(text, size, colour, left, top) {
 
 async function picture({ pixels: { data, width, height }, pixelated }, left, top) {
   const input = await sharp(data, { raw: { width, height, channels: 4 } })
-    .resize(CELL, CELL, { fit: 'contain', background: COLOURS.cell, kernel: pixelated ? 'nearest' : 'lanczos3' })
+    .resize(CELL, CELL, {
+      fit: 'contain',
+      background: COLOURS.cell,
+      kernel: pixelated ? 'nearest' : 'lanczos3',
+    })
     .png()
     .toBuffer();
   return { input, left, top };
@@ -34,7 +38,9 @@ function cell(panel, index) {
   return [
     picture(panel, left, top),
     label(panel.title, 17, COLOURS.strong, left, top + CELL + 10),
-    ...panel.captions.map((caption, i) => label(caption, 14, COLOURS.weak, left, top + CELL + 34 + 19 * i)),
+    ...panel.captions.map((caption, i) =>
+      label(caption, 14, COLOURS.weak, left, top + CELL + 34 + 19 * i),
+    ),
   ];
 }
 
@@ -46,7 +52,8 @@ export async function drawSheet(heading, subheading, panels) {
     ...panels.flatMap(cell),
   ]);
   const width = GAP + COLUMNS * (CELL + GAP);
-  const height = HEADING_HEIGHT + Math.ceil(panels.length / COLUMNS) * (CELL + CAPTION_HEIGHT) + GAP / 2;
+  const height =
+    HEADING_HEIGHT + Math.ceil(panels.length / COLUMNS) * (CELL + CAPTION_HEIGHT) + GAP / 2;
   return sharp({ create: { width, height, channels: 3, background: COLOURS.sheet } })
     .composite(layers)
     .png()

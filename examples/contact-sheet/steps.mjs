@@ -1,6 +1,7 @@
 // The panels of the contact sheet. `run` is what is timed, and `show` makes a picture of its result.
 import * as tf from '@tensorflow/tfjs-core';
 import * as effects from '../effects.mjs';
+import { disc, drawElement, ring } from '../elements.mjs';
 
 const DETAIL_SIZE = 96;
 const LEARNING_STEPS = 60;
@@ -15,7 +16,7 @@ function detail(photo, scale = 1) {
 }
 
 function learning(photo) {
-  const hidden = tf.tensor(effects.drawElement(7, effects.ring(3)));
+  const hidden = tf.tensor(drawElement(7, ring(3)));
   const example = tf.image.resizeNearestNeighbor(photo, detail(photo).shape.slice(1, 3));
   const dilated = effects.dilate(example, hidden);
   return {
@@ -35,7 +36,7 @@ function learning(photo) {
 export function steps(photo, network) {
   const radius = Math.max(2, Math.round(Math.max(...photo.shape) / 128));
   const size = 2 * radius + 1;
-  const element = tf.tensor(effects.drawElement(size, effects.disc(radius)));
+  const element = tf.tensor(drawElement(size, disc(radius)));
   const crop = detail(photo);
   return [
     { title: 'Photo', show: () => photo },
@@ -49,7 +50,11 @@ export function steps(photo, network) {
       show: (enlarged) => detail(enlarged, 2),
       pixelated: true,
     },
-    { title: 'Detail enlarged 2× by esrgan-slim', run: () => effects.upscale(crop, network), pixelated: true },
+    {
+      title: 'Detail enlarged 2× by esrgan-slim',
+      run: () => effects.upscale(crop, network),
+      pixelated: true,
+    },
     learning(photo),
   ];
 }

@@ -1,0 +1,154 @@
+// Exponentials, logarithms and the activations made of them, on four lanes.
+//
+// Errors are in units in the last place (ulp) of the exact result, and hold in every build. NaN,
+// infinities and signed zeros come out as from the C library. The polynomials are minimax fits.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
+#include "cc/simd/vec.h"
+
+namespace kernels::simd {
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
+
+ALWAYS_INLINE Vec<float> Abs(Vec<float> x) { return __builtin_elementwise_abs(x); }
+
+// `magnitude`, whose own sign bit must be clear, with the sign of `x`.
+ALWAYS_INLINE Vec<float> WithSignOf(Vec<float> x, Vec<float> magnitude) {
+  return BitCast<float>(BitCast<uint32_t>(magnitude) |
+                        (BitCast<uint32_t>(x) ^ BitCast<uint32_t>(Abs(x))));
+}
+
+// The coefficients start from the constant term.
+template <typename... Higher>
+ALWAYS_INLINE Vec<float> Polynomial(Vec<float> x, float constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return constant;
+  } else {
+    return MulAdd(Polynomial(x, higher...), x, Splat(constant));
+  }
+}
+
+namespace internal {
+
+// ln 2 in two parts. The first is short enough for its product with any exponent to be exact.
+constexpr float kLn2High = 0x1.62e4p-1f;
+constexpr float kLn2Low = 0x1.7f7d1cp-20f;
+
+// e^x = 2^n (1 + fraction).
+struct Exponential {
+  Vec<uint32_t> biased_n;  // Its low bits are n + 127.
+  Vec<float> fraction;
+
+  // 2^n, but 0 for n = -127 and infinity for n = 128.
+  ALWAYS_INLINE Vec<float> power() const { return BitCast<float>(biased_n << 23); }
+};
+
+ALWAYS_INLINE Exponential SplitExponential(Vec<float> x) {
+  // Adding it rounds to an integer, which is left in the low bits.
+  constexpr float kShift = 0x1.8p23f + 127;
+  const Vec<float> shifted = MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kShift));
+  const Vec<float> n = shifted - kShift;
+  const Vec<float> r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
+  const Vec<float> tail =
+      Polynomial(r, 0.49999997f, 0.166665465f, 0.0416674353f, 0.00836625881f, 0.00138706458f);
+  return {BitCast<uint32_t>(shifted), MulAdd(r * r, tail, r)};
+}
+
+// 1 - e^x for x <= 0, and +0 at either zero.
+ALWAYS_INLINE Vec<float> OneMinusExp(Vec<float> x) {
+  const Exponential e = SplitExponential(KeepGreater(x, Splat(-20.0f)));
+  return MulAdd(-e.power(), e.fraction, 1.0f - e.power());
+}
+
+}  // namespace internal
+
+// Within 1.5 ulp.
+ALWAYS_INLINE Vec<float> Exp(Vec<float> x) {
+  const internal::Exponential e = internal::SplitExponential(Clamp(x, -104.0f, 89.0f));
+  // 2^n in two halves, since at either end of the range it is no float itself.
+  const Vec<uint32_t> both = e.biased_n + 127;
+  const Vec<uint32_t> half = both >> 1;
+  const Vec<float> first = BitCast<float>(half << 23);
+  return MulAdd(first, e.fraction, first) * BitCast<float>((both - half) << 23);
+}
+
+// A faster Exp for x <= 0, within 1.5 ulp. Results below 2^-126 may become 0.
+ALWAYS_INLINE Vec<float> ExpOfNonPositive(Vec<float> x) {
+  const internal::Exponential e = internal::SplitExponential(KeepGreater(x, Splat(-88.0f)));
+  return MulAdd(e.power(), e.fraction, e.power());
+}
+
+// e^x - 1, within 2.5 ulp.
+ALWAYS_INLINE Vec<float> Expm1(Vec<float> x) {
+  const internal::Exponential e = internal::SplitExponential(Clamp(x, -20.0f, 89.0f));
+  // Half of 2^n, which is still a float for the largest results.
+  const Vec<float> half = BitCast<float>((e.biased_n - 1) << 23);
+  const Vec<float> result = MulAdd(half, e.fraction, half - 0.5f) * 2.0f;
+  return Abs(x) < 0x1p-25f ? x : result;
+}
+
+// Within 3 ulp. Results below 2^-126 may become 0.
+ALWAYS_INLINE Vec<float> Sigmoid(Vec<float> x) {
+  const internal::Exponential e = internal::SplitExponential(Clamp(-x, -88.0f, 89.0f));
+  return 1.0f / MulAdd(e.power(), e.fraction + 1.0f, Splat(1.0f));
+}
+
+// Within 1.5 ulp.
+ALWAYS_INLINE Vec<float> Elu(Vec<float> x) { return x < 0.0f ? -internal::OneMinusExp(x) : x; }
+
+// Within 3 ulp, and never beyond ±1.
+ALWAYS_INLINE Vec<float> Tanh(Vec<float> x) {
+  const Vec<float> t = internal::OneMinusExp(Abs(x) * -2.0f);
+  return WithSignOf(x, t / (2.0f - t));
+}
+
+// Within 4 ulp, and never beyond ±1.
+ALWAYS_INLINE Vec<float> Erf(Vec<float> x) {
+  const Vec<float> a = KeepLess(Abs(x), Splat(4.0f));
+  // One polynomial follows log(erfc(a)) over the whole range, as none does erf itself.
+  const Vec<float> log_erfc =
+      a * Polynomial(a, -1.12837923f, -0.636614382f, -0.102839418f, 0.0194219202f, -0.000384847779f,
+                     -0.00109572406f, 0.000316585094f, -0.0000306727998f);
+  return WithSignOf(x, internal::OneMinusExp(log_erfc));
+}
+
+// Within 1.5 ulp.
+ALWAYS_INLINE Vec<float> Log(Vec<float> x) {
+  // x = 2^n (1 + f), with 1 + f between √½ and √2.
+  constexpr uint32_t kRootHalfBits = 0x3f3504f3;
+  const Mask subnormal = x < 0x1p-126f;
+  const Vec<uint32_t> bits = BitCast<uint32_t>(subnormal ? x * 0x1p23f : x) - kRootHalfBits;
+  const Vec<float> n = Convert<float>((BitCast<int32_t>(bits) >> 23) - (subnormal & 23));
+  const Vec<float> f = BitCast<float>((bits & 0x7fffff) + kRootHalfBits) - 1.0f;
+  // log(1 + f) = 2 atanh(s) = 2s + s tail, and 2s = f - s f.
+  const Vec<float> s = f / (f + 2.0f);
+  const Vec<float> tail = s * s * Polynomial(s * s, 0.666667759f, 0.399775833f, 0.298708081f);
+  const Vec<float> small = MulAdd(s, tail - f, n * internal::kLn2Low) + f;
+  const Vec<float> result = MulAdd(n, Splat(internal::kLn2High), small);
+
+  const Mask ordinary = (x > 0.0f) & (x < kInfinity);
+  if (!AnyLane(~ordinary)) [[likely]]
+    return result;
+  return ordinary ? result : x == 0.0f ? Splat(-kInfinity) : x < 0.0f ? Splat(kNaN) : x;
+}
+
+// log(1 + x), within 2 ulp.
+ALWAYS_INLINE Vec<float> Log1p(Vec<float> x) {
+  const Vec<float> sum = x + 1.0f;
+  // What rounding took from the sum, times the slope there. At -1 and infinity that is NaN.
+  const Vec<float> correction = (x - (sum - 1.0f)) / sum;
+  const Vec<float> result = Log(sum) + (Abs(correction) < 1.0f ? correction : Splat(0.0f));
+  return x == 0.0f ? x : result;
+}
+
+// log(1 + e^x), within 3 ulp. Results below 2^-126 may become 0.
+ALWAYS_INLINE Vec<float> Softplus(Vec<float> x) {
+  return KeepGreater(x, Splat(0.0f)) + Log1p(ExpOfNonPositive(-Abs(x)));
+}
+
+}  // namespace kernels::simd

@@ -1,3 +1,5 @@
 /** Registers every kernel: one file for each family. */
+import './copy.js';
 import './dilation.js';
+import './join.js';
 import './views.js';

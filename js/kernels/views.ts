@@ -1,4 +1,4 @@
-/** Kernels that move no data: their result shares the input's buffer. */
+/** Kernels that only work out shapes. A tensor that they reshape shares its buffer. */
 import * as tf from '@tensorflow/tfjs-core';
 import { kernel, reshaped } from './support/kernel.js';
 
@@ -21,4 +21,10 @@ kernel<tf.ExpandDimsInputs, tf.ExpandDimsAttrs>(tf.ExpandDims, (_, { input }, { 
   const shape = [...input.shape];
   shape.splice(dim < 0 ? dim + rank + 1 : dim, 0, 1);
   return reshaped(input, shape);
+});
+
+kernel<tf.BroadcastArgsInputs>(tf.BroadcastArgs, (backend, { s0, s1 }) => {
+  const [a, b] = [s0, s1].map(({ dataId }) => Array.from(backend.readSync(dataId) as Int32Array));
+  const shape = tf.backend_util.assertAndGetBroadcastShape(a, b);
+  return backend.makeOutput([shape.length], 'int32', undefined, Int32Array.from(shape));
 });

@@ -1,0 +1,81 @@
+/** Kernels that join tensors along an axis, or cut one into pieces. */
+import * as tf from '@tensorflow/tfjs-core';
+import type { BackendWasm } from '../backend/backend.js';
+import { kernel, reshaped } from './support/kernel.js';
+import { moving } from './support/strings.js';
+
+const { backend_util, util } = tf;
+
+type Tensor = tf.TensorInfo;
+
+const rowsBefore = (shape: number[], axis: number): number =>
+  util.sizeFromShape(shape.slice(0, axis));
+
+function join(backend: BackendWasm, tensors: Tensor[], shape: number[], axis: number): Tensor {
+  if (tensors.length === 1) return reshaped(tensors[0], shape);
+  return moving(backend, tensors, (pieces) => {
+    const out = backend.makeOutput(shape, pieces[0].dtype);
+    backend.kernels.Concat(pieces, out, rowsBefore(shape, axis));
+    return out;
+  });
+}
+
+function split(backend: BackendWasm, x: Tensor, shapes: number[][], axis: number): Tensor[] {
+  if (shapes.length === 1) return [reshaped(x, shapes[0])];
+  return moving(backend, [x], ([whole]) => {
+    const pieces = shapes.map((shape) => backend.makeOutput(shape, whole.dtype));
+    backend.kernels.SplitV(whole, pieces, rowsBefore(x.shape, axis));
+    return pieces;
+  });
+}
+
+/** Converts as a typed array does. */
+function converted(backend: BackendWasm, x: Tensor, dtype: tf.DataType): Tensor {
+  if (x.dtype === dtype) return x;
+  if ([x.dtype, dtype].some((each) => each === 'string' || each === 'complex64')) {
+    throw new Error(`Concat: a tensor of dtype ${x.dtype} cannot join one of dtype ${dtype}`);
+  }
+  return backend.makeOutput(x.shape, dtype, undefined, backend.readSync(x.dataId));
+}
+
+kernel<tf.ConcatInputs, tf.ConcatAttrs>(tf.Concat, (backend, tensors, attrs) => {
+  const { dtype } = tensors[0];
+  const shapes = tensors.map((tensor) => tensor.shape);
+  const [axis] = util.parseAxisParam(attrs.axis, shapes[0]);
+  backend_util.assertParamsConsistent(shapes, axis);
+  const shape = backend_util.computeOutShape(shapes, axis);
+  const filled = tensors.filter((tensor) => !tensor.shape.includes(0));
+  if (filled.length === 0) return backend.makeOutput(shape, dtype);
+  const pieces = filled.length === 1 ? filled : filled.map((x) => converted(backend, x, dtype));
+  return join(backend, pieces, shape, axis);
+});
+
+kernel<tf.PackInputs, tf.PackAttrs>(tf.Pack, (backend, tensors, attrs) => {
+  const [first] = tensors;
+  for (const { shape, dtype } of tensors) {
+    if (!util.arraysEqual(shape, first.shape) || dtype !== first.dtype) {
+      throw new Error(
+        `All tensors passed to stack must have matching shapes and dtypes, but got ` +
+          `${first.dtype} [${first.shape.join(', ')}] and ${dtype} [${shape.join(', ')}]`,
+      );
+    }
+  }
+  const [axis] = util.parseAxisParam(attrs.axis, [...first.shape, 1]);
+  const shape = [...first.shape];
+  shape.splice(axis, 0, tensors.length);
+  return join(backend, tensors, shape, axis);
+});
+
+kernel<tf.SplitVInputs, tf.SplitVAttrs>(tf.SplitV, (backend, { x }, attrs) => {
+  const [axis] = util.parseAxisParam(attrs.axis, x.shape);
+  const shapes = backend_util
+    .prepareSplitSize(x, attrs.numOrSizeSplits, axis)
+    .map((size) => x.shape.map((length, i) => (i === axis ? size : length)));
+  return split(backend, x, shapes, axis);
+});
+
+kernel<tf.UnpackInputs, tf.UnpackAttrs>(tf.Unpack, (backend, { value }, attrs) => {
+  const [axis] = util.parseAxisParam(attrs.axis, value.shape);
+  const shape = value.shape.filter((_, i) => i !== axis);
+  return split(backend, value, new Array<number[]>(value.shape[axis]).fill(shape), axis);
+});

@@ -98,6 +98,15 @@ ALWAYS_INLINE void Transpose(V& a, V& b, V& c, V& d) {
   d = Shuffle<2, 3, 6, 7>(ab_high, cd_high);
 }
 
+// Makes the compiler compute `x` here. Left alone, it sinks each step of an unrolled sum into the
+// next, which keeps the operands of all steps alive at once, and V8 then spills the sums.
+template <typename V>
+ALWAYS_INLINE void ComputeNow([[maybe_unused]] V& x) {
+#ifdef __wasm_simd128__
+  asm volatile("" : "+r"(x) : : "memory");
+#endif
+}
+
 // a * b + c. Relaxed SIMD rounds once where the host can.
 ALWAYS_INLINE Vec<float> MulAdd(Vec<float> a, Vec<float> b, Vec<float> c) {
 #ifdef __wasm_relaxed_simd__

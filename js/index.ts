@@ -1,4 +1,14 @@
+/** tfjs-wasm-kernels: importing it registers the TensorFlow.js backend 'wasm'. */
 import './kernels/index.js';
 
 export { BackendWasm } from './backend/backend.js';
-export { getBuildInfo, getThreadsCount, setThreadsCount } from './backend/register.js';
+export {
+  getBuildInfo,
+  getThreadsCount,
+  setThreadsCount,
+  setWasmBinary,
+  setWasmPath,
+  setWasmPaths,
+} from './backend/settings.js';
+export type { BuildInfo, BuildName } from './module/builds.js';
+export { version as version_wasm } from './module/version.js';

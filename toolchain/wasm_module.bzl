@@ -1,4 +1,7 @@
-"""Links one build variant: its .wasm file, and Emscripten's JavaScript for Node and for the web."""
+"""Links one build variant: its .wasm file, and Emscripten's JavaScript (the glue).
+
+js/module fetches the binary and starts the workers itself, so one glue serves Node and the web.
+"""
 
 load(":cc_config.bzl", "FEATURE_FLAGS")
 
@@ -7,9 +10,10 @@ _LINK_FLAGS = [
     "-sALLOW_MEMORY_GROWTH",
     "-sDEFAULT_TO_CXX",
     "-sDYNAMIC_EXECUTION=0",
+    "-sENVIRONMENT=web,worker",
     "-sEXPORTED_FUNCTIONS=_malloc,_free",
     "-sFILESYSTEM=0",
-    "-sINCOMING_MODULE_JS_API=instantiateWasm,locateFile,mainScriptUrlOrBlob,wasmMemory",
+    "-sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory",
     "-sMAXIMUM_MEMORY=4GB",
     "-sMODULARIZE",
     "-sSTACK_SIZE=256KB",
@@ -17,18 +21,18 @@ _LINK_FLAGS = [
 ]
 
 _THREAD_FLAGS = [
-    "-sPTHREAD_POOL_SIZE=Module.workers",
+    # js/module/threads.ts makes a memory of this size.
+    "-sINITIAL_MEMORY=16MB",
     "-Wno-pthreads-mem-growth",
 ]
 
 # The extra pass option keeps each MICRO_KERNEL a function of its own: see cc/simd/vec.h.
 _OPTIMIZE = ["-O2", "-sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=19"]
 
-# Each link is an output group: the extension of its JavaScript, and its flags.
+# Each link is an output group.
 _LINKS = {
-    "node": ("cjs", _OPTIMIZE + ["-sENVIRONMENT=node"]),
-    "quick": ("cjs", ["-O1", "--profiling-funcs", "-sENVIRONMENT=node"]),
-    "web": ("mjs", _OPTIMIZE + ["-sENVIRONMENT=web,worker", "-sEXPORT_ES6"]),
+    "quick": ["-O1", "--profiling-funcs"],
+    "release": _OPTIMIZE,
 }
 
 def _with_features_impl(_settings, attr):
@@ -50,9 +54,9 @@ def _archives(library):
 def _link_flags(ctx):
     features = ctx.attr.build_features
     flags = _LINK_FLAGS + [flag for name in features for flag in FEATURE_FLAGS[name]]
-    methods = ["cwrap", "HEAPU8", "HEAP32", "HEAPU32", "HEAPF32", "wasmMemory", "wasmExports"]
+    methods = ["cwrap", "wasmMemory"]
     if "threads" in features:
-        flags += _THREAD_FLAGS
+        flags += _THREAD_FLAGS + ["--js-library", ctx.file._threads_library]
         methods.append("PThread")
     return flags + ["-sEXPORTED_RUNTIME_METHODS=" + ",".join(methods)]
 
@@ -62,28 +66,29 @@ def _wasm_module_impl(ctx):
     inputs = ["-Wl,--whole-archive", archives[0], "-Wl,--no-whole-archive"] + archives[1:]
 
     groups = {}
-    for link, (extension, flags) in _LINKS.items():
-        base = "{}/{}/{}".format(ctx.label.name, link, ctx.attr.file)
-        glue = ctx.actions.declare_file("{}.{}".format(base, extension))
+    for link, flags in _LINKS.items():
+        # One name for all builds, so that those with the same imports get the same glue.
+        base = "{}/{}/module".format(ctx.label.name, link)
+        glue = ctx.actions.declare_file(base + ".js")
         outputs = [glue, ctx.actions.declare_file(base + ".wasm")]
         ctx.actions.run(
             executable = ctx.file._emcc,
             arguments = [ctx.actions.args().add_all(inputs + _link_flags(ctx) + flags).add("-o", glue)],
-            inputs = archives,
+            inputs = archives + [ctx.file._threads_library],
             outputs = outputs,
             mnemonic = "EmccLink",
             progress_message = "Linking %{output}",
             use_default_shell_env = True,
         )
         groups[link] = depset(outputs)
-    return [DefaultInfo(files = depset(transitive = [groups["node"], groups["web"]])), OutputGroupInfo(**groups)]
+    return [DefaultInfo(files = groups["release"]), OutputGroupInfo(**groups)]
 
 wasm_module = rule(
     implementation = _wasm_module_impl,
     attrs = {
         "build_features": attr.string_list(doc = "Keys of FEATURE_FLAGS."),
         "exports": attr.label(cfg = _with_features, providers = [CcInfo], mandatory = True),
-        "file": attr.string(doc = "The base name of the outputs.", mandatory = True),
         "_emcc": attr.label(default = "@emscripten//:emcc", allow_single_file = True),
+        "_threads_library": attr.label(default = ":threads_library.js", allow_single_file = True),
     },
 )

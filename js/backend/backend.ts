@@ -8,6 +8,7 @@ import {
   type TensorInfo,
   util,
 } from '@tensorflow/tfjs-core';
+import type { BuildInfo } from '../module/builds.js';
 import type { EmscriptenModule } from '../module/emscripten.js';
 import { bindKernels, type Kernels } from '../module/generated/kernels.js';
 import { Heap, type NumericDType, type Values } from '../module/heap.js';
@@ -28,24 +29,42 @@ export interface TensorData {
   stringBytes?: Uint8Array[];
 }
 
+/** All that refers to the heap, so that a removed backend can let go of it at once. */
+interface Running {
+  instance: Instance;
+  heap: Heap;
+  kernels: Kernels<TensorInfo>;
+}
+
 /** The backend 'wasm': keeps tensors in the module's heap, and counts references to them. */
 export class BackendWasm extends KernelBackend {
-  readonly wasm: EmscriptenModule;
+  /** The raw module; null once the backend has been removed. */
+  wasm: EmscriptenModule;
   readonly dataIdMap = new DataStorage<TensorData>(this, engine());
-  /** @internal The entry points, taking tensors in place of ids. */
-  readonly kernels: Kernels<TensorInfo>;
+  /** @internal */
+  readonly info: BuildInfo;
 
-  private readonly heap: Heap;
+  private running?: Running;
   /** The buffers made by the kernel that is running, if one is. */
   private temporaries?: DataId[];
 
   /** @internal */
-  constructor(readonly instance: Instance) {
+  constructor(instance: Instance) {
     super();
     this.wasm = instance.wasm;
-    this.heap = new Heap(this.wasm);
+    this.info = instance.info;
+    const heap = new Heap(this.wasm);
     const idOf = (tensor: TensorInfo): number => this.dataOf(tensor.dataId).id;
-    this.kernels = bindKernels(this.wasm, new Marshaller(this.heap, idOf));
+    this.running = { instance, heap, kernels: bindKernels(this.wasm, new Marshaller(heap, idOf)) };
+  }
+
+  /** @internal The entry points, taking tensors in place of ids. */
+  get kernels(): Kernels<TensorInfo> {
+    return (this.running ?? refuseRemoved()).kernels;
+  }
+
+  private get heap(): Heap {
+    return (this.running ?? refuseRemoved()).heap;
   }
 
   override write(values: BackendValues | null, shape: number[], dtype: DataType): DataId {
@@ -90,7 +109,7 @@ export class BackendWasm extends KernelBackend {
     if (!this.dataIdMap.has(dataId)) return true;
     const data = this.dataIdMap.get(dataId);
     if (--data.refCount > 0 && !force) return false;
-    if (data.id !== 0) this.wasm._dispose_tensor(data.id);
+    if (data.id !== 0 && this.running) this.wasm._dispose_tensor(data.id);
     this.dataIdMap.delete(dataId);
     return true;
   }
@@ -121,8 +140,11 @@ export class BackendWasm extends KernelBackend {
     return 32;
   }
 
+  /** Ends the workers and frees the heap, even while tensors still refer to this backend. */
   override dispose(): void {
-    this.instance.dispose();
+    this.running?.instance.dispose();
+    this.running = undefined;
+    this.wasm = null!;
   }
 
   /** The address of a buffer in `wasm.HEAPU8`. Whoever writes there calls `_tensor_written`. */
@@ -151,8 +173,9 @@ export class BackendWasm extends KernelBackend {
   /** A writable view of a tensor, valid until the heap grows. Its packed copies are not kept. */
   typedArrayFromHeap({ dataId }: TensorInfo): Values {
     const data = this.dataOf(dataId);
+    const view = this.viewOf(data);
     this.wasm._tensor_exposed(data.id);
-    return this.viewOf(data);
+    return view;
   }
 
   /** @internal Gives a ResizedOutput its shape once the entry point has chosen its size. */
@@ -186,7 +209,13 @@ export class BackendWasm extends KernelBackend {
     return this.dataIdMap.get(dataId);
   }
 
-  private track(dataId: DataId, id: number, shape: number[], dtype: DataType, refCount: number): void {
+  private track(
+    dataId: DataId,
+    id: number,
+    shape: number[],
+    dtype: DataType,
+    refCount: number,
+  ): void {
     this.dataIdMap.set(dataId, { id, memoryOffset: this.heap.address(id), shape, dtype, refCount });
   }
 
@@ -194,6 +223,10 @@ export class BackendWasm extends KernelBackend {
     if (dtype === 'string') throw new Error('A tensor of dtype string has no view in the heap');
     return this.heap.view(dtype, memoryOffset, util.sizeFromShape(shape));
   }
+}
+
+function refuseRemoved(): never {
+  throw new Error("This 'wasm' backend has been removed, and its tensors' values with it");
 }
 
 function countOf(shape: number[]): number {

@@ -1,24 +1,97 @@
-import { env, registerBackend, backend } from '@tensorflow/tfjs-core';
-import { type BuildInfo, type BuildName, instantiate } from '../module/load.js';
+/** Registers the backend 'wasm'. Nothing is loaded until tf.js starts it. */
+import {
+  engine,
+  findBackendFactory,
+  getKernel,
+  getKernelsForBackend,
+  type KernelConfig,
+  registerBackend,
+  registerKernel,
+  removeBackend,
+  unregisterKernel,
+} from '@tensorflow/tfjs-core';
+import type { BuildInfo } from '../module/builds.js';
+import { loadInstance, type Request, requireWebAssembly } from '../module/load.js';
+import { version } from '../module/version.js';
 import { BackendWasm } from './backend.js';
+import { featuresTurnedOff, registerFlags } from './flags.js';
 
-let threadsCount = 2;
-export const setThreadsCount = (count: number): void => void (threadsCount = count);
-export const getBuildInfo = (): BuildInfo => (backend() as BackendWasm).instance.info;
-export const getThreadsCount = (): number => getBuildInfo().threads;
+const NAME = 'wasm';
+const PRIORITY = 2;
 
-for (const flag of ['SIMD', 'RELAXED_SIMD', 'MULTITHREAD']) {
-  env().registerFlag(`WASM_HAS_${flag}_SUPPORT`, () => true);
+export interface Settings {
+  source: Pick<Request, 'binary' | 'fetch' | 'path' | 'paths'>;
+  threads?: number;
+  /** Of the backend that started last. */
+  started?: BuildInfo;
 }
 
-registerBackend(
-  'wasm',
-  async () => {
-    const has = (flag: string): boolean => env().getBool(`WASM_HAS_${flag}_SUPPORT`);
-    const threaded = has('SIMD') && has('MULTITHREAD');
-    const simd = `${has('RELAXED_SIMD') ? 'relaxed-' : ''}simd${threaded ? '-threads' : ''}`;
-    const build = (has('SIMD') ? simd : 'scalar') as BuildName;
-    return new BackendWasm(await instantiate(build, threaded ? threadsCount : 1));
-  },
-  2,
-);
+/** Our factory carries its settings, so that a second copy of the package can share them. */
+const SETTINGS = Symbol.for(`tfjs-wasm-kernels@${version}`);
+type Factory = (() => unknown) & { [SETTINGS]?: Settings };
+
+const earlier = findBackendFactory(NAME) as Factory | null;
+
+export const settings: Settings = earlier?.[SETTINGS] ?? { source: {} };
+
+async function start(): Promise<BackendWasm> {
+  const wasRegistered = findBackendFactory(NAME) === factory;
+  const request = { ...settings.source, threads: settings.threads };
+  const backend = new BackendWasm(
+    await loadInstance({ ...request, without: await featuresTurnedOff() }),
+  );
+  // tf.js forgets a backend that is removed while it starts, and would leave its workers running.
+  if (wasRegistered && findBackendFactory(NAME) !== factory) backend.dispose();
+  else settings.started = backend.info;
+  return backend;
+}
+
+/** tf.js logs only an error's stack, which in Firefox and Safari lacks the message. */
+function withMessageInStack(error: Error): never {
+  if (error.stack?.includes(error.message) === false) {
+    error.stack = `${error.message}\n${error.stack}`;
+  }
+  throw error;
+}
+
+let starting: Promise<BackendWasm> | undefined;
+
+function factory(): Promise<BackendWasm> {
+  // Thrown and not rejected, so that tf.js can go on to another backend within a synchronous op.
+  requireWebAssembly();
+  // Of two overlapping starts tf.js keeps one and drops the other, so they share an instance.
+  return (starting ??= start()
+    .catch(withMessageInStack)
+    .finally(() => (starting = undefined)));
+}
+
+/** Returns false if the name is taken. The kernels of two packages must never be mixed. */
+function claimName(): boolean {
+  if (!earlier) return true;
+  if (earlier[SETTINGS]) return false;
+  const isRunning = NAME in engine().registry;
+  console.warn(
+    `tfjs-wasm-kernels: another package or version has registered the backend '${NAME}', and ` +
+      `${isRunning ? 'stays, as it is already running' : 'is replaced'}. Import only one.`,
+  );
+  if (isRunning) return false;
+  removeBackend(NAME);
+  for (const { kernelName } of getKernelsForBackend(NAME)) unregisterKernel(kernelName, NAME);
+  return true;
+}
+
+const ownsName = claimName();
+if (ownsName) {
+  registerFlags();
+  registerBackend(NAME, Object.assign(factory, { [SETTINGS]: settings }), PRIORITY);
+}
+
+export function registerWasmKernel(
+  kernelName: string,
+  kernelFunc: KernelConfig['kernelFunc'],
+): void {
+  if (!ownsName) return;
+  // `tf.removeBackend` leaves kernels behind, and tf.js would warn of each.
+  if (getKernel(kernelName, NAME)) unregisterKernel(kernelName, NAME);
+  registerKernel({ kernelName, backendName: NAME, kernelFunc });
+}

@@ -1,5 +1,6 @@
 /** What Emscripten's JavaScript gives us, typed here so that users need no other package. */
 import type { KernelExports } from './generated/kernels.js';
+import type { WorkerLike } from './hosts/host.js';
 
 /** The exports of cc/api/support/runtime_exports.cc. Pointers above 2 GiB come back negative. */
 export interface RuntimeExports {
@@ -20,12 +21,34 @@ export interface RuntimeExports {
 
 export type CType = 'number' | 'boolean' | 'string' | 'array';
 
+/** The raw module. Each `HEAP` view covers the whole heap when read, so do not keep one. */
 export interface EmscriptenModule extends RuntimeExports, KernelExports {
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- the caller states the C types.
   cwrap(name: string, returns: CType | null, parameters?: CType[]): (...args: any[]) => any;
-  HEAPU8: Uint8Array;
-  HEAP32: Int32Array;
-  HEAPU32: Uint32Array;
-  HEAPF32: Float32Array;
-  wasmMemory: { readonly buffer: ArrayBufferLike };
+  readonly HEAP8: Int8Array;
+  readonly HEAPU8: Uint8Array;
+  readonly HEAP32: Int32Array;
+  readonly HEAPU32: Uint32Array;
+  readonly HEAPF32: Float32Array;
+  readonly HEAPF64: Float64Array;
+  readonly wasmMemory: { readonly buffer: ArrayBufferLike };
 }
+
+/** @internal With the parts that only the loader uses. */
+export interface RawModule extends EmscriptenModule {
+  _internal_set_threads(threads: number): number;
+  PThread?: {
+    unusedWorkers: WorkerLike[];
+    loadWasmModuleToWorker(worker: WorkerLike): Promise<unknown>;
+    terminateAllThreads(): void;
+  };
+}
+
+/** @internal */
+export type Factory = (options: {
+  wasmMemory?: WebAssembly.Memory;
+  instantiateWasm(
+    imports: WebAssembly.Imports,
+    receive: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,
+  ): void;
+}) => Promise<RawModule>;

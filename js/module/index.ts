@@ -1,1 +1,7 @@
-export { instantiate } from './load.js';
+/** tfjs-wasm-kernels/module: the kernels without TensorFlow.js. */
+export type { BuildInfo, BuildName } from './builds.js';
+export type { EmscriptenModule } from './emscripten.js';
+export type { NumericDType, Values } from './heap.js';
+export { type KernelModule, load } from './kernel-module.js';
+export type { LoadOptions } from './options.js';
+export { version } from './version.js';

@@ -1,12 +1,13 @@
 // Builds dist/: the WebAssembly builds through Bazel, and the JavaScript around them.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { bindings } from '../signatures/bindings.mjs';
 import { parseSignatures } from '../signatures/parse.mjs';
-import { bazelBuild } from './bazel.mjs';
-import { fail, readJson, root, say, writeIfChanged } from './shell.mjs';
+import { buildBinaries, BUILDS } from './binaries.mjs';
+import { declareTypes } from './declarations.mjs';
+import { fail, root, writeIfChanged } from './shell.mjs';
 
-export const BUILDS = readJson('builds.json');
+export { BUILDS };
 
 export function generateBindings() {
   const files = (folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name));
@@ -17,33 +18,21 @@ export function generateBindings() {
   return signatures;
 }
 
-function buildWasm(builds, quick) {
-  say(`Building ${builds.join(', ')}`);
-  const links = quick ? ['quick'] : ['node', 'web'];
-  const outputs = bazelBuild([
-    ...builds.map((name) => `//:${name}`),
-    `--output_groups=${links.join()}`,
-  ]);
-  for (const name of builds) {
-    const { file } = BUILDS[name];
-    const copy = (link, extension) =>
-      writeIfChanged(
-        join(root, 'dist', `${file}.${extension}`),
-        readFileSync(join(outputs, name, link, `${file}.${extension}`)),
-      );
-    // The links for Node and for the web give the same .wasm file.
-    copy(links[0], 'wasm');
-    for (const link of links) copy(link, link === 'web' ? 'mjs' : 'cjs');
-  }
-}
-
-/** `quick` skips Binaryen's optimiser and the browser's glue, for a short edit-and-test loop. */
+/**
+ * `quick` is for a short edit-and-test loop: it skips Binaryen's optimiser, the bundles for
+ * browsers and the type declarations.
+ */
 export async function build({ builds = Object.keys(BUILDS), quick = false } = {}) {
   const unknown = builds.find((name) => !Object.hasOwn(BUILDS, name));
-  if (unknown) fail(`there is no build "${unknown}".`, `Choose from ${Object.keys(BUILDS).join(', ')}.`);
+  if (unknown) {
+    fail(`there is no build "${unknown}".`, `Choose from ${Object.keys(BUILDS).join(', ')}.`);
+  }
   generateBindings();
-  buildWasm(builds, quick);
+  buildBinaries(builds, quick ? 'quick' : 'release');
   // Imported late, because set-up has only just installed esbuild.
-  const { bundle } = await import('./bundle.mjs');
-  await bundle();
+  const { bundleForNode, bundleForWeb } = await import('./bundle.mjs');
+  await bundleForNode();
+  if (quick) return;
+  await bundleForWeb();
+  declareTypes();
 }

@@ -1,17 +1,117 @@
-// Bundles js/ into the package's entry points.
-import { build } from 'esbuild';
-import { root } from './shell.mjs';
+// Bundles js/ into the package's entry points. js/module/artifacts.d.ts describes the `bundled:`
+// modules, which are written here.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build, transformSync } from 'esbuild';
+import { BUILDS, builtBuilds, gluePath } from './binaries.mjs';
+import { readJson, root, writeIfChanged } from './shell.mjs';
 
-export async function bundle() {
-  await build({
+const { name, version } = readJson('package.json');
+const CORE = '@tensorflow/tfjs-core';
+const WORKER_FILE = 'tfjs-backend-wasm.worker.js';
+const BANNER = `/*! ${name} ${version} | Apache-2.0 | Its NOTICE file covers what is linked in. */`;
+const ENTRY_POINTS = { index: 'js/index.ts', module: 'js/module/index.ts' };
+
+const literal = JSON.stringify;
+
+function workerSource() {
+  const path = gluePath('threaded');
+  return existsSync(path) ? transformSync(readFileSync(path, 'utf8'), { minify: true }).code : '';
+}
+
+function artifacts() {
+  const glue = ['plain', 'threaded']
+    .filter((flavour) => existsSync(gluePath(flavour)))
+    .map((flavour) => `${flavour}: () => require(${literal(gluePath(flavour))})`);
+  return `export const glue = { ${glue.join()} };
+    export const workerSource = ${literal(workerSource())};
+    export const built = ${literal(builtBuilds())};
+    export const version = ${literal(version)};`;
+}
+
+function urls() {
+  const url = (file) => `new URL(${literal(`./${file}`)}, import.meta.url)`;
+  const binaries = builtBuilds()
+    .map((build) => `${BUILDS[build].file}.wasm`)
+    .map((file) => `${literal(file)}: () => ${url(file)}`);
+  return `export const binaryUrls = { ${binaries.join()} };
+    export const workerFile = ${literal(WORKER_FILE)};
+    export const startBundledWorker = () => new Worker(${url(WORKER_FILE)}, { name: 'em-pthread' });`;
+}
+
+/** An esbuild plug-in that supplies modules from their source text. */
+const written = (modules) => ({
+  name: 'written',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(bundled:|@tensorflow\/)/ }, ({ path, importer }) =>
+      path in modules && path !== importer ? { path, namespace: 'written' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'written' }, ({ path }) => ({
+      contents: modules[path],
+      resolveDir: root,
+    }));
+  },
+});
+
+function bundle(host, modules, options) {
+  const common = {
+    'bundled:artifacts': artifacts(),
+    'bundled:host': `export * from './js/module/hosts/${host}.ts';`,
+    'bundled:urls': urls(),
+  };
+  return build({
     absWorkingDir: root,
-    entryPoints: { index: 'js/index.ts', module: 'js/module/index.ts' },
+    bundle: true,
+    external: [CORE],
+    target: 'es2020',
+    banner: { js: BANNER },
+    plugins: [written({ ...common, ...modules })],
+    logLevel: 'warning',
+    ...options,
+  });
+}
+
+/** CommonJS serves `import` too, so that a process never holds two copies. */
+export async function bundleForNode() {
+  // Through one module, or each of our files would copy tfjs-core's 500 exports at start-up.
+  const modules = { [CORE]: `export * from '${CORE}';` };
+  await bundle('node', modules, {
+    entryPoints: ENTRY_POINTS,
     outdir: 'dist',
     outExtension: { '.js': '.cjs' },
-    bundle: true,
-    packages: 'external',
     platform: 'node',
-    target: 'es2022',
-    logLevel: 'warning',
+    target: 'node20',
   });
+}
+
+/** For a script tag, `importScripts`, or an `import` where there is no import map. */
+function bundleScript(file, minify) {
+  const modules = {
+    [CORE]: `export * from 'bundled:global-tf';`,
+    'bundled:global-tf': `
+      if (!globalThis.tf?.registerBackend) throw new Error('${name}: load TensorFlow.js first.');
+      module.exports = globalThis.tf;`,
+    'bundled:script': `import * as wasm from './js/index.ts';
+      globalThis.tf.wasm = { ...wasm };`,
+    'bundled:script-url': `
+      export const scriptUrl = globalThis.document?.currentScript?.src || globalThis.location?.href;`,
+  };
+  return bundle('web', modules, {
+    entryPoints: ['bundled:script'],
+    outfile: join('dist', file),
+    format: 'iife',
+    inject: ['bundled:script-url'],
+    define: { 'import.meta.url': 'scriptUrl' },
+    minify,
+  });
+}
+
+export async function bundleForWeb() {
+  writeIfChanged(join(root, 'dist', WORKER_FILE), `${BANNER}\n${workerSource()}`);
+  const modules = { entryPoints: ENTRY_POINTS, outdir: 'dist', outExtension: { '.js': '.mjs' } };
+  await Promise.all([
+    bundle('web', {}, { ...modules, format: 'esm' }),
+    bundleScript('tf-backend-wasm.js', false),
+    bundleScript('tf-backend-wasm.min.js', true),
+  ]);
 }

@@ -1,5 +1,6 @@
-import { registerKernel, type TensorInfo } from '@tensorflow/tfjs-core';
+import type { TensorInfo } from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../../backend/backend.js';
+import { registerWasmKernel } from '../../backend/register.js';
 
 /** tfjs-core types every input as optional. Those named in `Optional` really are. */
 type Given<Inputs, Optional extends keyof Inputs> = Inputs extends TensorInfo[]
@@ -18,14 +19,10 @@ export function kernel<Inputs, Attrs = never, Optional extends keyof Inputs = ne
     attrs: Attrs,
   ) => TensorInfo | TensorInfo[],
 ): void {
-  registerKernel({
-    kernelName,
-    backendName: 'wasm',
-    kernelFunc: (call) => {
-      const backend = call.backend as BackendWasm;
-      const inputs = call.inputs as Given<Inputs, Optional>;
-      return backend.runScoped(() => run(backend, inputs, call.attrs as Attrs));
-    },
+  registerWasmKernel(kernelName, (call) => {
+    const backend = call.backend as BackendWasm;
+    const inputs = call.inputs as Given<Inputs, Optional>;
+    return backend.runScoped(() => run(backend, inputs, call.attrs as Attrs));
   });
 }
 

@@ -1,0 +1,28 @@
+/** As much of a Web Worker as Emscripten and we use. */
+export interface WorkerLike {
+  onmessage?: ((event: never) => void) | null;
+  onerror?: ((event: ErrorEvent) => void) | null;
+  postMessage(message: unknown): void;
+  terminate(): void;
+}
+
+/** What differs between Node and the web. Each bundle holds one implementation. */
+export interface Host {
+  cores(): number;
+
+  /** Why workers cannot share memory here, if they cannot. */
+  threadsObstacle(): string | undefined;
+
+  /** How long workers may take to start. */
+  readonly workerPatienceMs: number;
+
+  /** Ways to start a worker, in the order to try them. `prefix` is where the user keeps our files. */
+  workerStarters(prefix?: string): Iterable<() => WorkerLike>;
+
+  /** The path or URL of one of the package's .wasm files. */
+  locate(file: string): string;
+
+  read(location: string): Promise<Response | Uint8Array>;
+}
+
+export const FETCH_OPTIONS = { credentials: 'same-origin' } as const;

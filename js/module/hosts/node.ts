@@ -1,0 +1,52 @@
+import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { workerSource } from 'bundled:artifacts';
+import { FETCH_OPTIONS, type Host, type WorkerLike } from './host.js';
+
+/** Gives a worker's own global object what the glue expects of a Web Worker's. */
+const WEB_WORKER_SCOPE = `
+  const { parentPort } = require('node:worker_threads');
+  Object.assign(globalThis, {
+    self: globalThis,
+    name: 'em-pthread',
+    location: {},
+    WorkerGlobalScope: Object,
+    postMessage: (message) => parentPort.postMessage(message),
+  });
+  parentPort.on('message', (data) => self.onmessage({ data }));
+`;
+
+function startWorker(): WorkerLike {
+  // The process's own options (--input-type, --require, loaders) would break or slow a worker.
+  const thread = new Worker(WEB_WORKER_SCOPE + workerSource, { eval: true, execArgv: [], env: {} });
+  const worker: WorkerLike = {
+    postMessage: (message) => thread.postMessage(message),
+    terminate: () => void thread.terminate(),
+  };
+  thread.on('message', (data) => worker.onmessage?.({ data } as never));
+  thread.on('error', (error) => worker.onerror?.(error as unknown as ErrorEvent));
+  // After the listeners, since adding one would keep the process alive again.
+  thread.unref();
+  return worker;
+}
+
+export const host: Host = {
+  cores: availableParallelism,
+
+  threadsObstacle: () =>
+    typeof SharedArrayBuffer === 'undefined' ? 'This host has no SharedArrayBuffer.' : undefined,
+
+  // Node reports a worker that fails, so one that is silent is only slow.
+  workerPatienceMs: 60_000,
+
+  workerStarters: () => [startWorker],
+
+  locate: (file) => join(__dirname, file),
+
+  async read(location) {
+    if (/^(https?|data|blob):/i.test(location)) return fetch(location, FETCH_OPTIONS);
+    return readFileSync(/^file:/i.test(location) ? new URL(location) : location);
+  },
+};

@@ -1,0 +1,130 @@
+import { BUILD_NAMES, type BuildInfo } from './builds.js';
+import type { EmscriptenModule } from './emscripten.js';
+import { bindKernels, DTypeNames, type Kernels } from './generated/kernels.js';
+import { Heap, type NumericDType, type Values, valuesPerElement } from './heap.js';
+import { loadInstance, type Instance } from './load.js';
+import { Marshaller } from './marshaller.js';
+import type { LoadOptions } from './options.js';
+import { MAX_THREADS } from './threads.js';
+
+/** One instance of the module, with a heap and threads of its own. A tensor is an id. */
+export interface KernelModule {
+  readonly info: BuildInfo;
+  /** Every entry point, with typed arguments. A refused call throws. */
+  readonly kernels: Kernels<number>;
+  /** The raw module: its exports, and views of the heap. */
+  readonly wasm: EmscriptenModule;
+  /** Wraps an export. An entry point so wrapped takes plain numbers, and returns a status. */
+  cwrap: EmscriptenModule['cwrap'];
+  /** The message of the last call that returned a status other than 0. */
+  lastError(): string;
+  /** Makes a tensor from values, or one of so many zeros. A complex element is two values. */
+  createTensor(dtype: NumericDType, valuesOrCount: ArrayLike<number> | number): number;
+  /** Returns a copy of a tensor's values. */
+  readTensor(id: number): Values;
+  /** Replaces all of a tensor's values. */
+  writeTensor(id: number, values: ArrayLike<number>): void;
+  disposeTensor(id: number): void;
+  /** Ends the workers and frees the heap. Any later call throws. */
+  dispose(): void;
+}
+
+interface Running {
+  instance: Instance;
+  heap: Heap;
+  kernels: Kernels<number>;
+}
+
+function start(instance: Instance): Running {
+  const heap = new Heap(instance.wasm);
+  const marshaller = new Marshaller(heap, (id: number) => id);
+  return { instance, heap, kernels: bindKernels(instance.wasm, marshaller) };
+}
+
+function viewOf(heap: Heap, id: number): Values {
+  const dtype = DTypeNames[heap.wasm._tensor_dtype(requireId(id))] as NumericDType | undefined;
+  if (!dtype) throw new Error(heap.lastError());
+  return heap.view(dtype, heap.address(id), heap.wasm._tensor_count(id));
+}
+
+/** The module would truncate anything else to some other tensor's id. */
+function requireId(id: number): number {
+  if ((id | 0) !== id) throw new Error(`The id is ${String(id)}, but must be a 32-bit integer`);
+  return id;
+}
+
+function createTensor(heap: Heap, dtype: NumericDType, from: ArrayLike<number> | number): number {
+  if (!DTypeNames.includes(dtype) || (dtype as string) === 'string') {
+    throw new Error(`dtype is ${dtype}, but must be float32, int32, bool or complex64`);
+  }
+  if (typeof from === 'number') {
+    const id = heap.create(dtype, from);
+    viewOf(heap, id).fill(0);
+    return id;
+  }
+  const count = Math.ceil(requireValues(from).length / valuesPerElement(dtype));
+  return heap.createFrom(dtype, count, from);
+}
+
+function requireValues(values: ArrayLike<number>): ArrayLike<number> {
+  if (typeof values === 'object' && typeof values?.length === 'number') return values;
+  throw new Error(`The values are ${String(values)}, but must be an array or a typed array`);
+}
+
+function writeTensor(heap: Heap, id: number, values: ArrayLike<number>): void {
+  const view = viewOf(heap, id);
+  if (requireValues(values).length !== view.length) {
+    throw new Error(`Tensor ${id} takes ${view.length} values, but got ${values.length}`);
+  }
+  view.set(values);
+  heap.wasm._tensor_written(id);
+}
+
+function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
+  function live(): Running {
+    if (!running) throw new Error('This module has been disposed');
+    return running;
+  }
+  return {
+    info,
+    get kernels() {
+      return live().kernels;
+    },
+    get wasm() {
+      return live().instance.wasm;
+    },
+    cwrap(name, returns, parameters) {
+      const { wasm } = live().instance;
+      if (!(`_${name}` in wasm)) throw new Error(`The module has no export named ${name}`);
+      return wasm.cwrap(name, returns, parameters);
+    },
+    lastError: () => live().heap.lastError(),
+    createTensor: (dtype, valuesOrCount) => createTensor(live().heap, dtype, valuesOrCount),
+    readTensor: (id) => viewOf(live().heap, id).slice(),
+    writeTensor: (id, values) => writeTensor(live().heap, id, values),
+    disposeTensor(id) {
+      const { heap } = live();
+      if (heap.wasm._dispose_tensor(requireId(id)) !== 0) throw new Error(heap.lastError());
+    },
+    dispose() {
+      running?.instance.dispose();
+      running = undefined;
+    },
+  };
+}
+
+/** Loads a new instance of the module. Rejects with an error that names the cause and the cure. */
+export async function load(options: LoadOptions = {}): Promise<KernelModule> {
+  const { threads, build, paths, binary, fetch } = options;
+  if (
+    threads !== undefined &&
+    !(Number.isInteger(threads) && threads >= 1 && threads <= MAX_THREADS)
+  ) {
+    throw new Error(`threads is ${threads}, but must be a whole number from 1 to ${MAX_THREADS}`);
+  }
+  if (build !== undefined && !BUILD_NAMES.includes(build)) {
+    throw new Error(`build is ${build}, but must be one of ${BUILD_NAMES.join(', ')}`);
+  }
+  const instance = await loadInstance({ threads, build, paths, binary, fetch });
+  return wrap(start(instance), instance.info);
+}

@@ -11,7 +11,7 @@ export { BUILDS };
 
 export function generateBindings() {
   const files = (folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name));
-  const headers = ['cc/api', 'cc/base'].flatMap(files).filter((path) => path.endsWith('.h'));
+  const headers = ['cc/api', 'cc/api/support', 'cc/base'].flatMap(files).filter((path) => path.endsWith('.h'));
   const signatures = parseSignatures(headers);
   writeIfChanged(join(root, 'js/module/generated/kernels.ts'), bindings(signatures));
   writeIfChanged(join(root, 'build/signatures.json'), JSON.stringify(signatures));

@@ -89,11 +89,11 @@ function entryPoints(path, text, types) {
   });
 }
 
-/** `paths` are the headers of cc/api, and those of cc/base for their types. */
+/** `paths` are the headers of cc/api, and those of its support folder and of cc/base for their types. */
 export function parseSignatures(paths) {
   const headers = [...paths].sort().map((path) => ({ path, text: readFileSync(path, 'utf8') }));
   const types = declaredTypes(headers.map((header) => header.text).join('\n'));
   return headers
-    .filter(({ path }) => path.includes('cc/api/'))
+    .filter(({ path }) => /cc\/api\/\w+\.h$/.test(path))
     .flatMap(({ path, text }) => entryPoints(path, text, types));
 }

@@ -1,5 +1,5 @@
 // Grey-scale morphology. Images are [batch, height, width, depth], and the filter is
-// [filter_h, filter_w, depth]; all tensors are float32, or all int32.
+// [filter_h, filter_w, depth]. All tensors have `dtype`, which is float32 or int32.
 #pragma once
 
 #include "cc/api/support/arguments.h"
@@ -11,5 +11,12 @@ namespace kernels::api {
 // NaN never wins.
 Status Dilation2D(Input x, Input filter, Output out, DType dtype, Size batch, Size depth,
                   const Window2D& window);
+
+using DilationGradient = Status(Input x, Input filter, Input dy, Output grad, DType dtype,
+                                Size batch, Size depth, const Window2D& window);
+
+// Sends each `dy` to the tap that won its window, the first in row-major order in a tie. Where none
+// won, it goes to tap (0, 0) and to the window's corner, clamped into the image.
+DilationGradient Dilation2DBackpropInput, Dilation2DBackpropFilter;
 
 }  // namespace kernels::api

@@ -1,0 +1,81 @@
+// Folds the taps of staged rows into an output row. A Reducer holds the arithmetic:
+//
+//   static constexpr int32_t kTile;                 as many States as fit the registers
+//   State Start(size_t in_group) const;
+//   void Add(State&, Vec<T> input, Vec<T> weights, const Tap<T>&, size_t in_row) const;
+//   Vec<Out> Finish(State) const;
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "cc/ops/window/staged_rows.h"
+#include "cc/simd/loops.h"
+
+namespace kernels::ops {
+namespace internal {
+
+// One vector from each of kGroups groups, which all meet the same vector of weights.
+template <int32_t kGroups, typename Reducer, typename T, typename Out>
+ALWAYS_INLINE void ReduceVectors(const Reducer& reducer, std::span<const Tap<T>> taps, size_t first,
+                                 size_t in_group, size_t length, size_t lanes, Out* out) {
+  const size_t at = first + in_group;
+  std::array<typename Reducer::State, kGroups> states;
+  states.fill(reducer.Start(in_group));
+  for (const Tap<T>& tap : taps) {
+    const simd::Vec<T> weights = simd::LoadFirst(tap.weights + in_group, lanes);
+    const T* input = tap.input + at;
+    simd::Unroll<kGroups>([&](auto g) INLINE_LAMBDA {
+      reducer.Add(states[g], simd::Load(input + g * length), weights, tap, at + g * length);
+    });
+  }
+  simd::Unroll<kGroups>([&](auto g) INLINE_LAMBDA {
+    simd::StoreFirst(out + at + g * length, reducer.Finish(states[g]), lanes);
+  });
+}
+
+// Covers a row of at least kGroups groups. The last tile, and the last vector of a group, overlap
+// the ones before them. A group length known at compile time saves an addition for every load.
+template <int32_t kGroups, size_t kLength, typename Reducer, typename T, typename Out>
+MICRO_KERNEL void ReduceTiles(Reducer reducer, std::span<const Tap<T>> taps, size_t group_length,
+                              size_t row_length, Out* out) {
+  const size_t length = kLength != 0 ? kLength : group_length;
+  const size_t tile = kGroups * length;
+  for (size_t first = 0; first < row_length; first += tile) {
+    for (size_t in_group = 0; in_group < length; in_group += simd::kLanes) {
+      ReduceVectors<kGroups>(reducer, taps, std::min(first, row_length - tile),
+                             std::min(in_group, length - simd::kLanes), length, simd::kLanes, out);
+    }
+  }
+}
+
+template <typename Reducer, typename T, typename Out>
+MICRO_KERNEL void ReduceShortRow(Reducer reducer, std::span<const Tap<T>> taps, size_t length,
+                                 size_t row_length, Out* out) {
+  for (size_t first = 0; first < row_length; first += length) {
+    simd::ForEachVector(std::min(length, row_length - first), [&](size_t in_group, size_t lanes) {
+      ReduceVectors<1>(reducer, taps, first, in_group, length, lanes, out);
+    });
+  }
+}
+
+}  // namespace internal
+
+template <typename Reducer, typename T, typename Out>
+void ReduceTaps(const Reducer& reducer, std::span<const Tap<T>> taps, const PixelGroup& group,
+                int32_t pixels, Out* out) {
+  constexpr int32_t kTile = Reducer::kTile;
+  const size_t length = group.length();
+  const int32_t groups = pixels / group.pixels;
+  const auto reduce = groups < kTile / 2 ? internal::ReduceShortRow<Reducer, T, Out>
+                      : groups < kTile   ? internal::ReduceTiles<kTile / 2, 0, Reducer, T, Out>
+                      : length == 4      ? internal::ReduceTiles<kTile, 4, Reducer, T, Out>
+                      : length == 12     ? internal::ReduceTiles<kTile, 12, Reducer, T, Out>
+                                         : internal::ReduceTiles<kTile, 0, Reducer, T, Out>;
+  reduce(reducer, taps, length, static_cast<size_t>(pixels) * group.channels, out);
+}
+
+}  // namespace kernels::ops

@@ -1,0 +1,169 @@
+// Copies input rows into a form in which every tap of a window is a plain, contiguous row.
+//
+// A staged row is padded at both ends and sorted by phase: the pixels that a tap reads for
+// successive outputs, a stride apart in the image, lie side by side. A kernel then needs no case
+// for borders, strides, dilations or few channels. Each thread keeps one window's worth of rows.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+
+#include "cc/base/window.h"
+#include "cc/ops/window/row_vectors.h"
+#include "cc/runtime/parallel.h"
+#include "cc/simd/loops.h"
+
+namespace kernels::ops {
+
+template <typename T>
+struct Tap {
+  // What this tap reads for each value of the output row. A vector may be read past the end.
+  const T* input;
+  // The tap's weights, repeated to the length of a PixelGroup.
+  const T* weights;
+  // Where `input` is within its staged row.
+  size_t offset;
+  // The tap's place in the filter, in row-major order.
+  int32_t index;
+};
+
+template <typename T>
+class StagedRows {
+ public:
+  // Each of the input's `channels` is repeated `multiplier` times. The output must not be empty.
+  StagedRows(const Window2D& window, int32_t channels, int32_t multiplier, T padding)
+      : rows_(window.rows()),
+        columns_(window.columns()),
+        channels_(channels),
+        multiplier_(multiplier),
+        padding_(padding),
+        group_(channels * multiplier),
+        taps_{columns_.Taps(columns_.out - 1).begin, columns_.Taps(0).end},
+        slots_(std::min(rows_.filter, DivideRoundingUp(rows_.in, rows_.dilation))) {
+    // Taps that are `cycle_` apart read the same phase, `shift_` pixels apart.
+    const int32_t common = std::gcd(columns_.stride, columns_.dilation);
+    cycle_ = columns_.stride / common;
+    shift_ = columns_.dilation / common;
+    phases_ = std::min(cycle_, taps_.size());
+    phase_pixels_ = columns_.out + std::max(taps_.size() - 1, 0) / cycle_ * shift_;
+  }
+
+  Status Allocate() {
+    const int64_t length = SaturatingProduct(phases_, phase_pixels_, group_.channels) + simd::kLanes;
+    RETURN_IF_ERROR(values_.Allocate(slots_, length));
+    RETURN_IF_ERROR(sources_.Allocate(slots_));
+    RETURN_IF_ERROR(tap_lists_.Allocate(slots_, taps_.size()));
+    row_length_ = slots_ > 0 ? static_cast<size_t>(length) : 0;
+    for (int32_t thread = 0; thread < ThreadCount(); ++thread) {
+      std::fill_n(sources_.For(thread), slots_, nullptr);
+    }
+    return Status::kOk;
+  }
+
+  const PixelGroup& group() const { return group_; }
+  size_t row_length() const { return row_length_; }
+
+  // Stages what `out_row` reads of `image`, and lists its taps in row-major order. Taps that see
+  // only padding may be left out. `weights` holds a group's length for each tap of the filter.
+  std::span<const Tap<T>> TapsOf(const T* image, int32_t out_row, const T* weights,
+                                 size_t thread) const {
+    Tap<T>* const list = tap_lists_.For(thread);
+    Tap<T>* tap = list;
+    const Range filter_rows = rows_.Taps(out_row);
+    for (int32_t filter_row = filter_rows.begin; filter_row < filter_rows.end; ++filter_row) {
+      const T* staged = Stage(image, rows_.Input(out_row, filter_row), thread);
+      int32_t index = filter_row * columns_.filter + taps_.begin;
+      for (int32_t i = 0, phase = 0, shift = 0; i < taps_.size(); ++i, ++index) {
+        const size_t offset = (static_cast<size_t>(phase) * phase_pixels_ + shift) * group_.channels;
+        *tap++ = {staged + offset, weights + static_cast<size_t>(index) * group_.length(), offset, index};
+        if (++phase == cycle_) {
+          phase = 0;
+          shift += shift_;
+        }
+      }
+    }
+    return {list, tap};
+  }
+
+  // Lays out a row as Stage does, with `inside` for every value of the image.
+  void MarkInside(T inside, T outside, T* to) const {
+    if (row_length_ == 0) return;
+    LayOut(outside, to, [&](int32_t, size_t pixels, T* run) {
+      simd::Fill(run, pixels * group_.channels, inside);
+    });
+  }
+
+ private:
+  const T* Stage(const T* image, int32_t row, size_t thread) const {
+    const T* source = image + static_cast<size_t>(row) * columns_.in * channels_;
+    const size_t slot = row / rows_.dilation % slots_;
+    T* staged = values_.For(thread) + slot * row_length_;
+    if (std::exchange(sources_.For(thread)[slot], source) != source) {
+      LayOut(padding_, staged, [&](int32_t column, size_t pixels, T* run) {
+        CopyPixels(source + column * channels_, pixels, run);
+      });
+    }
+    return staged;
+  }
+
+  // Writes the padding, and calls `fill(first_column, pixels, run)` for the rest of each phase.
+  template <typename FillRun>
+  void LayOut(T padding, T* to, const FillRun& fill) const {
+    WindowAxis staged_axis = columns_;
+    staged_axis.out = phase_pixels_;
+    const size_t channels = group_.channels;
+    for (int32_t tap = taps_.begin; tap < taps_.begin + phases_; ++tap) {
+      const Range inside = staged_axis.Outputs(tap);
+      simd::Fill(to, inside.begin * channels, padding);
+      if (!inside.empty()) {
+        fill(staged_axis.Input(inside.begin, tap), inside.size(), to + inside.begin * channels);
+      }
+      simd::Fill(to + inside.end * channels, (phase_pixels_ - inside.end) * channels, padding);
+      to += phase_pixels_ * channels;
+    }
+    simd::Fill(to, simd::kLanes, padding);
+  }
+
+  MICRO_KERNEL void CopyPixels(const T* from, size_t pixels, T* to) const {
+    const size_t channels = channels_;
+    const size_t step = columns_.stride * channels;
+    if (columns_.stride == 1) {
+      return multiplier_ == 1 ? simd::Copy(from, pixels * channels, to)
+                              : RepeatEach(from, pixels * channels, multiplier_, to);
+    }
+    if (multiplier_ > 1) {
+      for (size_t i = 0; i < pixels; ++i) {
+        RepeatEach(from + i * step, channels, multiplier_, to + i * group_.channels);
+      }
+    } else if (channels == 1) {
+      for (size_t i = 0; i < pixels; ++i) to[i] = from[i * step];
+    } else {
+      for (size_t i = 0; i < pixels; ++i) simd::Copy(from + i * step, channels, to + i * channels);
+    }
+  }
+
+  WindowAxis rows_;
+  WindowAxis columns_;
+  int32_t channels_;
+  int32_t multiplier_;
+  T padding_;
+  PixelGroup group_;
+  // The filter's columns that can fall inside the image.
+  Range taps_;
+  int32_t slots_;
+  int32_t cycle_;
+  int32_t shift_;
+  int32_t phases_;
+  int32_t phase_pixels_;
+  size_t row_length_ = 0;
+
+  ThreadScratch<T> values_;
+  // The input row that each slot holds.
+  ThreadScratch<const T*> sources_;
+  ThreadScratch<Tap<T>> tap_lists_;
+};
+
+}  // namespace kernels::ops

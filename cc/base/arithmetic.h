@@ -46,4 +46,10 @@ struct Range {
   constexpr bool contains(int32_t index) const { return begin <= index && index < end; }
 };
 
+// One of `parts` nearly equal ranges that cover [0, count).
+constexpr Range Share(int32_t count, int64_t part, int64_t parts) {
+  return {static_cast<int32_t>(count * part / parts),
+          static_cast<int32_t>(count * (part + 1) / parts)};
+}
+
 }  // namespace kernels

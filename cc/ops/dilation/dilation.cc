@@ -14,7 +14,7 @@ struct GreatestSum {
   // A maximum takes four cycles and two start in each, so eight keep the units busy.
   static constexpr int32_t kTile = 8;
 
-  State Start(size_t) const { return kLowest<T>; }
+  State Start(size_t, size_t) const { return kLowest<T>; }
   ALWAYS_INLINE void Add(State& best, State input, State weights, const Tap<T>& tap,
                          size_t in_row) const {
     best = simd::KeepGreater(best, sum(input, weights, tap, in_row));

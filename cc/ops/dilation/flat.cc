@@ -162,10 +162,9 @@ Status DilateFlat(const Dilation<T>& dilation, T* out) {
   const Cost band_cost = SaturatingProduct(FlatCost(dilation.window), dilation.depth) / simd::kLanes / bands;
   ParallelFor(dilation.batch * bands, band_cost, [&](size_t begin, size_t end, size_t thread) {
     for (size_t band = begin; band < end; ++band) {
-      const auto first = static_cast<int32_t>(int64_t{rows.out} * (band % bands) / bands);
-      const auto last = static_cast<int32_t>(int64_t{rows.out} * (band % bands + 1) / bands);
-      for (int32_t phase = 0; phase < std::min(cycle, last - first); ++phase) {
-        dilate_rows(band / bands, first + phase, last, thread);
+      const Range share = Share(rows.out, band % bands, bands);
+      for (int32_t phase = 0; phase < std::min(cycle, share.size()); ++phase) {
+        dilate_rows(band / bands, share.begin + phase, share.end, thread);
       }
     }
   });

@@ -24,12 +24,12 @@ struct WinningTap {
   // Two registers each, and four more for the weights, the index, the sum and the mask.
   static constexpr int32_t kTile = 4;
 
-  State Start(size_t) const { return {kLowest<T>, kNoWinner}; }
+  State Start(size_t, size_t) const { return {kLowest<T>, kNoWinner}; }
   ALWAYS_INLINE void Add(State& state, Vec<T> input, Vec<T> weights, const Tap<T>& tap,
                          size_t in_row) const {
     const Vec<T> candidate = sum(input, weights, tap, in_row);
     // Indices only rise, so a maximum selects, in fewer instructions than a blend.
-    state.winner = simd::KeepGreater(state.winner, simd::Keep(state.best < candidate, tap.index + 1));
+    state.winner = simd::KeepGreater(state.winner, (state.best < candidate) & (tap.index + 1));
     state.best = simd::KeepGreater(state.best, candidate);
   }
   Vec<int32_t> Finish(State state) const { return state.winner; }

@@ -1,7 +1,7 @@
 // Folds the taps of staged rows into an output row. A Reducer holds the arithmetic:
 //
 //   static constexpr int32_t kTile;                 as many States as fit the registers
-//   State Start(size_t in_group) const;
+//   State Start(size_t in_group, size_t lanes) const;
 //   void Add(State&, Vec<T> input, Vec<T> weights, const Tap<T>&, size_t in_row) const;
 //   Vec<Out> Finish(State) const;
 #pragma once
@@ -24,7 +24,7 @@ ALWAYS_INLINE void ReduceVectors(const Reducer& reducer, std::span<const Tap<T>>
                                  size_t in_group, size_t length, size_t lanes, Out* out) {
   const size_t at = first + in_group;
   std::array<typename Reducer::State, kGroups> states;
-  states.fill(reducer.Start(in_group));
+  states.fill(reducer.Start(in_group, lanes));
   for (const Tap<T>& tap : taps) {
     const simd::Vec<T> weights = simd::LoadFirst(tap.weights + in_group, lanes);
     const T* input = tap.input + at;

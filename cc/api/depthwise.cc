@@ -1,0 +1,58 @@
+#include "cc/api/depthwise.h"
+
+#include <array>
+
+#include "cc/ops/depthwise/depthwise.h"
+
+namespace kernels::api {
+namespace {
+
+// The tensors are those with the shapes of the input, the filter and the output.
+Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
+                      const TensorArgument& output, const DepthwiseGeometry& geometry) {
+  const auto& [layout, batch, channels, multiplier, window] = geometry;
+  REQUIRE_TENSOR(input, DType::kFloat32, batch, window.in_h, window.in_w, channels);
+  REQUIRE_TENSOR(filter, DType::kFloat32, window.filter_h, window.filter_w, channels, multiplier);
+  REQUIRE_TENSOR(output, DType::kFloat32, batch, window.out_h, window.out_w, channels, multiplier);
+  return Status::kOk;
+}
+
+ops::Depthwise Plain(const DepthwiseGeometry& geometry) {
+  return {geometry.layout, geometry.batch, geometry.channels, geometry.multiplier, geometry.window};
+}
+
+}  // namespace
+
+Status DepthwiseConv2dNative(Input x, Input filter, Output out, const DepthwiseGeometry& geometry) {
+  RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry));
+  return ops::DepthwiseConvolve(Plain(geometry), x.data(), filter.tensor(), {}, out.data());
+}
+
+Status FusedDepthwiseConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slopes,
+                            Output out, const DepthwiseGeometry& geometry,
+                            const FusionAttributes& fusion) {
+  RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry));
+  const ops::Depthwise depthwise = Plain(geometry);
+  const bool channels_last = geometry.layout == Layout::kNhwc;
+  const Window2D& window = geometry.window;
+  const auto out_shape =
+      channels_last ? std::array{geometry.batch, window.out_h, window.out_w, depthwise.out_channels()}
+                    : std::array{geometry.batch, depthwise.out_channels(), window.out_h, window.out_w};
+  ops::Fusion checked;
+  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), channels_last ? 0 : 2, checked));
+  return ops::DepthwiseConvolve(depthwise, x.data(), filter.tensor(), checked, out.data());
+}
+
+Status DepthwiseConv2dNativeBackpropInput(Input dy, Input filter, Output grad,
+                                          const DepthwiseGeometry& geometry) {
+  RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
+  return ops::DepthwiseInputGradient(Plain(geometry), dy.data(), filter.data(), grad.data());
+}
+
+Status DepthwiseConv2dNativeBackpropFilter(Input x, Input dy, Output grad,
+                                           const DepthwiseGeometry& geometry) {
+  RETURN_IF_ERROR(RequireTensors(x, grad, dy, geometry));
+  return ops::DepthwiseFilterGradient(Plain(geometry), x.data(), dy.data(), grad.data());
+}
+
+}  // namespace kernels::api

@@ -21,6 +21,24 @@ ALWAYS_INLINE void Unroll(const Body& body) {
   }(std::make_integer_sequence<int32_t, kCount>());
 }
 
+// Steps through memory with one addition for each step. Left to itself the compiler keeps every
+// multiple of the step in a variable, and V8 spills those. It may pass over addresses outside an array.
+template <typename T>
+class Cursor {
+ public:
+  Cursor(T* base, size_t offset, size_t step)
+      : address_(reinterpret_cast<uintptr_t>(base) + offset * sizeof(T)), step_(step * sizeof(T)) {}
+
+  ALWAYS_INLINE T* Next() {
+    asm("" : "+r"(address_));
+    return reinterpret_cast<T*>(std::exchange(address_, address_ + step_));  // NOLINT(performance-no-int-to-ptr)
+  }
+
+ private:
+  uintptr_t address_;
+  size_t step_;
+};
+
 // Calls `body(i, lanes)` for each vector of `count` elements. `lanes` is the constant kLanes but
 // for the tail, so LoadFirst and StoreFirst in the body cost nothing extra.
 template <typename Body>

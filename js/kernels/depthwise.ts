@@ -40,7 +40,42 @@ kernel<tf.DepthwiseConv2dNativeInputs, Attrs>(
   (backend, { x, filter }, attrs) => {
     const { geometry, outShape } = plan(tf.DepthwiseConv2dNative, x.shape, filter.shape, attrs);
     const out = backend.makeOutput(outShape, 'float32');
-    backend.kernels.DepthwiseConv2dNative(asFloat(backend, x), asFloat(backend, filter), out, geometry);
+    backend.kernels.DepthwiseConv2dNative(x, filter, out, geometry);
     return out;
+  },
+);
+
+kernel<tf.FusedDepthwiseConv2DInputs, tf.FusedDepthwiseConv2DAttrs, 'bias' | 'preluActivationWeights'>(
+  tf.FusedDepthwiseConv2D,
+  (backend, { x, filter, bias, preluActivationWeights: slopes }, attrs) => {
+    const { geometry, outShape } = plan(tf.FusedDepthwiseConv2D, x.shape, filter.shape, attrs);
+    const out = backend.makeOutput(outShape, 'float32');
+    const fusion = fusionAttributes(bias, slopes, attrs);
+    backend.kernels.FusedDepthwiseConv2D(x, filter, bias, slopes, out, geometry, fusion);
+    return out;
+  },
+);
+
+kernel<tf.DepthwiseConv2dNativeBackpropInputInputs, tf.DepthwiseConv2dNativeBackpropInputAttrs>(
+  tf.DepthwiseConv2dNativeBackpropInput,
+  (backend, { dy, filter }, attrs) => {
+    const name = tf.DepthwiseConv2dNativeBackpropInput;
+    const { geometry, outShape } = plan(name, attrs.inputShape, filter.shape, attrs);
+    requireShape(name, 'dy', dy, outShape);
+    const grad = backend.makeOutput(attrs.inputShape, 'float32');
+    backend.kernels[name](dy, filter, grad, geometry);
+    return grad;
+  },
+);
+
+kernel<tf.DepthwiseConv2dNativeBackpropFilterInputs, tf.DepthwiseConv2dNativeBackpropFilterAttrs>(
+  tf.DepthwiseConv2dNativeBackpropFilter,
+  (backend, { x, dy }, attrs) => {
+    const name = tf.DepthwiseConv2dNativeBackpropFilter;
+    const { geometry, outShape } = plan(name, x.shape, attrs.filterShape, attrs);
+    requireShape(name, 'dy', dy, outShape);
+    const grad = backend.makeOutput(attrs.filterShape, 'float32');
+    backend.kernels[name](x, dy, grad, geometry);
+    return grad;
   },
 );

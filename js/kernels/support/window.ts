@@ -1,6 +1,6 @@
 /** Window geometry, from tfjs-core's form to the entry points'. */
 import { type backend_util, type TensorInfo, util } from '@tensorflow/tfjs-core';
-import type { Window2D } from '../../module/generated/kernels.js';
+import type { Window2D, Window3D } from '../../module/generated/kernels.js';
 
 type Sizes = number | readonly number[] | undefined;
 
@@ -31,7 +31,7 @@ function requireOutput(kernel: string, { outShape }: { outShape: number[] }): vo
   );
 }
 
-export function window2D(kernel: string, info: backend_util.Conv2DInfo): Window2D {
+export function window2D(kernel: string, info: backend_util.Conv2DInfo | backend_util.Conv3DInfo): Window2D {
   requireOutput(kernel, info);
   return {
     inH: info.inHeight,
@@ -46,5 +46,17 @@ export function window2D(kernel: string, info: backend_util.Conv2DInfo): Window2
     filterW: info.filterWidth,
     padTop: info.padInfo.top,
     padLeft: info.padInfo.left,
+  };
+}
+
+export function window3D(kernel: string, info: backend_util.Conv3DInfo): Window3D {
+  return {
+    ...window2D(kernel, info),
+    inD: info.inDepth,
+    outD: info.outDepth,
+    strideD: info.strideDepth,
+    dilationD: info.dilationDepth,
+    filterD: info.filterDepth,
+    padFront: info.padInfo.front,
   };
 }

@@ -67,4 +67,10 @@ ALWAYS_INLINE void Copy(const T* from, size_t count, T* to) {
   Transform(count, to, [](Vec<T> x) { return x; }, from);
 }
 
+// to[i] += scale * from[i].
+ALWAYS_INLINE void AddScaled(const float* from, size_t count, float scale, float* to) {
+  const auto add = [&](Vec<float> x, Vec<float> sum) { return MulAdd(x, Splat(scale), sum); };
+  Transform(count, to, add, from, to);
+}
+
 }  // namespace kernels::simd

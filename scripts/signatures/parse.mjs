@@ -7,6 +7,7 @@
 //   Unary Abs, Neg;
 //
 // A parameter's type is a key of KINDS, an `enum class`, or a struct with one field on each line.
+// An entry point whose name is also a type's is declared with a trailing underscore.
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 
@@ -67,13 +68,14 @@ function parameter(declaration, types) {
 export const flatten = (parameters) =>
   parameters.flatMap((each) => (each.fields ? flatten(each.fields) : each));
 
-function entryPoint(name, family, comment, list, types) {
+function entryPoint(symbol, family, comment, list, types) {
+  const name = symbol.replace(/_$/, '');
   const parameters = items(withoutComments(list)).map((item) => parameter(item, types));
   const stages = flatten(parameters).map((each) => each.stage);
   if (stages.some((stage, i) => stage < stages[i - 1])) {
     throw new Error(`${name}: inputs come first, then outputs, then the rest`);
   }
-  return { name, family, description: prose(comment), parameters };
+  return { name, symbol, family, description: prose(comment), parameters };
 }
 
 function entryPoints(path, text, types) {

@@ -36,17 +36,20 @@ function checked({ flatName, type, kind, values, fields }) {
   }
 }
 
-function thunk({ name, parameters }) {
+/** The entry point Real hides the type of that name. */
+const typeOf = ({ type }) => (type === 'Real' ? 'double' : type);
+
+function thunk({ name, symbol, parameters }) {
   const local = (parameter) => `checked_${parameter.name}`;
   return [
     `EMSCRIPTEN_KEEPALIVE Status ${name}(${flatten(parameters).flatMap(rawParameters).join(', ')}) {`,
     `  Call call("${name}");`,
-    ...parameters.map((each) => `  const ${each.type} ${local(each)} = ${checked(each)};`),
+    ...parameters.map((each) => `  const ${typeOf(each)} ${local(each)} = ${checked(each)};`),
     '  if (call.refused()) return call.status();',
     ...parameters
       .filter((each) => each.validates)
       .map((each) => `  RETURN_IF_ERROR(${local(each)}.Validate());`),
-    `  return api::${name}(${parameters.map(local).join(', ')});`,
+    `  return api::${symbol}(${parameters.map(local).join(', ')});`,
     '}\n',
   ].join('\n');
 }

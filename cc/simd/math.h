@@ -16,10 +16,27 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
 
 ALWAYS_INLINE Vec<float> Abs(Vec<float> x) { return __builtin_elementwise_abs(x); }
+ALWAYS_INLINE Vec<float> Sqrt(Vec<float> x) { return __builtin_elementwise_sqrt(x); }
+ALWAYS_INLINE Vec<float> Floor(Vec<float> x) { return __builtin_elementwise_floor(x); }
+// Halves go to the even neighbour.
+ALWAYS_INLINE Vec<float> Round(Vec<float> x) { return __builtin_elementwise_rint(x); }
 
-// `magnitude`, whose own sign bit must be clear, with the sign of `x`.
+// The IEEE minimum and maximum: NaN wins, and -0 is below +0. The two orders of the operands differ
+// only in those cases. WebAssembly's own instructions are slower, as they also make NaN canonical.
+ALWAYS_INLINE Vec<float> Min(Vec<float> a, Vec<float> b) {
+  return BitCast<float>(BitCast<int32_t>(KeepLess(a, b)) | BitCast<int32_t>(KeepLess(b, a)));
+}
+ALWAYS_INLINE Vec<float> Max(Vec<float> a, Vec<float> b) {
+  const Vec<float> one = KeepGreater(a, b);
+  const Vec<float> other = KeepGreater(b, a);
+  return BitCast<float>((BitCast<int32_t>(one) & BitCast<int32_t>(other)) | (one != other));
+}
+ALWAYS_INLINE Vec<int32_t> Min(Vec<int32_t> a, Vec<int32_t> b) { return KeepLess(a, b); }
+ALWAYS_INLINE Vec<int32_t> Max(Vec<int32_t> a, Vec<int32_t> b) { return KeepGreater(a, b); }
+
+// Negates `magnitude` where the sign bit of `x` is set.
 ALWAYS_INLINE Vec<float> WithSignOf(Vec<float> x, Vec<float> magnitude) {
-  return BitCast<float>(BitCast<uint32_t>(magnitude) |
+  return BitCast<float>(BitCast<uint32_t>(magnitude) ^
                         (BitCast<uint32_t>(x) ^ BitCast<uint32_t>(Abs(x))));
 }
 
@@ -63,6 +80,21 @@ ALWAYS_INLINE Exponential SplitExponential(Vec<float> x) {
 ALWAYS_INLINE Vec<float> OneMinusExp(Vec<float> x) {
   const Exponential e = SplitExponential(KeepGreater(x, Splat(-20.0f)));
   return MulAdd(-e.power(), e.fraction, 1.0f - e.power());
+}
+
+// x = 2^n (1 + fraction), with 1 + fraction between √½ and √2.
+struct Logarithm {
+  Vec<float> n;
+  Vec<float> fraction;
+};
+
+// For a positive, finite `x`.
+ALWAYS_INLINE Logarithm SplitLogarithm(Vec<float> x) {
+  constexpr uint32_t kRootHalfBits = 0x3f3504f3;
+  const Mask subnormal = x < 0x1p-126f;
+  const Vec<uint32_t> bits = BitCast<uint32_t>(subnormal ? x * 0x1p23f : x) - kRootHalfBits;
+  return {Convert<float>((BitCast<int32_t>(bits) >> 23) - (subnormal & 23)),
+          BitCast<float>((bits & 0x7fffff) + kRootHalfBits) - 1.0f};
 }
 
 }  // namespace internal
@@ -119,12 +151,7 @@ ALWAYS_INLINE Vec<float> Erf(Vec<float> x) {
 
 // Within 1.5 ulp.
 ALWAYS_INLINE Vec<float> Log(Vec<float> x) {
-  // x = 2^n (1 + f), with 1 + f between √½ and √2.
-  constexpr uint32_t kRootHalfBits = 0x3f3504f3;
-  const Mask subnormal = x < 0x1p-126f;
-  const Vec<uint32_t> bits = BitCast<uint32_t>(subnormal ? x * 0x1p23f : x) - kRootHalfBits;
-  const Vec<float> n = Convert<float>((BitCast<int32_t>(bits) >> 23) - (subnormal & 23));
-  const Vec<float> f = BitCast<float>((bits & 0x7fffff) + kRootHalfBits) - 1.0f;
+  const auto [n, f] = internal::SplitLogarithm(x);
   // log(1 + f) = 2 atanh(s) = 2s + s tail, and 2s = f - s f.
   const Vec<float> s = f / (f + 2.0f);
   const Vec<float> tail = s * s * Polynomial(s * s, 0.666667759f, 0.399775833f, 0.298708081f);

@@ -121,10 +121,18 @@ ALWAYS_INLINE Vec<float> MulAdd(Vec<float> a, Vec<float> b, Vec<float> c) {
 ALWAYS_INLINE Vec<int32_t> Add(Vec<int32_t> a, Vec<int32_t> b) {
   return BitCast<int32_t>(BitCast<uint32_t>(a) + BitCast<uint32_t>(b));
 }
+ALWAYS_INLINE Vec<int32_t> Subtract(Vec<int32_t> a, Vec<int32_t> b) {
+  return BitCast<int32_t>(BitCast<uint32_t>(a) - BitCast<uint32_t>(b));
+}
+ALWAYS_INLINE Vec<int32_t> Multiply(Vec<int32_t> a, Vec<int32_t> b) {
+  return BitCast<int32_t>(BitCast<uint32_t>(a) * BitCast<uint32_t>(b));
+}
 ALWAYS_INLINE Vec<float> Add(Vec<float> a, Vec<float> b) { return a + b; }
+ALWAYS_INLINE Vec<float> Subtract(Vec<float> a, Vec<float> b) { return a - b; }
+ALWAYS_INLINE Vec<float> Multiply(Vec<float> a, Vec<float> b) { return a * b; }
 
 ALWAYS_INLINE Vec<int32_t> MulAdd(Vec<int32_t> a, Vec<int32_t> b, Vec<int32_t> c) {
-  return Add(BitCast<int32_t>(BitCast<uint32_t>(a) * BitCast<uint32_t>(b)), c);
+  return Add(Multiply(a, b), c);
 }
 
 // `candidate` where it is greater, else `best`: a NaN in `best` stays, and one in `candidate` never
@@ -164,6 +172,17 @@ ALWAYS_INLINE bool AnyLane(Mask mask) {
   return wasm_v128_any_true(mask);
 #else
   return __builtin_reduce_or(mask) != 0;
+#endif
+}
+
+// Writes four masks as sixteen bytes of 0 or 1.
+ALWAYS_INLINE void StoreBools(uint8_t* to, Mask a, Mask b, Mask c, Mask d) {
+#ifdef __wasm_simd128__
+  wasm_v128_store(to, wasm_i8x16_abs(wasm_i8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(a, b),
+                                                             wasm_i16x8_narrow_i32x4(c, d))));
+#else
+  const Mask masks[] = {a, b, c, d};
+  for (int32_t i = 0; i < 4; ++i) Store(to + i * kLanes, Convert<uint8_t>(-masks[i]));
 #endif
 }
 

@@ -32,7 +32,11 @@ const COMMENT = String.raw`((?:^//.*\n)*)`;
 const matches = (text, pattern) => [...text.matchAll(new RegExp(pattern, 'gm'))];
 const items = (list) => list.split(',').flatMap((item) => item.trim() || []);
 const withoutComments = (text) => text.replace(/\/\/.*/g, '');
-const prose = (comment) => comment.replace(/^\/\/ ?/gm, '').replace(/\s+/g, ' ').trim();
+const prose = (comment) =>
+  comment
+    .replace(/^\/\/ ?/gm, '')
+    .replace(/\s+/g, ' ')
+    .trim();
 
 function declaredTypes(text) {
   const enums = matches(text, String.raw`^enum class (\w+) : int32_t \{([^}]*)\}`).map(

@@ -32,3 +32,10 @@ export const reshaped = ({ dataId, dtype }: TensorInfo, shape: number[]): Tensor
   shape,
   dtype,
 });
+
+/** The names of the entry points that take `Arguments`. */
+export type EntryPoints<Arguments extends unknown[]> = {
+  [Name in keyof BackendWasm['kernels']]: Arguments extends Parameters<BackendWasm['kernels'][Name]>
+    ? Name
+    : never;
+}[keyof BackendWasm['kernels']];

@@ -1,0 +1,17 @@
+// Tensors made from a few numbers. Each writes all of `out`.
+#pragma once
+
+#include "cc/api/support/arguments.h"
+
+namespace kernels::api {
+
+// Every element is `value`, converted to the dtype of `out` as by Cast.
+Status Fill(Output out, Real value);
+
+// Element i is `start + i * step`. Of float32; or of int32, with both rounded towards zero first.
+Status Range_(Output out, Real start, Real step);
+
+// Evenly spaced float32 values, of which the first is `start` and the last `stop`.
+Status LinSpace(Output out, Real start, Real stop);
+
+}  // namespace kernels::api

@@ -1,0 +1,32 @@
+// What the entry points of elementwise ops share.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "cc/api/support/arguments.h"
+#include "cc/ops/elementwise/map.h"
+
+namespace kernels::api {
+
+// An op's kernel for each dtype that it takes.
+struct Rows {
+  std::initializer_list<DType> dtypes;
+  std::initializer_list<ops::RowKernel> kernels;
+
+  // For one of `dtypes`.
+  const ops::RowKernel& For(DType dtype) const {
+    size_t index = 0;
+    while (dtypes.begin()[index] != dtype) ++index;
+    return kernels.begin()[index];
+  }
+};
+
+inline ops::Operand AsOperand(const Input& tensor, Shape shape) {
+  return {tensor.data<void>(), tensor.dtype(), shape};
+}
+
+// Refuses the call unless `tensor` has `dtype` and fits `shape`, which broadcasts to `target`.
+Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, Shape target);
+
+}  // namespace kernels::api

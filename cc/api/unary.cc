@@ -1,0 +1,131 @@
+#include "cc/api/unary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "cc/api/support/elementwise.h"
+#include "cc/ops/elementwise/binary.h"
+#include "cc/ops/elementwise/cast.h"
+#include "cc/ops/elementwise/unary.h"
+#include "cc/simd/math.h"
+#include "cc/simd/trigonometry.h"
+
+namespace kernels::api {
+namespace {
+
+using ops::kCheap, ops::kPolynomial, ops::kRow;
+
+template <auto kOp, int32_t kCycles, typename... T>
+constexpr Rows kRows = {{kDTypeOf<T>...}, {kRow<kOp, kCycles, T>...}};
+
+// `first` and `second` are attributes, as scalars of the dtype of `x`.
+[[gnu::noinline]] Status Apply(const Rows& rows, Input x, Output out, const void* first = nullptr,
+                               const void* second = nullptr) {
+  RETURN_IF_ERROR(x.RequireDType(rows.dtypes));
+  const ops::RowKernel& kernel = rows.For(x.dtype());
+  const auto size_of_x = static_cast<int32_t>(x.count());
+  REQUIRE_TENSOR(out, kernel.out_dtype, size_of_x);
+  const Shape shape(Ints(&size_of_x, 1));
+  ops::Map(kernel, {AsOperand(x, shape), {first, x.dtype()}, {second, x.dtype()}}, shape,
+           out.data<void>());
+  return Status::kOk;
+}
+
+int32_t Saturate(double value) {
+  using Limits = std::numeric_limits<int32_t>;
+  return static_cast<int32_t>(std::clamp<double>(value, Limits::min(), Limits::max()));
+}
+
+// Without unrolling, which for sixteen loops would cost more in size than it gains.
+template <auto kOp>
+constexpr const Rows& kCasts = kRows<kOp, 2 * kCheap, float, int32_t, Bool, Complex>;
+
+}  // namespace
+
+// Takes the functor, its cost, and the types that it accepts.
+#define UNARY(Name, ...) \
+  Status Name(Input x, Output out) { return Apply(kRows<__VA_ARGS__>, x, out); }
+
+UNARY(Abs, ops::kAbs, kCheap, float, int32_t);
+UNARY(Neg, ops::kNeg, kCheap, float, int32_t);
+UNARY(Square, ops::kSquare, kCheap, float, int32_t);
+UNARY(Relu, ops::kRelu, kCheap, float, int32_t);
+UNARY(Relu6, ops::kRelu6, kCheap, float, int32_t);
+UNARY(Ceil, ops::kCeil, kCheap, float);
+UNARY(Floor, simd::Floor, kCheap, float);
+UNARY(Round, simd::Round, kCheap, float);
+UNARY(Sign, ops::kSign, kCheap, float);
+UNARY(Reciprocal, ops::kReciprocal, kCheap, float);
+UNARY(Sqrt, simd::Sqrt, kCheap, float);
+UNARY(Rsqrt, ops::kRsqrt, kPolynomial, float);
+UNARY(Exp, simd::Exp, kPolynomial, float);
+UNARY(Expm1, simd::Expm1, kPolynomial, float);
+UNARY(Log, simd::Log, kPolynomial, float);
+UNARY(Log1p, simd::Log1p, kPolynomial, float);
+UNARY(Elu, simd::Elu, kPolynomial, float);
+UNARY(Sigmoid, simd::Sigmoid, kPolynomial, float);
+UNARY(Softplus, simd::Softplus, kPolynomial, float);
+UNARY(Selu, ops::kSelu, kPolynomial, float);
+UNARY(Tanh, simd::Tanh, kPolynomial, float);
+UNARY(Erf, simd::Erf, kPolynomial, float);
+UNARY(Sin, simd::Sin, kPolynomial, float);
+UNARY(Cos, simd::Cos, kPolynomial, float);
+UNARY(Tan, simd::Tan, kPolynomial, float);
+UNARY(Asin, simd::Asin, kPolynomial, float);
+UNARY(Acos, simd::Acos, kPolynomial, float);
+UNARY(Atan, simd::Atan, kPolynomial, float);
+UNARY(Sinh, simd::Sinh, kPolynomial, float);
+UNARY(Cosh, simd::Cosh, kPolynomial, float);
+UNARY(Asinh, simd::Asinh, kPolynomial, float);
+UNARY(Acosh, simd::Acosh, kPolynomial, float);
+UNARY(Atanh, simd::Atanh, kPolynomial, float);
+UNARY(IsFinite, ops::kIsFinite, kCheap, float);
+UNARY(IsInf, ops::kIsInf, kCheap, float);
+UNARY(IsNan, ops::kIsNan, kCheap, float);
+UNARY(LogicalNot, ops::kLogicalNot, kCheap, Bool);
+UNARY(Real_, ops::kToFloat32, kCheap, Complex);
+UNARY(Imag, ops::kImag, kCheap, Complex);
+UNARY(ComplexAbs, ops::kComplexAbs, kPolynomial, Complex);
+
+Status Cast(Input x, Output out) {
+  switch (out.dtype()) {
+    case DType::kInt32:
+      return Apply(kCasts<ops::kToInt32>, x, out);
+    case DType::kBool:
+      return Apply(kCasts<ops::kToBool>, x, out);
+    case DType::kComplex64:
+      return Apply(kCasts<ops::kToComplex64>, x, out);
+    default:
+      return Apply(kCasts<ops::kToFloat32>, x, out);
+  }
+}
+
+Status LeakyRelu(Input x, Output out, Real alpha) {
+  static constexpr Rows kLeaky = {{DType::kFloat32}, {kRow<ops::kPrelu, kCheap, float, float>}};
+  const auto slope = static_cast<float>(alpha);
+  return Apply(kLeaky, x, out, &slope);
+}
+
+Status Step(Input x, Output out, Real alpha) {
+  static constexpr Rows kSteps = {{DType::kFloat32}, {kRow<ops::kStep, kCheap, float, float>}};
+  const auto otherwise = static_cast<float>(alpha);
+  return Apply(kSteps, x, out, &otherwise);
+}
+
+Status ClipByValue(Input x, Output out, Real clip_min, Real clip_max) {
+  static constexpr Rows kClips = {{DType::kFloat32, DType::kInt32},
+                                  {kRow<ops::kClip, kCheap, float, float, float>,
+                                   kRow<ops::kClip, kCheap, int32_t, int32_t, int32_t>}};
+  REQUIRE(clip_min <= clip_max, "clip_min must be a number no greater than clip_max");
+  if (x.dtype() == DType::kInt32) {
+    const int32_t low = Saturate(clip_min);
+    const int32_t high = Saturate(clip_max);
+    return Apply(kClips, x, out, &low, &high);
+  }
+  const auto low = static_cast<float>(clip_min);
+  const auto high = static_cast<float>(clip_max);
+  return Apply(kClips, x, out, &low, &high);
+}
+
+}  // namespace kernels::api

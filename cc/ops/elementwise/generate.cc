@@ -1,0 +1,79 @@
+#include "cc/ops/elementwise/generate.h"
+
+#include <bit>
+#include <cstring>
+
+#include "cc/ops/elementwise/cast.h"
+#include "cc/runtime/parallel.h"
+#include "cc/simd/loops.h"
+
+namespace kernels::ops {
+namespace {
+
+// The cheapest loops cost about a cycle for this many elements.
+constexpr size_t kGroup = 4;
+
+template <typename Body>
+void ForEachStretch(size_t count, Cost cost_per_group, const Body& body) {
+  ParallelFor(DivideRoundingUp(count, kGroup), cost_per_group,
+              [&](size_t begin, size_t end, size_t) {
+                body(begin * kGroup, std::min(end * kGroup, count) - begin * kGroup);
+              });
+}
+
+template <typename T>
+void FillWith(T bits, size_t count, void* out) {
+  ForEachStretch(count, 1, [&](size_t first, size_t length) {
+    T* to = static_cast<T*>(out) + first;
+    // The host sets bytes with wider stores than ours.
+    if (sizeof(T) == 1 || bits == 0) {
+      std::memset(to, static_cast<int>(bits), length * sizeof(T));
+    } else {
+      simd::Fill(to, length, bits);
+    }
+  });
+}
+
+// `value_at` takes four indices.
+template <typename T, typename ValueAt>
+void Generate(size_t count, T* out, const ValueAt& value_at) {
+  ForEachStretch(count, 4, [&](size_t first, size_t length) {
+    simd::ForEachVector(length, [&](size_t i, size_t lanes) INLINE_LAMBDA {
+      const Integers indices =
+          simd::Add(Integers(static_cast<int32_t>(first + i)), Integers{0, 1, 2, 3});
+      simd::StoreFirst(out + first + i, value_at(indices), lanes);
+    });
+  });
+}
+
+}  // namespace
+
+void Fill(double value, DType dtype, size_t count, void* out) {
+  const auto float_bits = std::bit_cast<uint32_t>(static_cast<float>(value));
+  switch (dtype) {
+    case DType::kBool:
+      return FillWith<Bool>(value != 0 ? 1 : 0, count, out);
+    case DType::kInt32:
+      return FillWith<uint32_t>(WrapToInt32(value), count, out);
+    case DType::kComplex64:
+      return FillWith<uint64_t>(float_bits, count, out);
+    default:
+      return FillWith(float_bits, count, out);
+  }
+}
+
+void Progression(double start, double step, size_t count, float* out) {
+  Generate(count, out, [=](Integers i) {
+    return simd::Convert<float>(simd::Convert<double>(i) * step + start);
+  });
+  // The step may be infinite or NaN.
+  if (count > 0) out[0] = static_cast<float>(start);
+}
+
+void Progression(double start, double step, size_t count, int32_t* out) {
+  const Integers first = WrapToInt32(start);
+  const Integers stride = WrapToInt32(step);
+  Generate(count, out, [=](Integers i) { return simd::MulAdd(i, stride, first); });
+}
+
+}  // namespace kernels::ops

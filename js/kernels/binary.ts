@@ -1,0 +1,98 @@
+/** Functions of corresponding elements of two or more tensors. */
+import * as tf from '@tensorflow/tfjs-core';
+import type { BackendWasm } from '../backend/backend.js';
+import { asDType, asFloat, asNumber } from './support/dtypes.js';
+import { type EntryPoints, kernel, reshaped } from './support/kernel.js';
+
+type Tensor = tf.TensorInfo;
+type Binary = EntryPoints<[Tensor, Tensor, Tensor, number[], number[], number[]]>;
+
+/** Chooses the dtype to compute in from the wider of the inputs'. */
+type Widen = (dtype: tf.DataType) => tf.DataType;
+
+const toNumber: Widen = (dtype) => (dtype === 'bool' ? 'int32' : dtype);
+const toFloat: Widen = (dtype) => (dtype === 'complex64' ? dtype : 'float32');
+const toBool: Widen = () => 'bool';
+
+const broadcastShape = tf.backend_util.assertAndGetBroadcastShape;
+
+function apply(
+  backend: BackendWasm,
+  name: Binary,
+  a: Tensor,
+  b: Tensor,
+  dtype: tf.DataType,
+): Tensor {
+  const out = backend.makeOutput(broadcastShape(a.shape, b.shape), dtype);
+  backend.kernels[name](a, b, out, a.shape, b.shape, out.shape);
+  return out;
+}
+
+/** Replaces each string by its place in the sorted list of all, which compares in the same way. */
+function ranked(backend: BackendWasm, tensors: Tensor[]): Tensor[] {
+  const texts = tensors.map(({ dataId }) =>
+    tf.backend_util.fromUint8ToStringArray(backend.readSync(dataId) as Uint8Array[]),
+  );
+  const places = new Map([...new Set(texts.flat())].sort().map((text, place) => [text, place]));
+  return tensors.map(({ shape }, i) => {
+    const values = Int32Array.from(texts[i], (text) => places.get(text)!);
+    return backend.makeOutput(shape, 'int32', undefined, values);
+  });
+}
+
+/** The result has `resultDType`, or else the dtype of `a` unless it is complex. */
+function binary(names: Binary[], widen: Widen, resultDType?: tf.DataType): void {
+  for (const name of names) {
+    kernel<tf.BinaryInputs>(name, (backend, { a, b }) => {
+      if (a.dtype === 'string' && b.dtype === 'string' && resultDType === 'bool') {
+        [a, b] = ranked(backend, [a, b]);
+      }
+      const dtype = widen(a.dtype === b.dtype ? a.dtype : tf.upcastType(a.dtype, b.dtype));
+      const left = asDType(backend, a, dtype);
+      const out = apply(backend, name, left, asDType(backend, b, dtype), resultDType ?? dtype);
+      return resultDType || dtype === 'complex64' ? out : asDType(backend, out, a.dtype);
+    });
+  }
+}
+
+binary(['Add', 'Sub', 'Multiply', 'SquaredDifference', 'Mod', 'Pow'], toNumber);
+binary(['Maximum', 'Minimum', 'BitwiseAnd'], toNumber);
+binary(['RealDiv', 'Atan2'], toFloat);
+binary(['FloorDiv'], toNumber, 'int32');
+binary(['Equal', 'NotEqual', 'Less', 'LessEqual', 'Greater', 'GreaterEqual'], toNumber, 'bool');
+binary(['LogicalAnd', 'LogicalOr', 'LogicalXor'], toBool, 'bool');
+
+kernel<tf.PreluInputs>(tf.Prelu, (backend, { x, alpha }) =>
+  apply(backend, 'Prelu', asFloat(backend, x), asFloat(backend, alpha), 'float32'),
+);
+
+kernel<tf.EluGradInputs>(tf.EluGrad, (backend, { dy, y }) =>
+  apply(backend, 'EluGrad', asFloat(backend, dy), asFloat(backend, y), 'float32'),
+);
+
+kernel<tf.ComplexInputs>(tf.Complex, (backend, { real, imag }) =>
+  apply(backend, 'Complex', asFloat(backend, real), asFloat(backend, imag), 'complex64'),
+);
+
+kernel<tf.SelectInputs>(tf.Select, (backend, { condition, t, e }) => {
+  // As in TensorFlow, a vector of conditions chooses along the first axis.
+  const choosesRows = condition.shape.length === 1 && t.shape.length > 1;
+  const conditionShape = choosesRows
+    ? t.shape.map((_, axis) => (axis === 0 ? condition.shape[0] : 1))
+    : condition.shape;
+  const dtype = tf.upcastType(t.dtype, e.dtype);
+  const shape = broadcastShape(conditionShape, broadcastShape(t.shape, e.shape));
+  const [ifTrue, ifFalse] = [asDType(backend, t, dtype), asDType(backend, e, dtype)];
+  const out = backend.makeOutput(shape, dtype);
+  backend.kernels.Select(condition, ifTrue, ifFalse, out, conditionShape, t.shape, e.shape, shape);
+  return out;
+});
+
+kernel<tf.AddNInputs>(tf.AddN, (backend, inputs) => {
+  const [first] = inputs;
+  if (inputs.length === 1) return reshaped(first, first.shape);
+  const addends = inputs.map((input) => asNumber(backend, input));
+  const out = backend.makeOutput(first.shape, addends[0].dtype);
+  backend.kernels.AddN(addends, out);
+  return asDType(backend, out, first.dtype);
+});

@@ -13,26 +13,35 @@ function installBase(compiler) {
   return join(installs, readdirSync(installs).find((name) => /^[0-9a-f]{32}$/.test(name)));
 }
 
-/** Returns the folder of the outputs. */
-export function bazelBuild(args) {
+function bazel(args) {
   const compiler = environment('compiler');
-  const locations = {
-    EMSCRIPTEN_PREFIX: compiler,
-    EM_BINARYEN_ROOT: environment('binaryen'),
-    EM_CACHE: emscriptenCache,
-    TFJS_WASM_SOURCES: sourcesFolder(),
-  };
   run(
     join(compiler, 'bin', 'bazel-real'),
     [
       `--output_user_root=${join(cache, 'bazel')}`,
       `--install_base=${installBase(compiler)}`,
-      'build',
-      `--disk_cache=${join(cache, 'bazel-disk')}`,
-      ...Object.entries(locations).map(([name, path]) => `--repo_env=${name}=${path}`),
       ...args,
     ],
     { env: { ...process.env, JAVA_HOME: join(compiler, 'lib', 'jvm') } },
   );
+}
+
+/** Returns the folder of the outputs. */
+export function bazelBuild(args) {
+  const locations = {
+    EMSCRIPTEN_PREFIX: environment('compiler'),
+    EM_BINARYEN_ROOT: environment('binaryen'),
+    EM_CACHE: emscriptenCache,
+    TFJS_WASM_SOURCES: sourcesFolder(),
+  };
+  bazel([
+    'build',
+    `--disk_cache=${join(cache, 'bazel-disk')}`,
+    ...Object.entries(locations).map(([name, path]) => `--repo_env=${name}=${path}`),
+    ...args,
+  ]);
   return join(root, 'build', 'bazel-bin');
 }
+
+/** Ends this checkout's Bazel server and deletes its outputs. The shared disk cache stays. */
+export const bazelExpunge = () => bazel(['clean', '--expunge']);

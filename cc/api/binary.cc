@@ -17,8 +17,8 @@ constexpr Rows kRows = {{kDTypeOf<T>...}, {kRow<kOp, kCycles, T, T>...}};
                                const Shape& a_shape, const Shape& b_shape, const Shape& out_shape) {
   RETURN_IF_ERROR(a.RequireDType(rows.dtypes));
   const ops::RowKernel& kernel = rows.For(a.dtype());
-  RETURN_IF_ERROR(RequireBroadcast(a, a.dtype(), a_shape, out_shape));
-  RETURN_IF_ERROR(RequireBroadcast(b, a.dtype(), b_shape, out_shape));
+  REQUIRE_BROADCAST(a, a.dtype(), a_shape, out_shape);
+  REQUIRE_BROADCAST(b, a.dtype(), b_shape, out_shape);
   REQUIRE_TENSOR(out, kernel.out_dtype, out_shape);
   ops::Map(kernel, {AsOperand(a, a_shape), AsOperand(b, b_shape)}, out_shape, out.data<void>());
   return Status::kOk;
@@ -70,9 +70,9 @@ Status Select(Input condition, Input t, Input e, Output out, Shape condition_sha
   static constexpr Rows kSelects = {{DType::kFloat32, DType::kInt32, DType::kBool},
                                     {kWords, kWords, kRow<ops::kSelect, kCheap, Bool, Bool, Bool>}};
   RETURN_IF_ERROR(t.RequireDType(kSelects.dtypes));
-  RETURN_IF_ERROR(RequireBroadcast(condition, DType::kBool, condition_shape, out_shape));
-  RETURN_IF_ERROR(RequireBroadcast(t, t.dtype(), t_shape, out_shape));
-  RETURN_IF_ERROR(RequireBroadcast(e, t.dtype(), e_shape, out_shape));
+  REQUIRE_BROADCAST(condition, DType::kBool, condition_shape, out_shape);
+  REQUIRE_BROADCAST(t, t.dtype(), t_shape, out_shape);
+  REQUIRE_BROADCAST(e, t.dtype(), e_shape, out_shape);
   REQUIRE_TENSOR(out, t.dtype(), out_shape);
   ops::Map(kSelects.For(t.dtype()),
            {AsOperand(condition, condition_shape), AsOperand(t, t_shape), AsOperand(e, e_shape)},

@@ -4,6 +4,7 @@
 // infinities and signed zeros come out as from the C library. The polynomials are minimax fits.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <numbers>
@@ -31,8 +32,14 @@ ALWAYS_INLINE Vec<float> Max(Vec<float> a, Vec<float> b) {
   const Vec<float> other = KeepGreater(b, a);
   return BitCast<float>((BitCast<int32_t>(one) & BitCast<int32_t>(other)) | (one != other));
 }
-ALWAYS_INLINE Vec<int32_t> Min(Vec<int32_t> a, Vec<int32_t> b) { return KeepLess(a, b); }
-ALWAYS_INLINE Vec<int32_t> Max(Vec<int32_t> a, Vec<int32_t> b) { return KeepGreater(a, b); }
+template <std::integral T>
+ALWAYS_INLINE Vec<T> Min(Vec<T> a, Vec<T> b) {
+  return __builtin_elementwise_min(a, b);
+}
+template <std::integral T>
+ALWAYS_INLINE Vec<T> Max(Vec<T> a, Vec<T> b) {
+  return __builtin_elementwise_max(a, b);
+}
 
 // Negates `magnitude` where the sign bit of `x` is set.
 ALWAYS_INLINE Vec<float> WithSignOf(Vec<float> x, Vec<float> magnitude) {

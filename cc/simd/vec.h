@@ -165,6 +165,13 @@ ALWAYS_INLINE Vec<float> Clamp(Vec<float> x, Vec<float> low, Vec<float> high) {
   return KeepLess(KeepGreater(x, low), high);
 }
 
+// Combines the four lanes, and gives the result in each.
+template <typename V, typename Combine>
+ALWAYS_INLINE V AcrossLanes(V x, const Combine& combine) {
+  const V pairs = combine(x, Shuffle<2, 3, 0, 1>(x, x));
+  return combine(pairs, Shuffle<1, 0, 3, 2>(pairs, pairs));
+}
+
 ALWAYS_INLINE float SumOfLanes(Vec<float> x) { return (x[0] + x[2]) + (x[1] + x[3]); }
 
 ALWAYS_INLINE bool AnyLane(Mask mask) {

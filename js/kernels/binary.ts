@@ -8,11 +8,11 @@ type Tensor = tf.TensorInfo;
 type Binary = EntryPoints<[Tensor, Tensor, Tensor, number[], number[], number[]]>;
 
 /** Chooses the dtype to compute in from the wider of the inputs'. */
-type Widen = (dtype: tf.DataType) => tf.DataType;
+type Promote = (dtype: tf.DataType) => tf.DataType;
 
-const toNumber: Widen = (dtype) => (dtype === 'bool' ? 'int32' : dtype);
-const toFloat: Widen = (dtype) => (dtype === 'complex64' ? dtype : 'float32');
-const toBool: Widen = () => 'bool';
+const toNumber: Promote = (dtype) => (dtype === 'bool' ? 'int32' : dtype);
+const toFloat: Promote = (dtype) => (dtype === 'complex64' ? dtype : 'float32');
+const toBool: Promote = () => 'bool';
 
 const broadcastShape = tf.backend_util.assertAndGetBroadcastShape;
 
@@ -41,13 +41,13 @@ function ranked(backend: BackendWasm, tensors: Tensor[]): Tensor[] {
 }
 
 /** The result has `resultDType`, or else the dtype of `a` unless it is complex. */
-function binary(names: Binary[], widen: Widen, resultDType?: tf.DataType): void {
+function binary(names: Binary[], promote: Promote, resultDType?: tf.DataType): void {
   for (const name of names) {
     kernel<tf.BinaryInputs>(name, (backend, { a, b }) => {
       if (a.dtype === 'string' && b.dtype === 'string' && resultDType === 'bool') {
         [a, b] = ranked(backend, [a, b]);
       }
-      const dtype = widen(a.dtype === b.dtype ? a.dtype : tf.upcastType(a.dtype, b.dtype));
+      const dtype = promote(a.dtype === b.dtype ? a.dtype : tf.upcastType(a.dtype, b.dtype));
       const left = asDType(backend, a, dtype);
       const out = apply(backend, name, left, asDType(backend, b, dtype), resultDType ?? dtype);
       return resultDType || dtype === 'complex64' ? out : asDType(backend, out, a.dtype);

@@ -1,14 +1,10 @@
 /** Functions of each element, and casts. */
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
-import { asDType, asFloat, asNumber } from './support/dtypes.js';
+import { asBool, asDType, asFloat, asGiven, asNumber, type Widen } from './support/dtypes.js';
 import { type EntryPoints, kernel, reshaped } from './support/kernel.js';
 
 type Unary = EntryPoints<[tf.TensorInfo, tf.TensorInfo]>;
-type Widen = (backend: BackendWasm, x: tf.TensorInfo) => tf.TensorInfo;
-
-const asGiven: Widen = (_, x) => x;
-const asBool: Widen = (backend, x) => asDType(backend, x, 'bool');
 
 /** Computes in the dtype that `widen` chooses. The result has `dtype`, or else that of `x`, for which it is truncated. */
 function unary<Attrs>(

@@ -2,13 +2,11 @@
 
 namespace kernels::api {
 
-Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, Shape target) {
-  RETURN_IF_ERROR(tensor.RequireDType(dtype));
-  REQUIRE(shape.count() == static_cast<int64_t>(tensor.count()),
-          "{} has {} elements, which does not fit {}_shape {}", tensor.name(), tensor.count(),
-          tensor.name(), shape);
-  REQUIRE(shape.BroadcastsTo(target), "{}_shape is {}, which does not broadcast to {}",
-          tensor.name(), shape, target);
+Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, const char* shape_name,
+                        Shape target, const char* target_name) {
+  RETURN_IF_ERROR(tensor.Require(dtype, shape_name, {shape}));
+  REQUIRE(shape.BroadcastsTo(target), "{} is {}, which does not broadcast to {} {}", shape_name,
+          shape, target_name, target);
   return Status::kOk;
 }
 

@@ -26,7 +26,12 @@ inline ops::Operand AsOperand(const Input& tensor, Shape shape) {
   return {tensor.data<void>(), tensor.dtype(), shape};
 }
 
-// Refuses the call unless `tensor` has `dtype` and fits `shape`, which broadcasts to `target`.
-Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, Shape target);
+// See REQUIRE_BROADCAST.
+Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, const char* shape_name,
+                        Shape target, const char* target_name);
 
 }  // namespace kernels::api
+
+// Refuses the call unless `tensor` has `dtype` and fits `shape`, which broadcasts to `target`.
+#define REQUIRE_BROADCAST(tensor, dtype, shape, target) \
+  RETURN_IF_ERROR(RequireBroadcast(tensor, dtype, shape, #shape, target, #target))

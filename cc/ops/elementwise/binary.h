@@ -11,20 +11,9 @@
 
 namespace kernels::ops {
 
-inline constexpr auto kAdd = Overloads{
-    [](auto a, auto b) { return simd::Add(a, b); },
-    [](Complexes a, Complexes b) { return Complexes{a.real + b.real, a.imag + b.imag}; },
-};
-inline constexpr auto kSub = Overloads{
-    [](auto a, auto b) { return simd::Subtract(a, b); },
-    [](Complexes a, Complexes b) { return Complexes{a.real - b.real, a.imag - b.imag}; },
-};
-inline constexpr auto kMultiply = Overloads{
-    [](auto a, auto b) { return simd::Multiply(a, b); },
-    [](Complexes a, Complexes b) {
-      return Complexes{a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
-    },
-};
+inline constexpr auto kAdd = [](auto a, auto b) { return simd::Add(a, b); };
+inline constexpr auto kSub = [](auto a, auto b) { return simd::Subtract(a, b); };
+inline constexpr auto kMultiply = [](auto a, auto b) { return simd::Multiply(a, b); };
 inline constexpr auto kRealDiv = [](Floats a, Floats b) { return a / b; };
 inline constexpr auto kSquaredDifference = [](auto a, auto b) {
   return kMultiply(kSub(a, b), kSub(a, b));

@@ -9,6 +9,7 @@
 
 #include "cc/base/dtype.h"
 #include "cc/ops/elementwise/map.h"
+#include "cc/simd/complexes.h"
 #include "cc/simd/loops.h"
 #include "cc/simd/vec.h"
 
@@ -20,10 +21,7 @@ using Integers = simd::Vec<int32_t>;
 struct Truths {
   simd::Mask mask;
 };
-struct Complexes {
-  Floats real;
-  Floats imag;
-};
+using simd::Complexes;
 
 // One functor made of several, for an op that treats dtypes differently.
 template <typename... Functors>

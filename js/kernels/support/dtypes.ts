@@ -16,3 +16,10 @@ export const asFloat = (backend: BackendWasm, x: TensorInfo): TensorInfo =>
 /** Widens bool to int32. */
 export const asNumber = (backend: BackendWasm, x: TensorInfo): TensorInfo =>
   x.dtype === 'bool' ? asDType(backend, x, 'int32') : x;
+
+/** Converts a kernel's input to a dtype that its entry point takes. */
+export type Widen = (backend: BackendWasm, x: TensorInfo) => TensorInfo;
+
+export const asGiven: Widen = (_, x) => x;
+
+export const asBool: Widen = (backend, x) => asDType(backend, x, 'bool');

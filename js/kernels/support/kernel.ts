@@ -1,4 +1,4 @@
-import type { TensorInfo } from '@tensorflow/tfjs-core';
+import { type TensorInfo, util } from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../../backend/backend.js';
 import { registerWasmKernel } from '../../backend/register.js';
 
@@ -39,3 +39,9 @@ export type EntryPoints<Arguments extends unknown[]> = {
     ? Name
     : never;
 }[keyof BackendWasm['kernels']];
+
+/** Sees a shape as [rows, length], with `length` that of its last axis. */
+export const asRows = (shape: number[]): [number, number] => [
+  util.sizeFromShape(shape.slice(0, -1)),
+  shape[shape.length - 1] ?? 1,
+];

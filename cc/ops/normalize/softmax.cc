@@ -1,0 +1,51 @@
+#include "cc/ops/normalize/softmax.h"
+
+#include <algorithm>
+
+#include "cc/ops/reduce/reducers.h"
+#include "cc/runtime/parallel.h"
+#include "cc/simd/loops.h"
+#include "cc/simd/math.h"
+
+namespace kernels::ops {
+namespace {
+
+using Floats = simd::Vec<float>;
+
+// A maximum that passes over NaN, which reaches the whole row through the sum anyway.
+struct GreatestNumber : MaximumOf<float> {
+  ALWAYS_INLINE static Floats Combine(Floats a, Floats b) { return simd::KeepGreater(a, b); }
+};
+
+// Sums of this many terms are accurate in float32.
+constexpr size_t kBlock = 256;
+
+MICRO_KERNEL void SoftmaxRow(const float* x, size_t length, float* out) {
+  const Floats greatest =
+      simd::AcrossLanes(FoldRow<GreatestNumber>(x, length), GreatestNumber::Combine);
+  double total = 0;
+  for (size_t first = 0; first < length; first += kBlock) {
+    Floats sum = 0.0f;
+    simd::ForEachVector(
+        std::min(kBlock, length - first), [&](size_t i, size_t lanes) INLINE_LAMBDA {
+          const Floats logits = simd::LoadFirst(x + first + i, lanes, -simd::kInfinity);
+          const Floats weights = simd::ExpOfNonPositive(logits - greatest);
+          simd::StoreFirst(out + first + i, weights, lanes);
+          sum += weights;
+        });
+    total += simd::SumOfLanes(sum);
+  }
+  const float scale = 1.0f / static_cast<float>(total);
+  simd::Transform(length, out, [=](Floats weights) { return weights * scale; }, out);
+}
+
+}  // namespace
+
+void Softmax(const float* logits, size_t rows, size_t length, float* out) {
+  ParallelFor(rows, 30 + Cost{3} * length, [&](size_t begin, size_t end, size_t) {
+    for (size_t row = begin; row < end; ++row)
+      SoftmaxRow(logits + row * length, length, out + row * length);
+  });
+}
+
+}  // namespace kernels::ops

@@ -1,0 +1,86 @@
+#include "cc/ops/reduce/arg_extreme.h"
+
+#include <array>
+#include <limits>
+
+#include "cc/runtime/parallel.h"
+#include "cc/simd/loops.h"
+#include "cc/simd/math.h"
+
+namespace kernels::ops {
+namespace {
+
+using simd::Vec;
+
+// Reverses the order of the values where `flip` is -1, so that one search finds either extreme.
+ALWAYS_INLINE Vec<int32_t> Oriented(Vec<int32_t> x, simd::Mask flip) { return x ^ flip; }
+ALWAYS_INLINE Vec<float> Oriented(Vec<float> x, simd::Mask flip) {
+  return simd::BitCast<float>(simd::BitCast<int32_t>(x) ^
+                              (flip & std::numeric_limits<int32_t>::min()));
+}
+
+template <typename T>
+MICRO_KERNEL int32_t SearchRow(const T* x, size_t length, int32_t flip) {
+  Vec<T> best = Oriented(simd::Splat(x[0]), flip);
+  Vec<int32_t> best_index = 0;
+  Vec<int32_t> index = {0, 1, 2, 3};
+  simd::ForEachVector(length, [&](size_t i, size_t lanes) INLINE_LAMBDA {
+    const Vec<T> candidate = Oriented(simd::LoadFirst(x + i, lanes, x[0]), flip);
+    best_index = simd::Max(best_index, index & (candidate > best));
+    best = simd::KeepGreater(best, candidate);
+    index = simd::Add(index, simd::Splat(simd::kLanes));
+  });
+  const Vec<T> overall =
+      simd::AcrossLanes(best, [](auto a, auto b) { return simd::KeepGreater(a, b); });
+  const Vec<int32_t> winners = best < overall ? simd::Splat<int32_t>(kMaxCount) : best_index;
+  return simd::AcrossLanes(winners, [](auto a, auto b) { return simd::Min(a, b); })[0];
+}
+
+template <typename T>
+MICRO_KERNEL void SearchColumns(const T* x, Lines lines, size_t width, int32_t flip, int32_t* out) {
+  std::array<T, kStripWidth> bests;
+  std::array<int32_t, kStripWidth> indices;
+  simd::ForEachVector(width, [&](size_t i, size_t lanes) INLINE_LAMBDA {
+    simd::Store(&bests[i], Oriented(simd::LoadFirst(x + i, lanes), flip));
+    simd::Store(&indices[i], 0);
+  });
+  for (size_t row = 1; row < lines.length; ++row) {
+    x += lines.inner;
+    const Vec<int32_t> index = static_cast<int32_t>(row);
+    simd::ForEachVector(width, [&](size_t i, size_t lanes) INLINE_LAMBDA {
+      const Vec<T> candidate = Oriented(simd::LoadFirst(x + i, lanes), flip);
+      const Vec<T> best = simd::Load(&bests[i]);
+      simd::Store(&indices[i], simd::Max(simd::Load(&indices[i]), index & (candidate > best)));
+      simd::Store(&bests[i], simd::KeepGreater(best, candidate));
+    });
+  }
+  simd::Copy(indices.data(), width, out);
+}
+
+template <typename T>
+void Search(const T* x, Lines lines, int32_t flip, int32_t* out) {
+  const auto [outer, length, inner] = lines;
+  if (inner == 1) {
+    return ParallelFor(outer, 8 + length / 2, [&](size_t begin, size_t end, size_t) {
+      for (size_t row = begin; row < end; ++row)
+        out[row] = SearchRow(x + row * length, length, flip);
+    });
+  }
+  ForEachStrip(outer, inner, Cost{3} * length, [&](size_t slab, size_t column, size_t width) {
+    SearchColumns(x + slab * length * inner + column, lines, width, flip,
+                  out + slab * inner + column);
+  });
+}
+
+}  // namespace
+
+void ArgExtreme(Extreme extreme, DType dtype, const void* x, Lines lines, int32_t* out) {
+  const int32_t flip = extreme == Extreme::kLeast ? -1 : 0;
+  if (dtype == DType::kFloat32) {
+    Search(static_cast<const float*>(x), lines, flip, out);
+  } else {
+    Search(static_cast<const int32_t*>(x), lines, flip, out);
+  }
+}
+
+}  // namespace kernels::ops

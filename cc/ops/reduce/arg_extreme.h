@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cc/base/dtype.h"
+#include "cc/ops/reduce/lines.h"
+
+namespace kernels::ops {
+
+enum class Extreme : uint8_t { kGreatest, kLeast };
+
+// Where in each line of float32 or int32 the extreme first occurs. The lines are not empty.
+void ArgExtreme(Extreme extreme, DType dtype, const void* x, Lines lines, int32_t* out);
+
+}  // namespace kernels::ops

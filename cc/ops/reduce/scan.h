@@ -1,0 +1,19 @@
+// Running sums and products.
+#pragma once
+
+#include "cc/base/dtype.h"
+#include "cc/ops/reduce/lines.h"
+
+namespace kernels::ops {
+
+struct Scan {
+  Lines lines;
+  bool multiplies;
+  bool exclusive;
+  bool reverse;
+};
+
+// Of float32 or int32, with at least one element. Terms are taken strictly in order.
+void Accumulate(const Scan& scan, DType dtype, const void* x, void* out);
+
+}  // namespace kernels::ops

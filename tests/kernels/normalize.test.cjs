@@ -1,0 +1,100 @@
+// Softmax, batch normalisation and local response normalisation.
+const {
+  arb,
+  builders: { i32 },
+  expectSameAsCpu,
+  fc,
+  forAll,
+  sample,
+  testCases,
+  tf,
+} = require('../support/index.cjs');
+
+test('softmax agrees with the cpu backend, small weights included', () => {
+  const logits = arb.data(arb.shape({ minRank: 1, large: 30_000 }), {
+    kind: arb.oneOf('real', 'special'),
+    max: arb.oneOf(2, 120),
+  });
+  const tolerance = { relative: 1e-6, absolute: 2 ** -126 };
+  forAll(logits, (x) => expectSameAsCpu(tf.softmax, [x], { tolerance }), {
+    runs: 80,
+    examples: [sample([50_001]), sample([700, 33])],
+  });
+});
+
+describe('batchNorm', () => {
+  const inputs = (parameterShape) =>
+    arb.shape({ minRank: 1, maxRank: 5, maxDim: 4, large: 30_000 }).chain((shape) => {
+      const parameter = (options) => arb.data(parameterShape(shape), options);
+      const optional = fc.option(parameter(), { nil: undefined, freq: 3 });
+      return fc.tuple(arb.data(shape), parameter(), parameter({ min: 0.1 }), optional, optional);
+    });
+
+  test('agrees with the cpu backend for each channel', () => {
+    forAll(
+      inputs((shape) => shape.slice(-1)),
+      (given) => expectSameAsCpu(tf.batchNorm, given, { tolerance: 2e-6 }),
+    );
+  });
+
+  // The cpu backend's kernel cycles through the parameters instead.
+  test('broadcasts each parameter on its own', () => {
+    const definition = (x, mean, variance, offset = 0, scale = 1) =>
+      tf.add(tf.div(tf.mul(tf.sub(x, mean), scale), tf.sqrt(tf.add(variance, 0.001))), offset);
+    const either = (...given) => (tf.getBackend() === 'cpu' ? definition : tf.batchNorm)(...given);
+    forAll(
+      inputs((shape) => fc.tuple(...shape.map((length) => arb.oneOf(length, 1)))),
+      (given) => expectSameAsCpu(either, given, { tolerance: 4e-6 }),
+    );
+  });
+
+  test('keeps the digits of data far from zero', () => {
+    const x = sample([9, 5], { min: 1e5, max: 1e5 + 1 });
+    const run = (x) => tf.batchNorm(x, tf.fill([5], 1e5), tf.fill([5], 0.1));
+    expectSameAsCpu(run, [x], { tolerance: 1e-6 });
+  });
+
+  test('names a parameter that does not broadcast', () => {
+    const run = () => tf.batchNorm(tf.ones([2, 4]), tf.ones([3]), tf.ones([4]));
+    expect(run).toThrow(/FusedBatchNorm: mean_shape is \[3\]/);
+  });
+});
+
+test('local response normalisation and its gradient agree with the cpu backend', () => {
+  const inputs = {
+    shape: arb.shape({ minRank: 4, large: false }),
+    radius: arb.oneOf(0, 1, 2, 3, 5, 12, 2 ** 30),
+    bias: arb.oneOf(0.5, 2),
+    alpha: arb.oneOf(1e-4, 1),
+    beta: arb.oneOf(0.5, 0.75, 0.3, 2),
+  };
+  const agrees = ({ shape, radius, bias, alpha, beta }) => {
+    const run = (x, dy) => {
+      const y = tf.localResponseNormalization(x, radius, bias, alpha, beta);
+      const attrs = { depthRadius: radius, bias, alpha, beta };
+      return [y, tf.engine().runKernel('LRNGrad', { x, y, dy }, attrs)];
+    };
+    expectSameAsCpu(run, [sample(shape), sample(shape, { seed: 2 })], { tolerance: 1e-5 });
+  };
+  const threaded = { shape: [1, 20, 20, 33], radius: 2, bias: 1, alpha: 1, beta: 0.75 };
+  forAll(inputs, agrees, { runs: 60, examples: [threaded] });
+});
+
+test('a NaN reaches only the windows of local response normalisation that hold it', () => {
+  const x = () => tf.tensor([1, NaN, 2, 3, 4, 5, 6, 7, 8], [1, 1, 1, 9]);
+  expectSameAsCpu(() => tf.localResponseNormalization(x(), 2), [], { tolerance: 1e-6 });
+});
+
+testCases([
+  {
+    what: 'Batch normalisation reads an integer input as numbers.',
+    run: (tf) => {
+      const x = i32(tf, [10, 20, 30, 40], [2, 2]);
+      return [tf.cast(tf.batchNorm(x, [2, 4], [3, 3], undefined, undefined, 1), 'float32')];
+    },
+  },
+  {
+    what: 'Softmax gives zero weight to logits masked with minus infinity.',
+    run: (tf) => [tf.softmax(tf.tensor([0.5, -Infinity, -Infinity, 1, 2, -1e9], [2, 3]))],
+  },
+]);

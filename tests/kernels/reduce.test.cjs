@@ -1,0 +1,192 @@
+// Reductions and scans.
+const {
+  arb,
+  builders: { i32, iota },
+  expectSameAsCpu,
+  expectValues,
+  fc,
+  forAll,
+  sample,
+  testCases,
+  tf,
+} = require('../support/index.cjs');
+
+const shapes = fc.oneof(
+  arb.shape({ empty: false, large: 30_000 }),
+  arb.shape({ empty: false, large: false, maxRank: 6, maxDim: 3 }),
+);
+
+const overAxes = (options) =>
+  shapes.chain((shape) =>
+    fc.record({
+      x: arb.data(shape, options),
+      axes: fc.subarray(iota(shape.length)),
+      keepDims: fc.boolean(),
+    }),
+  );
+
+const alongAxis = (options) =>
+  arb.shape({ minRank: 1, empty: false, large: 30_000 }).chain((shape) =>
+    fc.record({
+      x: arb.data(shape, options),
+      axis: arb.int(0, shape.length - 1),
+      exclusive: fc.boolean(),
+      reverse: fc.boolean(),
+    }),
+  );
+
+/** Folds the elements of each output in order, in float64 or as `combine` does. */
+function fold({ shape, values }, axes, combine) {
+  const results = [];
+  values.forEach((value, flat) => {
+    let [index, stride] = [0, 1];
+    for (let axis = shape.length - 1; axis >= 0; flat = Math.floor(flat / shape[axis--])) {
+      if (axes.includes(axis)) continue;
+      index += (flat % shape[axis]) * stride;
+      stride *= shape[axis];
+    }
+    results[index] = index in results ? combine(results[index], value) : value;
+  });
+  return results;
+}
+
+const add = (a, b) => a + b;
+
+test.each([
+  ['sum', { dtype: arb.dtype(), kind: 'exact' }, 0],
+  ['mean', { dtype: arb.dtype() }, 1e-5],
+  ['prod', { min: 0.999, max: 1.001 }, 1e-4],
+  ['prod', { dtype: arb.dtype('int32', 'bool'), min: -1, max: 1 }, 0],
+  ['max', { dtype: arb.dtype(), kind: arb.oneOf('real', 'special') }, 0],
+  ['min', { dtype: arb.dtype(), kind: arb.oneOf('real', 'special') }, 0],
+  ['all', { dtype: 'bool' }, 0],
+  ['any', { dtype: 'bool' }, 0],
+])('%s agrees with the cpu backend (%#)', (op, options, tolerance) => {
+  forAll(overAxes(options), ({ x, axes, keepDims }) => {
+    expectSameAsCpu((x) => tf[op](x, axes, keepDims), [x], { tolerance });
+  });
+});
+
+test.each([
+  ['sum', (a, b) => (a + b) | 0],
+  ['prod', Math.imul],
+])('%s of int32 is exact and wraps', (op, combine) => {
+  forAll(overAxes({ dtype: 'int32', min: -2e9, max: 2e9 }), ({ x, axes }) => {
+    // Even factors would soon make every product 0.
+    const values = x.values.map((value) => value | 1);
+    expectValues(tf[op](i32(tf, values, x.shape), axes), fold({ ...x, values }, axes, combine));
+  });
+});
+
+test.each([
+  [[70_001], [0]],
+  [[3, 20_011], [1]],
+  [[20_011, 3], [0]],
+  [[2, 4500, 7], [1]],
+  [[700, 97], [0]],
+  [[9, 5003], [0]],
+  [[30_001, 2], [1]],
+  [
+    [300, 5, 41],
+    [0, 2],
+  ],
+])('shape %j reduces over %j across blocks and threads', (shape, axes) => {
+  const x = sample(shape, { kind: 'exact' });
+  expectValues(tf.sum(x.tensor(), axes), fold(x, axes, add), { tolerance: 0 });
+  const y = sample(shape);
+  expectValues(tf.max(y.tensor(), axes), fold(y, axes, Math.max));
+});
+
+test('one element decides a long reduction, wherever it is', () => {
+  forAll(
+    { at: arb.int(0, 5002), columns: arb.oneOf(1, 3, 40) },
+    ({ at, columns }) => {
+      const marked = tf.equal(tf.reshape(tf.range(0, 5003 * columns), [-1, columns]), at * columns);
+      const first = iota(columns).map((column) => Number(column === 0));
+      const others = first.map((value) => 1 - value);
+      expectValues(tf.any(marked, 0), first);
+      expectValues(tf.all(tf.logicalNot(marked), 0), others);
+      const withNaN = tf.sqrt(tf.sub(0, marked));
+      for (const op of [tf.sum, tf.max, tf.min]) expectValues(tf.isNaN(op(withNaN, 0)), first);
+      expectValues(
+        tf.argMax(marked, 0),
+        first.map((value) => value * at),
+      );
+    },
+    { runs: 10 },
+  );
+});
+
+test('long sums stay accurate along either axis', () => {
+  const tenth = Math.fround(0.1);
+  for (const columns of [1, 3, 32]) {
+    const sums = tf.sum(tf.fill([100_000, columns], tenth), 0);
+    expectValues(sums, Array(columns).fill(100_000 * tenth), { tolerance: 2e-6 });
+  }
+});
+
+test('+0 is the greater zero in either order', () => {
+  const zeros = tf.tensor([0, -0, -0, 0], [2, 2]);
+  expectValues(tf.max(zeros, 1), [0, 0]);
+  expectValues(tf.min(zeros, 0), [-0, -0]);
+});
+
+test('reducing no elements gives the identity', () => {
+  const of = (op, dtype) => op(tf.zeros([0, 2], dtype), 0);
+  expectValues(of(tf.max), [-Infinity, -Infinity]);
+  expectValues(of(tf.min, 'int32'), [2 ** 31 - 1, 2 ** 31 - 1]);
+  expectValues(of(tf.all, 'bool'), [1, 1]);
+  expectValues(of(tf.any, 'bool'), [0, 0]);
+  expectValues(of(tf.mean), [NaN, NaN]);
+  expectValues(of(tf.argMax), [0, 0]);
+  expectValues(of(tf.cumsum), { shape: [0, 2], values: [] });
+  expectValues(tf.sum(tf.zeros([0, 2]), 1), { shape: [0], values: [] });
+});
+
+test.each(['argMax', 'argMin'])('%s is identical to the cpu backend', (op) => {
+  const inputs = alongAxis({ dtype: arb.dtype(), kind: arb.oneOf('real', 'exact', 'special') });
+  forAll(inputs, ({ x, axis }) => expectSameAsCpu((x) => tf[op](x, axis), [x]), { runs: 80 });
+});
+
+test.each([
+  ['cumsum', { dtype: arb.dtype(), kind: arb.oneOf('real', 'special') }],
+  ['cumprod', { kind: arb.oneOf('real', 'special') }],
+  ['cumprod', { dtype: arb.dtype('int32', 'bool') }],
+])('%s is identical to the cpu backend (%#)', (op, options) => {
+  forAll(alongAxis(options), ({ x, axis, exclusive, reverse }) => {
+    expectSameAsCpu((x) => tf[op](x, axis, exclusive, reverse), [x]);
+  });
+});
+
+test('cumprod of int32 is exact and wraps', () => {
+  const big = 2 ** 31 - 1;
+  expectValues(tf.cumprod(i32(tf, [big, big, 3]), -1), [big, 1, 3]);
+});
+
+testCases([
+  {
+    what: 'Integer sums, extremes and negation keep their values.',
+    run: (tf) => {
+      const x = i32(
+        tf,
+        iota(300).map((i) => ((i * 37) % 256) - 9),
+      );
+      return [tf.sum, tf.max, tf.min, tf.neg, tf.abs, tf.square].map((op) => op(x));
+    },
+  },
+  {
+    what: 'Ops on tensors with no elements give empty results or the identity value.',
+    run: (tf) => {
+      tf.dispose(iota(8).map(() => tf.fill([3], 9)));
+      const none = tf.zeros([0, 3]);
+      const joined = tf.concat([none, tf.ones([1, 3])]);
+      return [tf.sum(none, 0), tf.prod(none, 0), joined, tf.transpose(none), tf.relu(none)];
+    },
+  },
+  {
+    what: 'The mean of four million equal values is that value.',
+    run: (tf) => [tf.mean(tf.fill([1 << 22], 0.1))],
+    expected: [[0.1]],
+    tolerance: 1e-6,
+  },
+]);

@@ -36,10 +36,12 @@ Status FusedDepthwiseConv2D(Input x, Input filter, OptionalInput bias, OptionalI
   const bool channels_last = geometry.layout == Layout::kNhwc;
   const Window2D& window = geometry.window;
   const auto out_shape =
-      channels_last ? std::array{geometry.batch, window.out_h, window.out_w, depthwise.out_channels()}
-                    : std::array{geometry.batch, depthwise.out_channels(), window.out_h, window.out_w};
+      channels_last
+          ? std::array{geometry.batch, window.out_h, window.out_w, depthwise.out_channels()}
+          : std::array{geometry.batch, depthwise.out_channels(), window.out_h, window.out_w};
   ops::Fusion checked;
-  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), channels_last ? 0 : 2, checked));
+  RETURN_IF_ERROR(
+      ReadFusion(bias, slopes, fusion, Shape(out_shape), channels_last ? 0 : 2, checked));
   return ops::DepthwiseConvolve(depthwise, x.data(), filter.tensor(), checked, out.data());
 }
 

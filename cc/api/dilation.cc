@@ -17,7 +17,8 @@ Status WithDilation(Input x, Input filter, const TensorArgument& result, DType d
   if (dtype == DType::kFloat32) {
     return op(ops::Dilation<float>{x.data(), filter.data(), batch, depth, window});
   }
-  return op(ops::Dilation<int32_t>{x.data<int32_t>(), filter.data<int32_t>(), batch, depth, window});
+  return op(
+      ops::Dilation<int32_t>{x.data<int32_t>(), filter.data<int32_t>(), batch, depth, window});
 }
 
 }  // namespace

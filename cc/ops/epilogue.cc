@@ -99,8 +99,9 @@ void Epilogue::ActivateTile(float* tile, size_t pixels, size_t pixel_stride, int
 void Epilogue::Finish(float* out) const {
   const Fusion& fusion = deferred_;
   if (fusion.bias.data == nullptr && fusion.activation == Activation::kLinear) return;
-  const Fusion::Operand slopes =
-      fusion.activation == Activation::kPrelu ? fusion.slopes : Fusion::Operand{&leakyrelu_alpha_, {}};
+  const Fusion::Operand slopes = fusion.activation == Activation::kPrelu
+                                     ? fusion.slopes
+                                     : Fusion::Operand{&leakyrelu_alpha_, {}};
   enum : uint8_t { kOut, kBias, kSlopes };
   const auto nest =
       LoopNest<3>::Broadcast(fusion.out_shape, {fusion.out_shape, fusion.bias.shape, slopes.shape});

@@ -45,7 +45,11 @@ kernel<tf.DepthwiseConv2dNativeInputs, Attrs>(
   },
 );
 
-kernel<tf.FusedDepthwiseConv2DInputs, tf.FusedDepthwiseConv2DAttrs, 'bias' | 'preluActivationWeights'>(
+kernel<
+  tf.FusedDepthwiseConv2DInputs,
+  tf.FusedDepthwiseConv2DAttrs,
+  'bias' | 'preluActivationWeights'
+>(
   tf.FusedDepthwiseConv2D,
   (backend, { x, filter, bias, preluActivationWeights: slopes }, attrs) => {
     const { geometry, outShape } = plan(tf.FusedDepthwiseConv2D, x.shape, filter.shape, attrs);

@@ -1,4 +1,13 @@
-const { arb, builders, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+const {
+  arb,
+  builders,
+  expectValues,
+  fc,
+  forAll,
+  sample,
+  testCases,
+  tf,
+} = require('../support/index.cjs');
 const { forEachWindow, outputSize, windowGeometry } = require('../support/windows.cjs');
 
 const { R, seq, vals } = builders;
@@ -52,13 +61,16 @@ function prepare(geometry, seed) {
     [...geometry.filter, channels, multiplier],
     shapeOf(geometry, outputSize(geometry), channels * multiplier),
   ].map((shape, i) => sample(shape, { kind: 'exact', seed: seed + i }));
-  const sides = Array.isArray(pad) && dataFormat === 'NCHW' ? [pad[0], pad[3], pad[1], pad[2]] : pad;
+  const sides =
+    Array.isArray(pad) && dataFormat === 'NCHW' ? [pad[0], pad[3], pad[1], pad[2]] : pad;
   const run = (kernel, inputs, attrs) =>
-    tf.engine().runKernel(
-      kernel,
-      Object.fromEntries(Object.entries(inputs).map(([name, data]) => [name, data.tensor()])),
-      { strides, dilations, pad: sides, dataFormat, ...attrs },
-    );
+    tf
+      .engine()
+      .runKernel(
+        kernel,
+        Object.fromEntries(Object.entries(inputs).map(([name, data]) => [name, data.tensor()])),
+        { strides, dilations, pad: sides, dataFormat, ...attrs },
+      );
   return { x, filter, dy, run, ...reference(geometry, x.values, filter.values, dy.values) };
 }
 
@@ -73,7 +85,10 @@ function expectDefinition({ geometry, seed }) {
   check(tf.DepthwiseConv2dNativeBackpropFilter, { x, dy }, filter, dFilter);
 }
 
-const anyForm = { multiplier: arb.oneOf(1, 1, 2, 3, 4, 5), dataFormat: arb.oneOf('NHWC', 'NHWC', 'NCHW') };
+const anyForm = {
+  multiplier: arb.oneOf(1, 1, 2, 3, 4, 5),
+  dataFormat: arb.oneOf('NHWC', 'NHWC', 'NCHW'),
+};
 const networkForm = {
   multiplier: fc.constant(1),
   dataFormat: fc.constant('NHWC'),
@@ -87,7 +102,9 @@ test('depthwise convolution and its gradients follow the definition', () => {
 });
 
 test('so do the filters that networks use, at every width', () => {
-  forAll({ geometry: windowGeometry(networkForm), seed: arb.seed }, expectDefinition, { runs: 200 });
+  forAll({ geometry: windowGeometry(networkForm), seed: arb.seed }, expectDefinition, {
+    runs: 200,
+  });
 });
 
 test('so do images large enough to be shared among threads', () => {
@@ -143,32 +160,66 @@ test('any activation follows a bias, and both bias and slopes broadcast', () => 
 test('a bias that does not broadcast, and PReLU without slopes, are refused', () => {
   const inputs = { x: R(tf, [1, 3, 3, 4]), filter: R(tf, [1, 1, 4, 1]) };
   const run = (more, activation) => () =>
-    tf.engine().runKernel(tf.FusedDepthwiseConv2D, { ...inputs, ...more }, { strides: 1, pad: 'same', activation });
+    tf
+      .engine()
+      .runKernel(
+        tf.FusedDepthwiseConv2D,
+        { ...inputs, ...more },
+        { strides: 1, pad: 'same', activation },
+      );
   expect(run({ bias: R(tf, [3]) }, 'relu')).toThrow(/bias_shape is \[3\].*broadcast/);
   expect(run({}, 'prelu')).toThrow(/slopes_id is 0/);
 });
 
 const fused = (tf, options) =>
-  tf.fused.depthwiseConv2d({ x: R(tf, [1, 4, 4, 2]), filter: R(tf, [2, 2, 2, 2], 2), strides: 1, pad: 'same', ...options });
+  tf.fused.depthwiseConv2d({
+    x: R(tf, [1, 4, 4, 2]),
+    filter: R(tf, [2, 2, 2, 2], 2),
+    strides: 1,
+    pad: 'same',
+    ...options,
+  });
 const row = (tf, values) => tf.tensor(values, [1, 1, values.length, 1]);
 const rowFilter = (tf) => tf.tensor([1, 10], [1, 2, 1, 1]);
-const channelsFirst = { batch: 1, size: [3, 4], channels: 2, multiplier: 2, filter: [2, 2], strides: [1, 1], dilations: [1, 1], pad: 'valid', dataFormat: 'NCHW' };
+const channelsFirst = {
+  batch: 1,
+  size: [3, 4],
+  channels: 2,
+  multiplier: 2,
+  filter: [2, 2],
+  strides: [1, 1],
+  dilations: [1, 1],
+  pad: 'valid',
+  dataFormat: 'NCHW',
+};
 
 testCases([
   {
     what: 'One-row and one-column filters with stride two and same padding are aligned.',
     run: (tf) =>
-      [[1, 3], [3, 1], [1, 2], [2, 1]].map((size) =>
+      [
+        [1, 3],
+        [3, 1],
+        [1, 2],
+        [2, 1],
+      ].map((size) =>
         tf.depthwiseConv2d(R(tf, [1, 4, 4, 2]), R(tf, [...size, 2, 1], 2), 2, 'same'),
       ),
   },
   {
     what: 'Channel multipliers of one to four give the standard channel order.',
-    run: (tf) => [1, 2, 3, 4].map((m) => tf.depthwiseConv2d(R(tf, [2, 5, 5, 3]), R(tf, [3, 3, 3, m], m), 1, 'same')),
+    run: (tf) =>
+      [1, 2, 3, 4].map((m) =>
+        tf.depthwiseConv2d(R(tf, [2, 5, 5, 3]), R(tf, [3, 3, 3, m], m), 1, 'same'),
+      ),
   },
   {
     what: 'Both gradients of a strided depthwise convolution with a multiplier exist.',
-    run: (tf) => tf.grads((x, f) => tf.depthwiseConv2d(x, f, 2, 'same'))([R(tf, [1, 5, 5, 2]), R(tf, [3, 3, 2, 2], 2)]),
+    run: (tf) =>
+      tf.grads((x, f) => tf.depthwiseConv2d(x, f, 2, 'same'))([
+        R(tf, [1, 5, 5, 2]),
+        R(tf, [3, 3, 2, 2], 2),
+      ]),
   },
   {
     what: 'Every activation follows a depthwise convolution with a bias.',
@@ -182,7 +233,10 @@ testCases([
         }),
       ),
   },
-  { what: 'A scalar bias is broadcast.', run: (tf) => [fused(tf, { pad: 'valid', bias: tf.scalar(0.5) })] },
+  {
+    what: 'A scalar bias is broadcast.',
+    run: (tf) => [fused(tf, { pad: 'valid', bias: tf.scalar(0.5) })],
+  },
   {
     what: 'Slopes that come with another activation are ignored.',
     run: (tf) => [fused(tf, { activation: 'relu', preluActivationWeights: R(tf, [2], 3) })],
@@ -198,18 +252,29 @@ testCases([
   },
   {
     what: 'A depthwise convolution may be strided and dilated at once.',
-    run: (tf) => [tf.depthwiseConv2d(seq(tf, [1, 1, 7, 1]), rowFilter(tf), [1, 2], 'valid', 'NHWC', [1, 2])],
+    run: (tf) => [
+      tf.depthwiseConv2d(seq(tf, [1, 1, 7, 1]), rowFilter(tf), [1, 2], 'valid', 'NHWC', [1, 2]),
+    ],
     expected: [[20, 42, 64]],
   },
   {
     what: 'The gradient kernels honour a dilation.',
     run: (tf) => {
       const inputs = { x: row(tf, [1, 2, 3]), filter: rowFilter(tf), dy: row(tf, [1]) };
-      const attrs = { strides: 1, pad: 'valid', dilations: [1, 2], inputShape: [1, 1, 3, 1], filterShape: [1, 2, 1, 1] };
+      const attrs = {
+        strides: 1,
+        pad: 'valid',
+        dilations: [1, 2],
+        inputShape: [1, 1, 3, 1],
+        filterShape: [1, 2, 1, 1],
+      };
       return [tf.DepthwiseConv2dNativeBackpropInput, tf.DepthwiseConv2dNativeBackpropFilter].map(
         (kernel) => tf.engine().runKernel(kernel, inputs, attrs),
       );
     },
-    expected: [[1, 0, 10], [1, 3]],
+    expected: [
+      [1, 0, 10],
+      [1, 3],
+    ],
   },
 ]);

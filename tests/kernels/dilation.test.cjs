@@ -1,4 +1,13 @@
-const { arb, builders, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+const {
+  arb,
+  builders,
+  expectValues,
+  fc,
+  forAll,
+  sample,
+  testCases,
+  tf,
+} = require('../support/index.cjs');
 const { forEachWindow, outputSize, windowGeometry } = require('../support/windows.cjs');
 
 const { R, dilate, i32 } = builders;
@@ -99,7 +108,11 @@ test('the first of two zeros wins, also under a flat filter', () => {
 
 test('strides and dilations far beyond the image cost nothing', () => {
   const geometry = { batch: 1, size: [5, 6], channels: 2, filter: [3, 3], pad: 'same' };
-  for (const [stride, dilation] of [[2 ** 29, 1], [1, 2 ** 28], [2 ** 20, 2 ** 20]]) {
+  for (const [stride, dilation] of [
+    [2 ** 29, 1],
+    [1, 2 ** 28],
+    [2 ** 20, 2 ** 20],
+  ]) {
     Object.assign(geometry, { strides: [stride, stride], dilations: [dilation, dilation] });
     for (const flat of [false, true]) {
       expectDefinition({ geometry, dtype: 'float32', kind: 'real', seed: 1, flat });
@@ -120,7 +133,10 @@ testCases([
   {
     what: 'Among equal maxima the first tap in row-major order takes the gradient.',
     run: (tf) =>
-      tf.grads((x, f) => tf.dilation2d(x, f, 1, 'valid'))([tf.ones([1, 3, 3, 1]), tf.zeros([2, 2, 1])]),
+      tf.grads((x, f) => tf.dilation2d(x, f, 1, 'valid'))([
+        tf.ones([1, 3, 3, 1]),
+        tf.zeros([2, 2, 1]),
+      ]),
   },
   {
     what: 'Same padding works with several channels and a tall filter.',
@@ -153,7 +169,9 @@ testCases([
   },
   {
     what: 'An integer window of only padding gives the lowest integer.',
-    run: (tf) => [tf.dilation2d(i32(tf, [7], [1, 1, 1, 1]), i32(tf, [1, 1], [1, 2, 1]), 1, 'same', [1, 2])],
+    run: (tf) => [
+      tf.dilation2d(i32(tf, [7], [1, 1, 1, 1]), i32(tf, [1, 1], [1, 2, 1]), 1, 'same', [1, 2]),
+    ],
     expected: [[LOWEST.int32]],
   },
 ]);

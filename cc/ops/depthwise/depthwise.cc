@@ -45,7 +45,8 @@ Status ConvolveStaged(const Planes& planes, const float* x, const float* filter,
       const size_t own_filter = plane % planes.filters;
       const auto taps = staged.TapsOf(x + planes.InputOffset(plane), row % window.out_h,
                                       &weights[own_filter * planes.taps * group.length()], thread);
-      const WeightedSum reducer{&bias[own_filter * group.length()], epilogue.low(), epilogue.high()};
+      const WeightedSum reducer{&bias[own_filter * group.length()], epilogue.low(),
+                                epilogue.high()};
       float* out_row = out + row * planes.out_row_length();
       ReduceTaps(reducer, taps, group, window.out_w, out_row);
       epilogue.Activate(out_row, window.out_w, group.channels, own_filter, group.channels);

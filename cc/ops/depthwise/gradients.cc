@@ -79,7 +79,8 @@ MICRO_KERNEL void AddProducts(const Run run, const float* row, const float* dy, 
 
 // The inverse of RepeatEach: sums each `times` neighbours.
 MICRO_KERNEL void SumEach(const float* from, size_t count, size_t times, float* to) {
-  for (size_t i = 0; i < count; ++i, from += times) to[i] = std::accumulate(from, from + times, 0.0F);
+  for (size_t i = 0; i < count; ++i, from += times)
+    to[i] = std::accumulate(from, from + times, 0.0F);
 }
 
 }  // namespace
@@ -107,25 +108,27 @@ Status DepthwiseInputGradient(const Depthwise& depthwise, const float* dy, const
       const int32_t distance = in_row - rows.Input(0, filter_row);
       if (distance < 0) break;
       if (distance % rows.stride != 0 || distance / rows.stride >= rows.out) continue;
-      const float* dy_row = dy + (plane * rows.out + distance / rows.stride) * planes.out_row_length();
+      const float* dy_row =
+          dy + (plane * rows.out + distance / rows.stride) * planes.out_row_length();
       const size_t first_tap = plane % planes.filters * planes.taps + filter_row * columns.filter;
       ForEachRun(columns, group, [&](int32_t tap, const Run& run) {
         AddWeighted(run, dy_row, &weights[(first_tap + tap) * group.length()], sums);
       });
     }
   };
-  const Cost row_cost = SaturatingProduct(planes.out_row_length(), planes.fan_out, planes.taps) / kLanes;
+  const Cost row_cost =
+      SaturatingProduct(planes.out_row_length(), planes.fan_out, planes.taps) / kLanes;
   ParallelFor(count / length, row_cost / rows.stride + length / kLanes,
               [&](size_t begin, size_t end, size_t thread) {
-    for (size_t row = begin; row < end; ++row) {
-      float* sums = multiplied ? wide_rows.For(thread) : gradient + row * length;
-      simd::Fill(sums, length * planes.multiplier, 0);
-      for (int32_t i = 0; i < planes.fan_out; ++i) {
-        add_plane(row / rows.in * planes.fan_out + i, row % rows.in, sums);
-      }
-      if (multiplied) SumEach(sums, length, planes.multiplier, gradient + row * length);
-    }
-  });
+                for (size_t row = begin; row < end; ++row) {
+                  float* sums = multiplied ? wide_rows.For(thread) : gradient + row * length;
+                  simd::Fill(sums, length * planes.multiplier, 0);
+                  for (int32_t i = 0; i < planes.fan_out; ++i) {
+                    add_plane(row / rows.in * planes.fan_out + i, row % rows.in, sums);
+                  }
+                  if (multiplied) SumEach(sums, length, planes.multiplier, gradient + row * length);
+                }
+              });
   return Status::kOk;
 }
 
@@ -159,12 +162,14 @@ Status DepthwiseFilterGradient(const Depthwise& depthwise, const float* x, const
       const float* input = x + planes.InputOffset(plane) + rows.Input(out_row, filter_row) * length;
       if (multiplied) RepeatEach(input, length, planes.multiplier, wide_rows.For(thread));
       ForEachRun(columns, group, [&](int32_t tap, const Run& run) {
-        AddProducts(run, multiplied ? wide_rows.For(thread) : input, dy_row,
-                    block_totals + static_cast<size_t>(filter_row * columns.filter + tap) * group.length());
+        AddProducts(
+            run, multiplied ? wide_rows.For(thread) : input, dy_row,
+            block_totals + static_cast<size_t>(filter_row * columns.filter + tap) * group.length());
       });
     }
   };
-  const Cost block_cost = SaturatingProduct(out_rows / blocks, planes.out_row_length(), planes.taps) / kLanes;
+  const Cost block_cost =
+      SaturatingProduct(out_rows / blocks, planes.out_row_length(), planes.taps) / kLanes;
   ParallelFor(planes.filters * blocks, block_cost, [&](size_t begin, size_t end, size_t thread) {
     for (size_t task = begin; task < end; ++task) {
       simd::Fill(&totals[task * block_length], block_length, 0);

@@ -17,7 +17,7 @@ using Floats = simd::Vec<float>;
 
 // What the tiles of one output row share. Steps are in floats.
 struct Row {
-  // The first input row inside the image, its weights, and how many such rows there are.
+  // The first input row inside the image, its weights, and how many such rows there are: 1 or more.
   const float* input;
   const float* weights;
   int32_t filter_rows;
@@ -58,26 +58,30 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
     std::array<Floats, kPixels> sums;
     sums.fill(simd::Load(row.bias + channel));
 
-    size_t row_offset = tile.in_offset + channel;
+    simd::Cursor<const float> input_rows(row.input, tile.in_offset + channel, row.row_step);
     const float* weights = packed;
     const float* const weights_end = packed + row.filter_rows * kFilter * kLanes;
-    for (; weights != weights_end; weights += kFilter * kLanes, row_offset += row.row_step) {
+    do {
       std::array<Floats, kFilter> taps;
-      Unroll<kFilter>([&](auto tap) INLINE_LAMBDA { taps[tap] = simd::Load(weights + tap * kLanes); });
-      simd::Cursor<const float> input(row.input, row_offset, pixel_step);
+      Unroll<kFilter>([&](auto tap)
+                          INLINE_LAMBDA { taps[tap] = simd::Load(weights + tap * kLanes); });
+      simd::Cursor<const float> input(input_rows.Next(), 0, pixel_step);
       Unroll<kColumns>([&](auto column) INLINE_LAMBDA {
         const float* pixel = input.Next();
         constexpr bool kAtEdge = column < kFilter / 2 || column >= kColumns - kFilter / 2;
-        if (kAtEdge && (inside & 1U << column) == 0) [[unlikely]] return;
+        if (kAtEdge && (inside & 1U << column) == 0) [[unlikely]]
+          return;
         const Floats values = simd::Load(pixel);
         Unroll<kPixels>([&](auto output) INLINE_LAMBDA {
           constexpr int32_t kTap = column - output * kStride;
           if constexpr (kTap >= 0 && kTap < kFilter) {
             sums[output] = simd::MulAdd(values, taps[kTap], sums[output]);
+            simd::ComputeNow(sums[output]);
           }
         });
       });
-    }
+      weights += kFilter * kLanes;
+    } while (weights != weights_end);
 
     const Floats low = row.low;
     const Floats high = row.high;
@@ -88,18 +92,21 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
   }
 }
 
-// A kernel for each width up to the widest, at which the sums, one row of weights and the inputs
-// of one window fill the 15 vector registers that V8 hands out on x86.
-template <int32_t kFilter, int32_t kStride, int32_t kWidest>
+// Eight sums keep the multiply-add units busy. With a row of five weights and an input they still
+// fit the 15 vector registers that V8 hands out on x86.
+constexpr int32_t kWidest = 8;
+
+// A kernel for each width of tile.
+template <int32_t kFilter, int32_t kStride>
 constexpr auto kTileKernels = []<int32_t... kLess>(std::integer_sequence<int32_t, kLess...>) {
   return std::array<TileKernel, kWidest>{ConvolveTile<kFilter, kStride, kLess + 1>...};
 }(std::make_integer_sequence<int32_t, kWidest>());
 
 std::span<const TileKernel> TileKernelsFor(const WindowAxis& columns) {
-  if (columns.filter == 3 && columns.stride == 1) return kTileKernels<3, 1, 8>;
-  if (columns.filter == 3 && columns.stride == 2) return kTileKernels<3, 2, 8>;
-  if (columns.filter == 5 && columns.stride == 1) return kTileKernels<5, 1, 7>;
-  if (columns.filter == 5 && columns.stride == 2) return kTileKernels<5, 2, 7>;
+  if (columns.filter == 3 && columns.stride == 1) return kTileKernels<3, 1>;
+  if (columns.filter == 3 && columns.stride == 2) return kTileKernels<3, 2>;
+  if (columns.filter == 5 && columns.stride == 1) return kTileKernels<5, 1>;
+  if (columns.filter == 5 && columns.stride == 2) return kTileKernels<5, 2>;
   return {};
 }
 
@@ -116,8 +123,8 @@ size_t PlanTiles(const WindowAxis& columns, size_t channels, Tile* tiles) {
       WindowAxis reach = columns;
       reach.filter += (share.size() - 1) * columns.stride;
       const Range inside = reach.Taps(first);
-      tiles[count++] = {kernels[share.size() - 1], columns.Input(first) * channels, first * channels,
-                        (1U << inside.end) - (1U << inside.begin)};
+      tiles[count++] = {kernels[share.size() - 1], columns.Input(first) * channels,
+                        first * channels, (1U << inside.end) - (1U << inside.begin)};
     }
   }
   return count;
@@ -137,10 +144,13 @@ void PackWeights(const float* filter, size_t taps, size_t channels, float* packe
 
 bool CanSlide(const Depthwise& depthwise) {
   const WindowAxis columns = depthwise.window.columns();
-  const bool centres_inside = columns.Outputs(columns.filter / 2).size() == columns.out;
+  const auto centres_inside = [](const WindowAxis& axis) {
+    return axis.Outputs(axis.filter / 2).size() == axis.out;
+  };
   return depthwise.layout == Layout::kNhwc && depthwise.multiplier == 1 &&
          depthwise.channels >= kLanes && (columns.stride == 1 || columns.dilation == 1) &&
-         centres_inside && !TileKernelsFor(columns).empty();
+         centres_inside(depthwise.window.rows()) && centres_inside(columns) &&
+         !TileKernelsFor(columns).empty();
 }
 
 Status ConvolveSliding(const Depthwise& depthwise, const float* x, const Tensor& filter,
@@ -165,7 +175,7 @@ Status ConvolveSliding(const Depthwise& depthwise, const float* x, const Tensor&
     for (size_t index = begin; index < end; ++index) {
       const int32_t out_row = static_cast<int32_t>(index) % rows.out;
       const Range inside = rows.Taps(out_row);
-      const size_t in_row = inside.empty() ? 0 : rows.Input(out_row, inside.begin);
+      const size_t in_row = rows.Input(out_row, inside.begin);
       const Row row{.input = x + (index / rows.out * rows.in + in_row) * in_row_length,
                     .weights = packed.get<float>() + inside.begin * columns.filter * kLanes,
                     .filter_rows = inside.size(),

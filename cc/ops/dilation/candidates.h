@@ -18,8 +18,8 @@ constexpr T kLowest = std::numeric_limits<T>::lowest();
 // Adds input and filter so that padding never wins.
 template <typename T>
 struct CandidateSum {
-  ALWAYS_INLINE simd::Vec<T> operator()(simd::Vec<T> input, simd::Vec<T> weights,
-                                        const Tap<T>& tap, size_t in_row) const {
+  ALWAYS_INLINE simd::Vec<T> operator()(simd::Vec<T> input, simd::Vec<T> weights, const Tap<T>& tap,
+                                        size_t in_row) const {
     const simd::Vec<T> sum = simd::Add(input, weights);
     // Float padding is NaN. No integer survives a wrapping addition, so there a row caps the sums.
     if constexpr (std::is_floating_point_v<T>) return sum;

@@ -35,12 +35,13 @@ Status Dilate(const Dilation<T>& dilation, T* out) {
   RETURN_IF_ERROR(candidates.Prepare());
   const Window2D& window = dilation.window;
   const GreatestSum<T> reducer{candidates.sum()};
-  ParallelFor(dilation.out_rows(), candidates.row_cost(), [&](size_t begin, size_t end, size_t thread) {
-    for (size_t row = begin; row < end; ++row) {
-      ReduceTaps(reducer, candidates.TapsOf(row / window.out_h, row % window.out_h, thread),
-                 candidates.group(), window.out_w, out + row * dilation.out_row_length());
-    }
-  });
+  ParallelFor(
+      dilation.out_rows(), candidates.row_cost(), [&](size_t begin, size_t end, size_t thread) {
+        for (size_t row = begin; row < end; ++row) {
+          ReduceTaps(reducer, candidates.TapsOf(row / window.out_h, row % window.out_h, thread),
+                     candidates.group(), window.out_w, out + row * dilation.out_row_length());
+        }
+      });
   return Status::kOk;
 }
 

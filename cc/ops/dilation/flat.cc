@@ -33,7 +33,8 @@ int64_t DirectCost(const Window2D& window) {
 // `first` wins a tie, which tells zeros of different signs apart. `out` may be `first` or `second`.
 template <typename T>
 MICRO_KERNEL void KeepGreater(const T* first, const T* second, size_t count, T* out) {
-  simd::Transform(count, out, [](Vec<T> a, Vec<T> b) { return simd::KeepGreater(a, b); }, first, second);
+  simd::Transform(
+      count, out, [](Vec<T> a, Vec<T> b) { return simd::KeepGreater(a, b); }, first, second);
 }
 
 // Adds the filter before any maximum is taken, because integer sums wrap, and drops NaN.
@@ -81,7 +82,10 @@ class RowQueue {
  public:
   // `storage` holds `capacity + 1` rows.
   RowQueue(T* storage, int32_t capacity, size_t length)
-      : storage_(storage), newer_(storage + capacity * length), capacity_(capacity), length_(length) {}
+      : storage_(storage),
+        newer_(storage + capacity * length),
+        capacity_(capacity),
+        length_(length) {}
 
   // Windows must move forwards and not be empty. `produce(index, row)` fills in a row.
   template <typename Produce>
@@ -118,7 +122,8 @@ template <typename T>
 bool PrefersFlatDilation(const Dilation<T>& dilation) {
   const size_t other_taps = static_cast<size_t>(dilation.taps() - 1) * dilation.depth;
   return dilation.window.in_h > 0 && FlatCost(dilation.window) < DirectCost(dilation.window) &&
-         std::memcmp(dilation.filter, dilation.filter + dilation.depth, other_taps * sizeof(T)) == 0;
+         std::memcmp(dilation.filter, dilation.filter + dilation.depth, other_taps * sizeof(T)) ==
+             0;
 }
 
 template <typename T>
@@ -159,7 +164,8 @@ Status DilateFlat(const Dilation<T>& dilation, T* out) {
 
   // A task's first window is filled from nothing, so bands are several windows tall.
   const int32_t bands = std::clamp(rows.out / capacity / 2, 1, 2 * ThreadCount());
-  const Cost band_cost = SaturatingProduct(FlatCost(dilation.window), dilation.depth) / simd::kLanes / bands;
+  const Cost band_cost =
+      SaturatingProduct(FlatCost(dilation.window), dilation.depth) / simd::kLanes / bands;
   ParallelFor(dilation.batch * bands, band_cost, [&](size_t begin, size_t end, size_t thread) {
     for (size_t band = begin; band < end; ++band) {
       const Range share = Share(rows.out, band % bands, bands);

@@ -121,7 +121,8 @@ template <typename T>
 Status DilationInputGradient(const Dilation<T>& dilation, const T* dy, T* gradient) {
   const WindowAxis rows = dilation.window.rows();
   const size_t row_length = dilation.in_row_length();
-  const int64_t count = SaturatingProduct(dilation.batch, rows.in, dilation.window.in_w, dilation.depth);
+  const int64_t count =
+      SaturatingProduct(dilation.batch, rows.in, dilation.window.in_w, dilation.depth);
   if (count == 0 || dilation.output_empty()) {
     simd::Fill(gradient, count, 0);
     return Status::kOk;
@@ -133,8 +134,9 @@ Status DilationInputGradient(const Dilation<T>& dilation, const T* dy, T* gradie
   tap_offsets[kNoWinner] = 0;
   const WindowAxis columns = dilation.window.columns();
   for (int32_t tap = 0; tap < dilation.taps(); ++tap) {
-    tap_offsets[tap + 1] = tap / columns.filter * rows.dilation * row_length +
-                           tap % columns.filter * columns.dilation * static_cast<size_t>(dilation.depth);
+    tap_offsets[tap + 1] =
+        tap / columns.filter * rows.dilation * row_length +
+        tap % columns.filter * columns.dilation * static_cast<size_t>(dilation.depth);
   }
 
   const auto fill_band = [&](size_t image, Range owned, size_t thread) {

@@ -52,7 +52,8 @@ class StagedRows {
   }
 
   Status Allocate() {
-    const int64_t length = SaturatingProduct(phases_, phase_pixels_, group_.channels) + simd::kLanes;
+    const int64_t length =
+        SaturatingProduct(phases_, phase_pixels_, group_.channels) + simd::kLanes;
     RETURN_IF_ERROR(values_.Allocate(slots_, length));
     RETURN_IF_ERROR(sources_.Allocate(slots_));
     RETURN_IF_ERROR(tap_lists_.Allocate(slots_, taps_.size()));
@@ -77,8 +78,10 @@ class StagedRows {
       const T* staged = Stage(image, rows_.Input(out_row, filter_row), thread);
       int32_t index = filter_row * columns_.filter + taps_.begin;
       for (int32_t i = 0, phase = 0, shift = 0; i < taps_.size(); ++i, ++index) {
-        const size_t offset = (static_cast<size_t>(phase) * phase_pixels_ + shift) * group_.channels;
-        *tap++ = {staged + offset, weights + static_cast<size_t>(index) * group_.length(), offset, index};
+        const size_t offset =
+            (static_cast<size_t>(phase) * phase_pixels_ + shift) * group_.channels;
+        *tap++ = {staged + offset, weights + static_cast<size_t>(index) * group_.length(), offset,
+                  index};
         if (++phase == cycle_) {
           phase = 0;
           shift += shift_;

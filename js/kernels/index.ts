@@ -1,5 +1,6 @@
 /** Registers every kernel: one file for each family. */
 import './binary.js';
+import './convolution.js';
 import './copy.js';
 import './depthwise.js';
 import './dilation.js';
@@ -8,5 +9,6 @@ import './generate.js';
 import './join.js';
 import './normalize.js';
 import './reduce.js';
+import './matmul.js';
 import './unary.js';
 import './views.js';

@@ -1,0 +1,55 @@
+// Dense convolution. The filter is [filter_h, filter_w, in_channels, out_channels], with filter_d
+// in front for three dimensions. Where Winograd's algorithm is faster (3×3 and 5×5 at stride 1), a
+// NaN or an infinity may turn all outputs of its tile, up to 4×4 pixels, to NaN.
+#pragma once
+
+#include "cc/api/support/arguments.h"
+#include "cc/api/support/fusion.h"
+#include "cc/base/window.h"
+
+namespace kernels::api {
+
+struct Conv2DGeometry {
+  Layout layout;
+  Size batch;
+  Size in_channels;
+  Size out_channels;
+  Window2D window;
+
+  Status Validate() const { return window.Validate(); }
+};
+
+// Channels are last.
+struct Conv3DGeometry {
+  Size batch;
+  Size in_channels;
+  Size out_channels;
+  Window3D window;
+
+  Status Validate() const { return window.Validate(); }
+};
+
+// Convolves float32 images.
+Status Conv2D(Input x, Input filter, Output out, const Conv2DGeometry& geometry);
+
+// The same, followed by a bias and an activation. Only PReLU reads `slopes`.
+Status FusedConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slopes, Output out,
+                   const Conv2DGeometry& geometry, const FusionAttributes& fusion);
+
+// The gradient of Conv2D with respect to its input, which is also the transposed convolution.
+// The geometry is that of Conv2D.
+Status Conv2DBackpropInput(Input dy, Input filter, Output grad, const Conv2DGeometry& geometry);
+
+// The gradient of Conv2D with respect to its filter.
+Status Conv2DBackpropFilter(Input x, Input dy, Output grad, const Conv2DGeometry& geometry);
+
+// Convolves volumes. All tensors are float32, or all int32, which wraps round.
+Status Conv3D(Input x, Input filter, Output out, const Conv3DGeometry& geometry);
+
+// The gradient of Conv3D with respect to its input, in float32. The geometry is that of Conv3D.
+Status Conv3DBackpropInputV2(Input dy, Input filter, Output grad, const Conv3DGeometry& geometry);
+
+// The gradient of Conv3D with respect to its filter, in float32.
+Status Conv3DBackpropFilterV2(Input x, Input dy, Output grad, const Conv3DGeometry& geometry);
+
+}  // namespace kernels::api

@@ -1,0 +1,66 @@
+#include "cc/api/matmul.h"
+
+#include <algorithm>
+
+#include "cc/ops/gemm/matmul.h"
+
+namespace kernels::api {
+namespace {
+
+Status Validate(Input a, Input b, Output out, DType dtype, const MatMulGeometry& geometry) {
+  const auto& [a_batch, b_batch, out_batch, rows, depth, columns, transpose_a, transpose_b] = geometry;
+  REQUIRE_TENSOR(a, dtype, a_batch, rows, depth);
+  REQUIRE_TENSOR(b, dtype, b_batch, depth, columns);
+  REQUIRE_TENSOR(out, dtype, out_batch, rows, columns);
+  REQUIRE(a_batch.BroadcastsTo(out_batch) && b_batch.BroadcastsTo(out_batch),
+          "a_batch is {} and b_batch is {}, which do not broadcast to out_batch {}", a_batch, b_batch,
+          out_batch);
+  return Status::kOk;
+}
+
+Status Multiply(Input a, Input b, Output out, const MatMulGeometry& geometry, const ops::Fusion& fusion) {
+  if (out.count() == 0) return Status::kOk;
+  const ops::MatMulProblem problem{
+      .dtype = out.dtype(),
+      .a = a.data(),
+      .b = {b.data(), &b.tensor()},
+      .out = out.data(),
+      .rows = static_cast<size_t>(geometry.rows),
+      .depth = static_cast<size_t>(geometry.depth),
+      .columns = static_cast<size_t>(geometry.columns),
+      .transpose_a = geometry.transpose_a,
+      .transpose_b = geometry.transpose_b,
+      .batches = LoopNest<2>::Broadcast(geometry.out_batch, {geometry.a_batch, geometry.b_batch}),
+      .a_matrices = static_cast<size_t>(geometry.a_batch.count()),
+      .b_matrices = static_cast<size_t>(geometry.b_batch.count()),
+  };
+  ops::Epilogue epilogue;
+  RETURN_IF_ERROR(epilogue.Prepare(fusion, geometry.columns));
+  RETURN_IF_ERROR(ops::MatMul(problem, epilogue));
+  epilogue.Finish(out.data());
+  return Status::kOk;
+}
+
+}  // namespace
+
+Status BatchMatMul(Input a, Input b, Output out, const MatMulGeometry& geometry) {
+  RETURN_IF_ERROR(a.RequireDType({DType::kFloat32, DType::kInt32}));
+  RETURN_IF_ERROR(Validate(a, b, out, a.dtype(), geometry));
+  return Multiply(a, b, out, geometry, {});
+}
+
+Status _FusedMatMul(Input a, Input b, OptionalInput bias, OptionalInput slopes, Output out,
+                    const MatMulGeometry& geometry, const FusionAttributes& fusion) {
+  RETURN_IF_ERROR(Validate(a, b, out, DType::kFloat32, geometry));
+  const size_t rank = geometry.out_batch.size() + 2;
+  Buffer<int32_t> out_shape;
+  RETURN_IF_ERROR(out_shape.Allocate(rank));
+  std::ranges::copy(geometry.out_batch, out_shape.data());
+  out_shape[rank - 2] = geometry.rows;
+  out_shape[rank - 1] = geometry.columns;
+  ops::Fusion checked;
+  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape({out_shape.data(), rank}), 0, checked));
+  return Multiply(a, b, out, geometry, checked);
+}
+
+}  // namespace kernels::api

@@ -1,0 +1,27 @@
+// The three transforms of Winograd's algorithm, over a tile of 6×6 pixels with channels last.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cc/ops/epilogue.h"
+
+namespace kernels::ops::conv::winograd {
+
+constexpr int32_t kSide = 6;
+constexpr int32_t kPoints = kSide * kSide;
+
+// The side of the outputs of a tile, for a filter of side 3 or 5.
+constexpr int32_t OutputSide(int32_t filter_side) { return kSide + 1 - filter_side; }
+
+// Fills the matrix [kPoints, filter_side²] that takes a filter's taps to its points.
+void FilterTransform(int32_t filter_side, float* matrix);
+
+// From pixels whose lines are `line_stride` apart to [kPoints, channels]. At least four channels.
+void TransformInput(const float* pixels, size_t line_stride, size_t channels, float* points);
+
+// The way back, with the epilogue's bias and clamp. At least four channels.
+void TransformOutput(int32_t filter_side, const float* points, size_t channels,
+                     const Epilogue& epilogue, float* pixels, size_t line_stride);
+
+}  // namespace kernels::ops::conv::winograd

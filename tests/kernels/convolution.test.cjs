@@ -1,0 +1,293 @@
+// The entry points against their definitions, over geometry that no tf op would ask for too, and then
+// the tf ops against the cpu backend.
+const { arb, builders, expectSameAsCpu, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+const { EPSILON, reference, shapesOf } = require('./convolution-reference.cjs');
+
+const { R, iota, train } = builders;
+const int = (min, max) => fc.noBias(arb.int(min, max));
+const record = (fields) => fc.record(fields, { noNullPrototype: true });
+
+/** The output's size is the usual one, plus `extra`. */
+const axis = (fields) =>
+  record({
+    in: int(1, 9),
+    filter: int(1, 4),
+    stride: arb.oneOf(1, 1, 2, 3),
+    dilation: arb.oneOf(1, 1, 1, 2, 3),
+    pad: int(0, 3),
+    extra: arb.oneOf(0, 0, -1, 2),
+    ...fields,
+  }).map(({ extra, ...each }) => {
+    const room = each.in + 2 * each.pad - (each.filter - 1) * each.dilation;
+    return { ...each, out: Math.max(1, Math.ceil(room / each.stride) + extra) };
+  });
+
+const only = fc.constant;
+const plain = { stride: only(1), dilation: only(1) };
+const convolution = (axes, fields) =>
+  record({
+    axes: fc.tuple(...axes),
+    batch: int(1, 2),
+    inChannels: int(1, 13),
+    outChannels: int(1, 21),
+    seed: arb.seed,
+    ...fields,
+  });
+
+const pointwise = axis({ ...plain, filter: only(1), pad: only(0), extra: only(0) });
+const volume = axis({ in: int(1, 5), filter: int(1, 3), pad: int(-1, 2) });
+const noneOrFew = { batch: int(0, 1), inChannels: int(0, 1), outChannels: int(0, 2) };
+const KINDS = {
+  'any window': [convolution([axis(), axis()]), 40],
+  'stride 1': [convolution([axis(plain), axis(plain)], { inChannels: int(1, 3) }), 15],
+  'one pixel': [convolution([pointwise, pointwise], { inChannels: int(1, 40) }), 15],
+  'long lines': [
+    convolution([axis({ in: int(1, 3) }), axis({ in: int(100, 260), filter: int(1, 40) })], {
+      batch: only(1),
+      inChannels: int(1, 3),
+      outChannels: int(1, 9),
+    }),
+    8,
+  ],
+  'many channels': [
+    convolution([axis({ in: int(2, 4), stride: only(2) }), axis({ in: int(2, 5) })], {
+      inChannels: int(60, 130),
+      outChannels: int(60, 130),
+    }),
+    4,
+  ],
+  'empty tensors': [convolution([axis({ in: int(0, 2) }), axis({ in: int(0, 2) })], noneOrFew), 20],
+  'three dimensions': [convolution([volume, volume, volume], { inChannels: int(1, 3) }), 20],
+};
+
+function geometryOf({ axes, batch, inChannels, outChannels }) {
+  const window = {};
+  [...axes].reverse().forEach((each, i) => {
+    for (const name of ['in', 'out', 'filter', 'stride', 'dilation']) window[name + 'WHD'[i]] = each[name];
+    window[['padLeft', 'padTop', 'padFront'][i]] = each.pad;
+  });
+  return { layout: 'nhwc', batch, inChannels, outChannels, window };
+}
+
+/** The roles of the inputs, and the entry points for two and three dimensions. */
+const COMPUTATIONS = {
+  convolution: [['x', 'filter'], 'Conv2D', 'Conv3D'],
+  'input gradient': [['y', 'filter'], 'Conv2DBackpropInput', 'Conv3DBackpropInputV2'],
+  'filter gradient': [['x', 'y'], 'Conv2DBackpropFilter', 'Conv3DBackpropFilterV2'],
+};
+
+function compute(computation, conv, options) {
+  const [roles, ...entryPoints] = COMPUTATIONS[computation];
+  const inputs = roles.map((role, i) => sample(shapesOf(conv)[role], { seed: conv.seed + i, ...options }));
+  const expected = reference(conv, { [roles[0]]: inputs[0], [roles[1]]: inputs[1] });
+  // Whatever is left unwritten shows.
+  const actual = sample(expected.shape, { min: 1e6, max: 2e6, dtype: options?.dtype }).tensor();
+  const tensors = inputs.map((input) => input.tensor());
+  tf.backend().kernels[entryPoints[conv.axes.length - 2]](...tensors, actual, geometryOf(conv));
+  return { actual, expected };
+}
+
+const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
+
+/** Winograd's error goes by a tile's inputs, so by the largest sum rather than by each one's own. */
+const winogradBound = ({ magnitudes }) => 64 * EPSILON * largest(magnitudes);
+
+const mayUseWinograd = ({ axes, inChannels, outChannels }) =>
+  Math.min(inChannels, outChannels) >= 4 &&
+  axes.slice(-2).every(({ filter, stride }) => stride === 1 && (filter === 3 || filter === 5));
+
+describe.each(Object.keys(COMPUTATIONS))('the %s', (computation) => {
+  test.each(Object.keys(KINDS))('follows its definition: %s', (kind) => {
+    const [convolutions, runs] = KINDS[kind];
+    const holds = (conv) => {
+      const { actual, expected } = compute(computation, conv);
+      const absolute = mayUseWinograd(conv) ? winogradBound(expected) : expected.bounds;
+      expectValues(actual, expected, { tolerance: { absolute } });
+    };
+    forAll(convolutions, holds, { runs });
+  });
+
+  test.each([3, 5])('stays accurate with a filter of side %i and many channels', (side) => {
+    const square = axis({ ...plain, in: int(9, 19), filter: only(side), pad: int(0, side) });
+    const channels = { batch: only(1), inChannels: int(13, 22), outChannels: int(13, 22) };
+    const holds = (conv) => {
+      const { actual, expected } = compute(computation, conv);
+      expectValues(actual, expected, { tolerance: { absolute: winogradBound(expected) } });
+    };
+    forAll(convolution([square, square], channels), holds, { runs: 4 });
+  });
+});
+
+test('an int32 volume is exact beyond 2^24', () => {
+  const holds = (conv) => {
+    const { actual, expected } = compute('convolution', conv, { dtype: 'int32', min: -1e6, max: 1e6 });
+    expectValues(actual, Int32Array.from(expected.values));
+  };
+  forAll(KINDS['three dimensions'][0], holds, { runs: 15 });
+});
+
+test('padding and strides far beyond the image cost nothing', () => {
+  const far = { in: 3, out: 3, filter: 2, stride: 2 ** 28, dilation: 1, pad: 2 ** 28 };
+  const conv = { axes: [far, { ...far, dilation: 2 ** 28 }], batch: 1, inChannels: 16, outChannels: 9, seed: 1 };
+  for (const computation of Object.keys(COMPUTATIONS)) {
+    const { actual, expected } = compute(computation, conv);
+    expectValues(actual, expected, { tolerance: { absolute: expected.bounds } });
+  }
+});
+
+describe('the ops agree with the cpu backend', () => {
+  const layer = record({
+    sizes: fc.tuple(int(1, 2), int(4, 9), int(4, 9), int(1, 3), int(1, 11)),
+    window: fc.tuple(int(1, 3), int(1, 3)),
+    strides: fc.tuple(int(1, 3), int(1, 3)),
+    pad: arb.oneOf('same', 'valid'),
+    dataFormat: arb.oneOf('NHWC', 'NCHW'),
+    seed: arb.seed,
+  }).map(({ sizes: [batch, height, width, inChannels, outChannels], window, seed, ...attrs }) => {
+    const last = attrs.dataFormat === 'NHWC';
+    const inShape = last ? [batch, height, width, inChannels] : [batch, inChannels, height, width];
+    const filterShape = [...window, inChannels, outChannels];
+    const format = last ? 'channelsLast' : 'channelsFirst';
+    const { outShape } = tf.backend_util.computeConv2DInfo(inShape, filterShape, attrs.strides, 1, attrs.pad, undefined, false, format);
+    const [x, filter, dy] = [inShape, filterShape, outShape].map((shape, i) => sample(shape, { kind: 'exact', seed: seed + i }));
+    return { x, filter, dy, attrs };
+  });
+
+  test('conv2d and its gradients, in both layouts', () => {
+    forAll(layer, ({ x, filter, dy, attrs: { strides, pad, dataFormat } }) => {
+      const op = (x, filter) => tf.conv2d(x, filter, strides, pad, dataFormat);
+      const run = (x, filter, dy) => [op(x, filter), ...tf.grads(op)([x, filter], dy)];
+      expectSameAsCpu(run, [x, filter, dy], { tolerance: 0 });
+    }, { runs: 20 });
+  });
+
+  const ACTIVATIONS = ['linear', 'relu', 'relu6', 'prelu', 'leakyrelu', 'sigmoid', 'elu'];
+  const fused = (x, filter, bias, slopes, attrs) =>
+    tf.fused.conv2d({ x, filter, bias, preluActivationWeights: slopes, leakyreluAlpha: 0.25, ...attrs });
+
+  test.each(ACTIVATIONS)('fused.conv2d with %s, and any bias that broadcasts', (activation) => {
+    const withOperands = layer.chain((each) => {
+      const vector = arb.oneOf([], [1], [each.filter.shape[3]]);
+      const { shape } = each.dy;
+      const image = fc.tuple(...shape.slice(1).map((size) => arb.oneOf(1, size)));
+      // With channels first, the op itself refuses all but vectors.
+      const last = each.attrs.dataFormat === 'NHWC';
+      const [bias, slopes] = last ? [arb.broadcastingTo(shape), fc.oneof(vector, image)] : [vector, vector];
+      const data = (shapes) => arb.data(shapes, { kind: 'exact' });
+      return fc.tuple(only(each), fc.option(data(bias), { nil: undefined }), data(slopes));
+    });
+    forAll(withOperands, ([{ x, filter, attrs }, bias, slopes]) => {
+      expectSameAsCpu(fused, [x, filter, bias, slopes, { activation, ...attrs }], { tolerance: 1e-6 });
+    }, { runs: 8 });
+  });
+
+  test.each(['relu6', 'prelu'])("fused.conv2d with %s after Winograd's algorithm", (activation) => {
+    const shapes = [[2, 11, 14, 13], [3, 3, 13, 18], [18], [18]];
+    const inputs = shapes.map((shape, seed) => sample(shape, { seed, min: -1, max: 1 }));
+    expectSameAsCpu(fused, [...inputs, { activation, strides: 1, pad: 'same' }], { tolerance: 1e-4 });
+  });
+
+  test('conv3d and its gradients', () => {
+    const attrs = { strides: fc.tuple(int(1, 3), int(1, 3), int(1, 3)), pad: arb.oneOf('same', 'valid') };
+    forAll({ ...attrs, side: int(1, 3) }, ({ strides, pad, side }) => {
+      const op = (x, filter) => tf.conv3d(x, filter, strides, pad);
+      const inputs = [[2, 4, 5, 6, 2], [side, 2, side, 2, 3]].map((shape) => sample(shape, { kind: 'exact' }));
+      expectSameAsCpu((...both) => [op(...both), ...tf.grads(op)(both)], inputs, { tolerance: 0 });
+    }, { runs: 10 });
+  });
+});
+
+test('a NaN reaches the outputs that read it, and none beyond its tiles', () => {
+  const side = 24;
+  const x = tf.buffer([1, side, side, 16], 'float32', sample([side, side, 16]).values);
+  x.set(NaN, 0, 11, 12, 3);
+  const y = tf.conv2d(x.toTensor(), sample([3, 3, 16, 16]).tensor(), 1, 'same').arraySync()[0];
+  for (const [row, column] of iota(side * side).map((i) => [Math.floor(i / side), i % side])) {
+    const distance = Math.max(Math.abs(row - 11), Math.abs(column - 12));
+    if (distance <= 1) expect(y[row][column].every(Number.isNaN)).toBe(true);
+    if (distance > 4) expect(y[row][column].every(Number.isFinite)).toBe(true);
+  }
+});
+
+test('bad geometry is refused by name', () => {
+  const [x, filter] = [R(tf, [1, 4, 4, 2]), R(tf, [3, 3, 2, 2])];
+  expect(() => tf.conv2d(x, filter, 1.5, 'same')).toThrow(/strides is 1.5/);
+  expect(() => tf.conv2dTranspose(x, filter, [1, 9, 9, 2], 2, 'same')).toThrow(/dy has the shape/);
+  expect(() => tf.conv2d(x, R(tf, [7, 7, 2, 2]), 1, 'valid')).toThrow(/negative output/);
+});
+
+testCases([
+  {
+    what: 'A model with a convolution layer can be trained.',
+    run: (tf) => {
+      const layers = [
+        tf.layers.conv2d({ inputShape: [5, 5, 2], filters: 3, kernelSize: 3, activation: 'relu' }),
+        tf.layers.flatten(),
+        tf.layers.dense({ units: 2 }),
+      ];
+      return train(tf, layers, R(tf, [4, 5, 5, 2]), R(tf, [4, 2], 2));
+    },
+  },
+  {
+    what: 'A one-dimensional convolution may have a stride longer than its kernel, and numeric padding.',
+    run: (tf) => {
+      const [x, filter] = [R(tf, [1, 6, 2]), R(tf, [1, 2, 3], 2)];
+      tf.dispose(iota(8).map(() => tf.fill([18], 9)));
+      return [tf.conv1d(x, filter, 4, 0, 'NWC', 1, 'floor')];
+    },
+  },
+  {
+    what: 'Plain and fused convolutions accept channels-first data.',
+    run: (tf) => {
+      const [x, filter, bias] = [R(tf, [1, 2, 4, 5]), R(tf, [3, 3, 2, 3], 2), R(tf, [3], 3)];
+      const attrs = { strides: 1, pad: 'same', dataFormat: 'NCHW', activation: 'relu' };
+      return [tf.conv2d(x, filter, 1, 'same', 'NCHW'), tf.fused.conv2d({ x, filter, bias, ...attrs })];
+    },
+  },
+  {
+    what: 'A kernel wider than the image gives an empty result and leaves other tensors alone.',
+    run: (tf) => {
+      const x = R(tf, [1, 6, 2, 3]);
+      return [tf.conv2d(x, R(tf, [3, 3, 3, 2], 2), 2, 'valid'), x, tf.add(x, 1)];
+    },
+  },
+  {
+    what: 'Strided transposed convolutions match for both padding modes.',
+    run: (tf) => [
+      tf.conv2dTranspose(R(tf, [2, 3, 3, 2]), R(tf, [3, 3, 4, 2], 2), [2, 6, 6, 4], 2, 'same'),
+      tf.conv2dTranspose(R(tf, [1, 2, 3, 2]), R(tf, [2, 3, 1, 2], 2), [1, 4, 7, 1], 2, 'valid'),
+    ],
+  },
+  {
+    what: 'One filter gives correct results as image and batch size change between calls.',
+    run: (tf) => {
+      const [dense, depthwise] = [R(tf, [3, 3, 2, 2], 2), R(tf, [3, 3, 2, 1], 3)];
+      const sizes = [[1, 9, 9], [3, 9, 9], [1, 4, 12], [2, 12, 4], [1, 3, 3], [1, 9, 9]];
+      return sizes.flatMap((size, i) => {
+        const x = R(tf, [...size, 2], i);
+        return [tf.conv2d(x, dense, 2, 'same'), tf.depthwiseConv2d(x, depthwise, 2, 'same')];
+      });
+    },
+  },
+  {
+    what: 'One filter serves forwards, backwards and under another shape.',
+    run: (tf) => {
+      const [x, filter] = [R(tf, [1, 12, 12, 16]), tf.mul(R(tf, [3, 3, 16, 16], 2), 1 / 16)];
+      return [
+        tf.conv2d(x, filter, 1, 'same'),
+        tf.conv2dTranspose(x, filter, x.shape, 1, 'same'),
+        tf.conv2d(x, filter, 2, 'same'),
+        tf.conv2dTranspose(x, filter, [1, 24, 24, 16], 2, 'same'),
+        tf.conv2d(tf.reshape(x, [1, 12, 24, 8]), tf.reshape(filter, [3, 3, 8, 32]), 1, 'same'),
+        tf.conv2d(x, tf.reshape(filter, [1, 9, 16, 16]), 2, 'same'),
+      ];
+    },
+  },
+  {
+    what: 'A one-pixel kernel may have stride two and same padding, as in a residual shortcut.',
+    run: (tf) => [
+      tf.conv2d(R(tf, [1, 4, 4, 2]), R(tf, [1, 1, 2, 3], 2), 2, 'same'),
+      tf.depthwiseConv2d(R(tf, [1, 4, 4, 2]), R(tf, [1, 1, 2, 1], 2), 2, 'same'),
+    ],
+  },
+]);

@@ -1,0 +1,132 @@
+const { arb, builders, expectSameAsCpu, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+
+const { R, i32 } = builders;
+const int = (min, max) => fc.noBias(arb.int(min, max));
+
+/** The index of the matrix of `batch` that broadcasts to matrix `index` of `outBatch`. */
+function broadcastIndex(index, outBatch, batch) {
+  let result = 0;
+  for (let axis = 1, stride = 1; axis <= batch.length; axis++) {
+    if (batch.at(-axis) > 1) result += (index % outBatch.at(-axis)) * stride;
+    index = Math.floor(index / outBatch.at(-axis));
+    stride *= batch.at(-axis);
+  }
+  return result;
+}
+
+/** The product from its definition, with the most that any order of float32 sums can be off by. */
+function reference({ a, b, rows, depth, columns, transposeA, transposeB }) {
+  const batches = [a, b].map(({ shape }) => shape.slice(0, -2));
+  const outBatch = tf.backend_util.assertAndGetBroadcastShape(...batches);
+  const shape = [...outBatch, rows, columns];
+  const integer = a.dtype === 'int32';
+  const values = new (integer ? Int32Array : Float64Array)(tf.util.sizeFromShape(shape));
+  const bounds = new Float64Array(values.length);
+  const [left, right] = [a.values, b.values];
+  for (let batch = 0, at = 0; at < values.length; batch++) {
+    const [inA, inB] = batches.map((each) => broadcastIndex(batch, outBatch, each) * depth);
+    for (let i = 0; i < rows; i++) {
+      for (let j = 0; j < columns; j++, at++) {
+        for (let k = 0; k < depth; k++) {
+          const x = left[inA * rows + (transposeA ? k * rows + i : i * depth + k)];
+          const y = right[inB * columns + (transposeB ? j * depth + k : k * columns + j)];
+          const term = integer ? Math.imul(x, y) : x * y;
+          values[at] += term;
+          bounds[at] += (term < 0 ? -term : term) * (depth + 1) * 2 ** -24;
+        }
+      }
+    }
+  }
+  return { shape, dtype: a.dtype, values, bounds };
+}
+
+function products(sizes, options) {
+  const flags = { transposeA: fc.boolean(), transposeB: fc.boolean() };
+  const batches = arb.broadcastPair({ maxRank: 3, maxDim: 3, large: false });
+  return fc.record({ batches, ...flags, seed: arb.seed, ...sizes }).map((each) => {
+    const { rows, depth, columns, transposeA, transposeB, seed } = each;
+    const shapes = [transposeA ? [depth, rows] : [rows, depth], transposeB ? [columns, depth] : [depth, columns]];
+    const [a, b] = shapes.map((shape, i) => sample([...each.batches[i], ...shape], { ...options, seed: seed + i }));
+    return { ...each, a, b };
+  });
+}
+
+function expectProduct(product) {
+  const { a, b, transposeA, transposeB } = product;
+  const expected = reference(product);
+  const actual = tf.matMul(a.tensor(), b.tensor(), transposeA, transposeB);
+  expectValues(actual, expected, { tolerance: { absolute: expected.bounds } });
+}
+
+const SMALL = { rows: int(0, 14), depth: int(0, 14), columns: int(0, 20) };
+const few = arb.oneOf([[], []], [[2], []], [[], [2]], [[2], [2]]);
+
+test.each([
+  ['small, with batches that broadcast', SMALL, 60],
+  ['a vector times a matrix', { rows: int(1, 1), depth: int(1, 30), columns: int(1, 4500), batches: few }, 12],
+  ['a matrix times a vector', { rows: int(1, 300), depth: int(1, 300), columns: int(1, 2), batches: few }, 12],
+  ['several blocks of rows', { rows: int(40, 130), depth: int(1, 50), columns: int(1, 90), batches: few }, 12],
+  ['several blocks of columns', { rows: int(2, 9), depth: int(900, 1300), columns: int(33, 90), batches: few }, 8],
+])('matMul follows its definition: %s', (_, sizes, runs) => {
+  forAll(products(sizes), expectProduct, { runs });
+});
+
+test('int32 is exact, and wraps round', () => {
+  forAll(products(SMALL, { dtype: 'int32', kind: 'special' }), expectProduct);
+});
+
+test('an infinity or a NaN reaches only its own row or column', () => {
+  const sizes = { rows: int(1, 8), depth: int(1, 11), columns: int(1, 12), batches: few };
+  const spoils = { value: arb.oneOf(Infinity, -Infinity, NaN), side: arb.oneOf('a', 'b'), at: fc.nat() };
+  forAll({ product: products(sizes), ...spoils }, ({ product, value, side, at }) => {
+    product[side].values[at % product[side].size] = value;
+    expectProduct(product);
+  });
+});
+
+test.each(['linear', 'relu', 'relu6', 'prelu', 'leakyrelu', 'sigmoid', 'elu'])(
+  'fused.matMul with %s agrees with the cpu backend',
+  (activation) => {
+    const sizes = { rows: arb.oneOf(1, 2, 7), depth: int(1, 9), columns: int(1, 20), batches: few };
+    const withOperands = products(sizes, { kind: 'exact' }).chain((product) => {
+      const operand = arb.data(arb.broadcastingTo([product.rows, product.columns]), { kind: 'exact' });
+      return fc.tuple(fc.constant(product), fc.option(operand, { nil: undefined }), operand);
+    });
+    const holds = ([{ a, b, transposeA, transposeB }, bias, slopes]) => {
+      const run = (a, b, bias, preluActivationWeights) =>
+        tf.fused.matMul({ a, b, bias, preluActivationWeights, transposeA, transposeB, activation });
+      expectSameAsCpu(run, [a, b, bias, slopes], { tolerance: 1e-6 });
+    };
+    forAll(withOperands, holds, { runs: 12 });
+  },
+);
+
+testCases([
+  {
+    what: 'The same weights viewed under two shapes give two correct products.',
+    run: (tf) => {
+      const w = R(tf, [4, 6]);
+      return [tf.matMul(R(tf, [2, 4], 2), w), tf.matMul(R(tf, [2, 6], 3), tf.reshape(w, [6, 4]))];
+    },
+  },
+  {
+    what: 'The same weights serve as they are and transposed.',
+    run: (tf) => {
+ const w = R(tf, [9, 9]);
+ return [tf.matMul(w, w), tf.matMul(w, w, false, true)];
+},
+  },
+  {
+    what: 'A fused product with a transposed operand adds the bias to every row.',
+    run: (tf) => [tf.fused.matMul({ a: R(tf, [3, 4]), b: R(tf, [5, 4], 2), transposeB: true, bias: R(tf, [5], 3) })],
+  },
+  {
+    what: 'Batch axes are broadcast from both operands of a product.',
+    run: (tf) => [tf.matMul(tf.tensor([1, 2], [2, 1, 1, 1]), tf.tensor([10, 20, 30], [1, 3, 1, 1]))],
+    expected: [[10, 20, 30, 20, 40, 60]],
+  },
+  {
+    what: 'Integer matrices multiply to integer values.',
+    run: (tf) => [tf.matMul(i32(tf, [1, 2, 3, 4], [2, 2]), i32(tf, [5, 6, 7, 8], [2, 2]))],
+  },
+]);

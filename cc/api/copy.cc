@@ -1,8 +1,8 @@
 #include "cc/api/copy.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "cc/api/support/element.h"
 #include "cc/ops/copy/join.h"
 #include "cc/ops/copy/pad.h"
 #include "cc/ops/copy/slice.h"
@@ -57,26 +57,6 @@ Status RequirePadding(Input x, Output out, Shape shape, Shape before, Shape afte
     padded = SaturatingProduct(padded, int64_t{before[axis]} + shape[axis] + after[axis]);
   }
   return out.Require(x.dtype(), "before + shape + after", {padded});
-}
-
-union Element {
-  Complex complex;
-  int32_t integer;
-  Bool boolean;
-};
-
-Status ToElement(Real constant_value, DType dtype, Element& element) {
-  if (dtype == DType::kInt32) {
-    // NaN and the infinities become 0, as in a typed array.
-    const double whole = std::isfinite(constant_value) ? std::trunc(constant_value) : 0;
-    REQUIRE(whole >= -kMaxCount - 1 && whole <= kMaxCount, "constant_value is beyond int32");
-    element.integer = static_cast<int32_t>(whole);
-  } else if (dtype == DType::kBool) {
-    element.boolean = constant_value != 0 ? 1 : 0;
-  } else {
-    element.complex = {static_cast<float>(constant_value), 0};
-  }
-  return Status::kOk;
 }
 
 Status CopyPieces(const TensorArgument& whole, size_t piece_count,
@@ -156,7 +136,7 @@ Status Tile(Input x, Output out, Shape shape, Shape reps) {
 Status PadV2(Input x, Output out, Shape shape, Shape before, Shape after, Real constant_value) {
   RETURN_IF_ERROR(RequirePadding(x, out, shape, before, after));
   Element constant{};
-  RETURN_IF_ERROR(ToElement(constant_value, x.dtype(), constant));
+  RETURN_IF_ERROR(ToElement("constant_value", constant_value, x.dtype(), constant));
   if (out.count() == 0) return Status::kOk;
   ops::PadWithConstant(x.dtype(), x.data<void>(), {shape, before, after}, &constant,
                        out.data<void>());

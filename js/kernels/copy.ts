@@ -34,7 +34,7 @@ function keepsOrder(shape: number[], perm: number[]): boolean {
   return perm.length === shape.length && shape.every((_, axis) => perm.includes(axis));
 }
 
-export function transpose(backend: BackendWasm, x: Tensor, perm: number[]): Tensor {
+function transpose(backend: BackendWasm, x: Tensor, perm: number[]): Tensor {
   const shape = perm.map((axis) => x.shape[axis]);
   if (keepsOrder(x.shape, perm)) return reshaped(x, shape);
   return rearranged(backend, x, shape, (source, out) =>
@@ -42,7 +42,7 @@ export function transpose(backend: BackendWasm, x: Tensor, perm: number[]): Tens
   );
 }
 
-export function slice(backend: BackendWasm, x: Tensor, begin: number[], size: number[]): Tensor {
+function slice(backend: BackendWasm, x: Tensor, begin: number[], size: number[]): Tensor {
   if (util.arraysEqual(size, x.shape) && begin.every((at) => at === 0)) return reshaped(x, size);
   return rearranged(backend, x, size, (source, out) =>
     backend.kernels.Slice(source, out, x.shape, begin, size),

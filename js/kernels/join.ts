@@ -1,6 +1,7 @@
 /** Kernels that join tensors along an axis, or cut one into pieces. */
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
+import { converted } from './support/convert.js';
 import { kernel, reshaped } from './support/kernel.js';
 import { moving } from './support/strings.js';
 
@@ -27,15 +28,6 @@ function split(backend: BackendWasm, x: Tensor, shapes: number[][], axis: number
     backend.kernels.SplitV(whole, pieces, rowsBefore(x.shape, axis));
     return pieces;
   });
-}
-
-/** Converts as a typed array does. */
-function converted(backend: BackendWasm, x: Tensor, dtype: tf.DataType): Tensor {
-  if (x.dtype === dtype) return x;
-  if ([x.dtype, dtype].some((each) => each === 'string' || each === 'complex64')) {
-    throw new Error(`Concat: a tensor of dtype ${x.dtype} cannot join one of dtype ${dtype}`);
-  }
-  return backend.makeOutput(x.shape, dtype, undefined, backend.readSync(x.dataId));
 }
 
 kernel<tf.ConcatInputs, tf.ConcatAttrs>(tf.Concat, (backend, tensors, attrs) => {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include "cc/ops/copy/bytes.h"
@@ -64,6 +65,11 @@ void CopyCells(Block block) {
     std::swap(block.column_step, block.row_step);
   }
   WithRunCopier(block.cell_bytes, [&](auto copy) { CopyCellsWith(block, copy); });
+}
+
+void RepeatBytes(const Block& block) {
+  ForEachStep(block.start, block.rows, block.row_step,
+              [&](Cursor row) { std::memset(Bytes(row.to), *Bytes(row.from), block.columns); });
 }
 
 // The loops below take cells of one word, which each row writes one after another.
@@ -162,6 +168,7 @@ void CopyBlock(const Block& block) {
   if (column_step == Cursor{cell_bytes, cell_bytes}) {
     return CopyCells({start, cell_bytes * columns, rows, row_step});
   }
+  if (cell_bytes == 1 && column_step == Cursor{0, 1} && columns >= 32) return RepeatBytes(block);
   if (cell_bytes != kWord || column_step.to != kWord) return CopyCells(block);
 
   if (columns >= kLanes) {

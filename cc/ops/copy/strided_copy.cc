@@ -93,4 +93,16 @@ void StridedCopy::Run() const {
               [&](size_t begin, size_t end, size_t) { tiles.ForEach(begin, end, copy_tile); });
 }
 
+void Repeat(DType dtype, const void* from, size_t count, size_t times, void* to) {
+  StridedCopy copy(dtype, from, to);
+  copy.AddOuterAxis(static_cast<int32_t>(count), 1, 1);
+  copy.AddOuterAxis(static_cast<int32_t>(times), 0, static_cast<ptrdiff_t>(count));
+  copy.Run();
+}
+
+void FillWithZeros(DType dtype, size_t count, void* to) {
+  static constexpr Complex kZeroOfAnyType{};
+  Repeat(dtype, &kZeroOfAnyType, 1, count, to);
+}
+
 }  // namespace kernels::ops

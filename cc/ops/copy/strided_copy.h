@@ -13,7 +13,8 @@ namespace kernels::ops {
 // The share of a copy that is done in one go: both its sides fit the first-level cache.
 constexpr size_t kCopyTileBytes = 16 * 1024;
 
-constexpr Cost CostOfCopying(size_t bytes) { return 16 + bytes / 8; }
+constexpr size_t kBytesCopiedPerCycle = 8;
+constexpr Cost CostOfCopying(size_t bytes) { return 16 + bytes / kBytesCopiedPerCycle; }
 
 class StridedCopy {
  public:
@@ -40,5 +41,10 @@ class StridedCopy {
   LoopNest<2>::Offsets first_{};
   LoopNest<2> nest_;
 };
+
+// Writes `times` copies of `count` elements one after another. Threaded.
+void Repeat(DType dtype, const void* from, size_t count, size_t times, void* to);
+
+void FillWithZeros(DType dtype, size_t count, void* to);
 
 }  // namespace kernels::ops

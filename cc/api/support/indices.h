@@ -1,0 +1,24 @@
+// Tensors whose values are indices.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "cc/api/support/arguments.h"
+
+namespace kernels::api {
+
+// For a tensor that is known to be int32.
+inline Ints IntsOf(Input tensor) { return {tensor.data<int32_t>(), tensor.count()}; }
+
+// The position of the first index that is not in [0, limit), or -1.
+inline int32_t FindOutOfRange(Ints indices, Size limit) {
+  const auto outside = [=](uint32_t index) { return index >= static_cast<uint32_t>(limit); };
+  // The usual answer comes from a loop with no branch, which the compiler vectorises.
+  uint32_t highest = 0;
+  for (const int32_t index : indices) highest = std::max<uint32_t>(highest, index);
+  if (indices.empty() || !outside(highest)) return -1;
+  return static_cast<int32_t>(std::ranges::find_if(indices, outside) - indices.begin());
+}
+
+}  // namespace kernels::api

@@ -1,0 +1,23 @@
+// Copies the rows that indices name.
+#pragma once
+
+#include <cstdint>
+
+#include "cc/base/dtype.h"
+
+namespace kernels::ops {
+
+// From [batch, outer, rows, width] to [batch, outer, picks, width], which is not empty.
+struct GatherGeometry {
+  int32_t batch;
+  int32_t outer;
+  int32_t rows;
+  int32_t picks;
+  int32_t width;
+};
+
+// `indices` is [batch, picks], each below `rows`.
+void Gather(DType dtype, const void* in, const int32_t* indices, const GatherGeometry& geometry,
+            void* out);
+
+}  // namespace kernels::ops

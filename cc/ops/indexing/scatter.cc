@@ -1,0 +1,137 @@
+#include "cc/ops/indexing/scatter.h"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "cc/ops/copy/bytes.h"
+#include "cc/ops/copy/strided_copy.h"
+#include "cc/runtime/memory.h"
+#include "cc/runtime/parallel.h"
+#include "cc/simd/loops.h"
+
+namespace kernels::ops {
+namespace {
+
+// Shares out the rows of the output, so that each meets its sources in the same order on any number
+// of threads. Every task reads all the targets, which only rows of a few cache lines repay.
+void ForEachShare(const Scatter& scatter, FunctionRef<void(Range)> body) {
+  constexpr size_t kMinSharedRowBytes = 128;
+  const size_t row_bytes = scatter.width * SizeOf(scatter.dtype);
+  if (row_bytes == 0 || scatter.out_rows == 0) return;
+  const Cost total = row_bytes < kMinSharedRowBytes
+                         ? 0
+                         : SaturatingProduct(CostOfCopying(row_bytes), scatter.targets.size());
+  const size_t shares = std::min<size_t>(ThreadCount(), scatter.out_rows);
+  const auto first_row = [&](uint64_t share) {
+    return static_cast<int32_t>(share * scatter.out_rows / shares);
+  };
+  ParallelFor(shares, total / static_cast<Cost>(shares),
+              [&](size_t begin, size_t end, size_t) { body({first_row(begin), first_row(end)}); });
+}
+
+// Calls `visit(source, target)` with the row numbers of each move into `share`.
+template <typename Visit>
+ALWAYS_INLINE void ForEachMove(const Scatter& scatter, Range share, const Visit& visit) {
+  const Ints targets = scatter.targets;
+  const int32_t* sources = scatter.sources;
+  const size_t step = scatter.one_source ? 0 : 1;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (share.contains(targets[i])) visit(sources != nullptr ? sources[i] : i * step, targets[i]);
+  }
+}
+
+template <typename T, typename Sum>
+ALWAYS_INLINE void AddRow(const T* in, size_t width, Sum* out) {
+  if constexpr (std::is_same_v<T, Bool>) {
+#pragma clang loop vectorize(disable) unroll(disable)  // Too rare to be worth the code.
+    for (size_t i = 0; i < width; ++i) out[i] |= in[i];
+  } else {
+    const auto add = [](auto sum, auto x) { return sum + simd::Convert<Sum>(x); };
+    simd::Transform(width, out, add, out, in);
+  }
+}
+
+template <typename T, typename Sum = T>
+MICRO_KERNEL void AddShare(const Scatter& scatter, Range share) {
+  const auto* in = static_cast<const T*>(scatter.in);
+  auto* out = static_cast<Sum*>(scatter.out);
+  const size_t width = scatter.width;
+  if (width == 1) {
+    return ForEachMove(scatter, share, [&](size_t source, size_t target) INLINE_LAMBDA {
+      if constexpr (std::is_same_v<T, Bool>) {
+        out[target] |= in[source];
+      } else {
+        out[target] += in[source];
+      }
+    });
+  }
+  ForEachMove(scatter, share, [&](size_t source, size_t target) INLINE_LAMBDA {
+    AddRow(in + source * width, width, out + target * width);
+  });
+}
+
+void AddShareOfAnyType(const Scatter& scatter, Range share) {
+  if (scatter.dtype == DType::kFloat32) return AddShare<float>(scatter, share);
+  if (scatter.dtype == DType::kInt32) return AddShare<uint32_t>(scatter, share);
+  AddShare<Bool>(scatter, share);
+}
+
+template <typename T>
+void DivideRow(void* rows, size_t row, size_t width, size_t divisor) {
+  T* values = static_cast<T*>(rows) + row * width;
+  simd::Transform(
+      width, values, [&](simd::Vec<T> sum) { return sum / static_cast<T>(divisor); }, values);
+}
+
+}  // namespace
+
+void WriteRows(const Scatter& scatter) {
+  ForEachShare(scatter, [&](Range share) {
+    const auto* in = static_cast<const uint8_t*>(scatter.in);
+    auto* out = static_cast<uint8_t*>(scatter.out);
+    const size_t row_bytes = scatter.width * SizeOf(scatter.dtype);
+    WithRunCopier(row_bytes, [&](auto copy) {
+      ForEachMove(scatter, share, [&](size_t source, size_t target) INLINE_LAMBDA {
+        copy(in + source * row_bytes, out + target * row_bytes);
+      });
+    });
+  });
+}
+
+void SumRows(const Scatter& scatter) {
+  FillWithZeros(scatter.dtype, scatter.out_rows * scatter.width, scatter.out);
+  ForEachShare(scatter, [&](Range share) { AddShareOfAnyType(scatter, share); });
+}
+
+void AddRows(const Scatter& scatter) {
+  AddShareOfAnyType(scatter, {0, static_cast<int32_t>(scatter.out_rows)});
+}
+
+Status SumRowsAccurately(const Scatter& scatter) {
+  // Shorter sums lose little, and their wide copy of the output would be large beside the input.
+  constexpr size_t kLongSum = 32;
+  if (scatter.dtype != DType::kFloat32 || scatter.targets.size() / kLongSum < scatter.out_rows) {
+    SumRows(scatter);
+    return Status::kOk;
+  }
+  const size_t count = scatter.out_rows * scatter.width;
+  Buffer<double> sums;
+  RETURN_IF_ERROR(sums.Allocate(count));
+  std::fill_n(sums.data(), count, 0);
+  Scatter wide = scatter;
+  wide.out = sums.data();
+  ForEachShare(wide, [&](Range share) { AddShare<float, double>(wide, share); });
+  std::copy_n(sums.data(), count, static_cast<float*>(scatter.out));
+  return Status::kOk;
+}
+
+void DivideByCounts(const Scatter& scatter) {
+  const auto divide = scatter.dtype == DType::kFloat32 ? DivideRow<float> : DivideRow<int32_t>;
+  const Ints targets = scatter.targets;
+  for (size_t begin = 0, end = 0; begin < targets.size(); begin = end) {
+    while (end < targets.size() && targets[end] == targets[begin]) ++end;
+    divide(scatter.out, targets[begin], scatter.width, end - begin);
+  }
+}
+
+}  // namespace kernels::ops

@@ -1,0 +1,42 @@
+// Writes or adds rows at the places that indices name, in the order of the indices.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cc/base/dtype.h"
+#include "cc/base/shape.h"
+#include "cc/base/status.h"
+
+namespace kernels::ops {
+
+// Row i of `in` goes to row targets[i] of `out`, or nowhere if `out` has no such row.
+struct Scatter {
+  DType dtype;
+  const void* in;
+  Ints targets;
+  size_t width;
+  void* out;
+  size_t out_rows;
+  // Whether `in` has just one row, which serves every target.
+  bool one_source = false;
+  // If set, row sources[i] of `in` takes the place of row i.
+  const int32_t* sources = nullptr;
+};
+
+// Leaves the other rows alone. The last of several writes to a row stays.
+void WriteRows(const Scatter& scatter);
+
+// Each row of `out` becomes the sum of those sent to it. int32 wraps, and bool saturates.
+void SumRows(const Scatter& scatter);
+
+// Adds to `out` instead, on the calling thread.
+void AddRows(const Scatter& scatter);
+
+// As SumRows, but long float32 sums are kept in float64.
+Status SumRowsAccurately(const Scatter& scatter);
+
+// Divides each row of `out` by the number sent to it. The targets are sorted and all in range.
+void DivideByCounts(const Scatter& scatter);
+
+}  // namespace kernels::ops

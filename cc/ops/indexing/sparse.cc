@@ -1,0 +1,57 @@
+#include "cc/ops/indexing/sparse.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cc/ops/copy/strided_copy.h"
+#include "cc/ops/indexing/scatter.h"
+#include "cc/runtime/parallel.h"
+
+namespace kernels::ops {
+
+void ReshapeCoordinates(const int32_t* in, size_t count, Shape from, Shape to, int32_t* out) {
+  if (to.empty()) return;
+  constexpr Cost kDivision = 16;
+  ParallelFor(count, kDivision * to.rank(), [&](size_t begin, size_t end, size_t) {
+    for (size_t i = begin; i < end; ++i) {
+      uint64_t sum = 0;  // Unsigned, because coordinates out of range may overflow it.
+      for (int32_t axis = 0; axis < from.rank(); ++axis) {
+        sum = sum * from[axis] + in[i * from.size() + axis];
+      }
+      auto position = static_cast<int64_t>(sum);
+      int32_t* coordinates = out + i * to.size();
+      for (int32_t axis = to.rank() - 1; axis > 0; --axis) {
+        coordinates[axis] = static_cast<int32_t>(position % to[axis]);
+        position /= to[axis];
+      }
+      coordinates[0] = static_cast<int32_t>(position);
+    }
+  });
+}
+
+int64_t PlaceRows(std::span<int32_t> rows) {
+  int64_t total = 0;
+  for (int32_t& row : rows) total += std::max(std::exchange(row, static_cast<int32_t>(total)), 1);
+  return total;
+}
+
+void FillEmptyRows(const RowFilling& filling) {
+  const auto& [dtype, rank, in, default_value, row_starts, out, empty_rows, positions] = filling;
+  std::fill_n(empty_rows, row_starts.size(), 1);
+  for (size_t i = 0; i < in.count; ++i) {
+    const int32_t row = in.coordinates[i * rank];
+    empty_rows[row] = 0;
+    positions[i] = row_starts[row]++;
+  }
+
+  FillWithZeros(DType::kInt32, out.count * rank, out.coordinates);
+  Repeat(dtype, default_value, 1, out.count, out.values);
+  for (size_t row = 0; row < row_starts.size(); ++row) {
+    if (empty_rows[row] != 0) out.coordinates[row_starts[row] * rank] = static_cast<int32_t>(row);
+  }
+  const Ints targets(positions, in.count);
+  WriteRows({DType::kInt32, in.coordinates, targets, rank, out.coordinates, out.count});
+  WriteRows({dtype, in.values, targets, 1, out.values, out.count});
+}
+
+}  // namespace kernels::ops

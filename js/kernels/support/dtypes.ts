@@ -23,3 +23,12 @@ export type Widen = (backend: BackendWasm, x: TensorInfo) => TensorInfo;
 export const asGiven: Widen = (_, x) => x;
 
 export const asBool: Widen = (backend, x) => asDType(backend, x, 'bool');
+
+/** Lets `select`, which picks elements of `x`, take bools: they pass through it as int32. */
+export function withoutBools(
+  backend: BackendWasm,
+  x: TensorInfo,
+  select: (x: TensorInfo) => TensorInfo,
+): TensorInfo {
+  return asDType(backend, select(asNumber(backend, x)), x.dtype);
+}

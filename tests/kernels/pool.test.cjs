@@ -1,0 +1,159 @@
+const { arb, builders, expectSameAsCpu, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+
+const { R } = builders;
+const channels = arb.oneOf(1, 2, 3, 4, 5, 8, 17, 37);
+const each = (rank, arbitrary) => fc.array(fc.noBias(arbitrary), { minLength: rank, maxLength: rank });
+
+/** Inputs of `rank` spatial axes, with windows that may reach far into the padding. */
+function poolings(rank, options, { largest = rank === 2 ? 13 : 6, filters = rank === 2 ? 10 : 4 } = {}) {
+  const shape = fc
+    .tuple(arb.int(1, 2), each(rank, arb.int(1, largest)), channels)
+    .map((parts) => parts.flat());
+  const infoOf = rank === 2 ? tf.backend_util.computePool2DInfo : tf.backend_util.computePool3DInfo;
+  return fc
+    .record({
+      x: arb.data(shape, options),
+      filter: each(rank, fc.oneof(arb.int(1, 3), arb.int(1, filters))),
+      strides: each(rank, arb.oneOf(1, 1, 2, 2, 3, 5)),
+      pad: arb.oneOf('same', 'same', 'valid', 0, 1, 3),
+    })
+    .map((p) => ({ ...p, out: infoOf(p.x.shape, p.filter, p.strides, 1, p.pad).outShape }))
+    .filter(({ out }) => out.every((size) => size >= 0))
+    // The cpu backend skips a one-pixel window that keeps the shape, even if it is padded.
+    .filter(({ filter, strides }) => filter.some((size) => size > 1) || strides.every((s) => s === 1));
+}
+
+/** Long rows and many of them, for the blocks of narrow pixels and for threads. */
+const large = [
+  [[1, 40, 701, 1], 2, 2],
+  [[2, 31, 403, 3], 3, 3],
+  [[1, 45, 47, 19], 3, 2],
+  [[1, 33, 35, 18], 5, 1],
+].map(([shape, filter, strides]) => ({
+  x: sample(shape, { kind: 'exact' }),
+  filter,
+  strides,
+  pad: 'same',
+  out: tf.backend_util.computePool2DInfo(shape, filter, strides, 1, 'same').outShape,
+}));
+
+const forward = (op, options) => (p) =>
+  expectSameAsCpu((x) => op(x, p.filter, p.strides, p.pad), [p.x], options);
+
+const backward = (op) => (p) =>
+  expectSameAsCpu(
+    (x, dy) => tf.grad((input) => op(input, p.filter, p.strides, p.pad))(x, dy),
+    [p.x, sample(p.out, { kind: 'exact', seed: 7 })],
+    { tolerance: 2 ** -19 },
+  );
+
+describe('agrees with the cpu backend', () => {
+  const special = { dtype: arb.dtype('float32', 'float32', 'int32', 'bool'), kind: 'special' };
+  const mean = { tolerance: 2 ** -21 };
+
+  test('maxPool', () => forAll(poolings(2, special), forward(tf.maxPool), { runs: 150, examples: large }));
+  test('avgPool', () => forAll(poolings(2), forward(tf.avgPool, mean), { runs: 100, examples: large }));
+  test('maxPool3d', () => forAll(poolings(3, { kind: 'special' }), forward(tf.maxPool3d)));
+  test('avgPool3d', () => forAll(poolings(3), forward(tf.avgPool3d, mean)));
+
+  test('maxPool, on which zero wins a tie', () => {
+    const x = tf.tensor([-1, -0, -1, 0, -1, -1, -1, -1, -1], [1, 3, 3, 1]).arraySync();
+    expectSameAsCpu(() => tf.maxPool(tf.tensor(x), 9, 1, 'same'));
+  });
+
+  test('avgPool, on values that are not finite', () => {
+    const values = [1, NaN, 2, 3, Infinity, 4, -Infinity, Infinity, 5, 6];
+    expectSameAsCpu(() => tf.avgPool(tf.tensor(values, [1, 10, 1]), [1, 2], 1, 'same'));
+  });
+
+  test.each([false, true])('maxPoolWithArgmax, includeBatchInIndex %s', (withBatch) => {
+    const op = (...args) => tf.maxPoolWithArgmax(...args, withBatch);
+    forAll(poolings(2, special), forward(op), { examples: large.slice(1, 2) });
+  });
+
+  test('the gradient of maxPool', () =>
+    forAll(poolings(2, { kind: arb.oneOf('exact', 'special') }), backward(tf.maxPool), { examples: large.slice(1, 3) }));
+  test('the gradient of avgPool', () => forAll(poolings(2), backward(tf.avgPool), { examples: large.slice(2, 3) }));
+  test('the gradient of avgPool3d', () => forAll(poolings(3), backward(tf.avgPool3d)));
+
+  // The cpu backend misplaces the gradient unless a window is as high as it is wide.
+  test('the gradient of maxPool3d', () => {
+    const square = poolings(3, { kind: arb.oneOf('exact', 'special') }).filter((p) => p.filter[1] === p.filter[2]);
+    forAll(square, backward(tf.maxPool3d));
+  });
+});
+
+test('the gradient of maxPool3d goes to the maximum of an oblong window', () => {
+  const x = tf.tensor([1, 2, 3, 4, 9, 6], [1, 1, 2, 3, 1]);
+  expectValues(tf.grad((v) => tf.maxPool3d(v, [1, 2, 3], 1, 'valid'))(x), [0, 0, 0, 0, 1, 0]);
+});
+
+test('maxPool3d keeps int32 exact', () => {
+  const x = tf.tensor([2 ** 24 + 1, 2 ** 24], [1, 2, 1, 1, 1], 'int32');
+  expectValues(tf.maxPool3d(x, [2, 1, 1], 1, 'valid'), { values: [2 ** 24 + 1], dtype: 'int32' });
+});
+
+test('gradients include the partial window that ceil rounding adds', () => {
+  const x = tf.tensor([1, 2, 3, 4, 5, 6, 7, 8, 9], [1, 3, 3, 1]);
+  const dy = tf.tensor([4, 8, 12, 16], [1, 2, 2, 1]);
+  const gradient = (op) => tf.grad((v) => op(v, 2, 2, 0, 'ceil'))(x, dy);
+  expectValues(gradient(tf.maxPool), [0, 0, 0, 0, 4, 8, 0, 12, 16]);
+  expectValues(gradient(tf.avgPool), [1, 1, 2, 1, 1, 2, 3, 3, 4]);
+});
+
+test('a window of a billion pixels a side covers the image', () => {
+  const x = tf.tensor([1, 2, 3, 6], [1, 2, 2, 1]);
+  const pool = (op) => (v) => op(v, 1e9, 1, 'same');
+  expectValues(pool(tf.maxPool)(x), [6, 6, 6, 6]);
+  expectValues(pool(tf.avgPool)(x), [3, 3, 3, 3]);
+  expectValues(tf.grad(pool(tf.maxPool))(x), [0, 0, 0, 4]);
+  expectValues(tf.grad(pool(tf.avgPool))(x), Array(4).fill(4e-18), { tolerance: { relative: 1e-6 } });
+});
+
+test.each([[[0, 4, 4, 2]], [[1, 0, 4, 2]], [[1, 4, 4, 0]]])('the empty shape %j pools', (shape) => {
+  for (const op of [tf.maxPool, tf.avgPool]) {
+    const pool = (x) => op(x, 2, 1, 1);
+    expectSameAsCpu((x) => [pool(x), tf.grad(pool)(x)], [sample(shape)]);
+  }
+});
+
+test.each([0, -1, 1.5])('a stride or filter size of %d is refused by name', (size) => {
+  const [image, volume] = [R(tf, [1, 4, 4, 1]), R(tf, [1, 4, 4, 4, 1])];
+  const ops = [[tf.maxPool, image], [tf.avgPool, image], [tf.maxPoolWithArgmax, image], [tf.maxPool3d, volume], [tf.avgPool3d, volume]];
+  for (const [op, x] of ops) {
+    expect(() => op(x, size, 1, 'same')).toThrow(/filterSize/);
+    expect(() => op(x, 2, size, 'same')).toThrow(/stride/i);
+  }
+});
+
+test.each([['MaxPoolGrad', 4], ['AvgPoolGrad', 4], ['MaxPool3DGrad', 5], ['AvgPool3DGrad', 5]])('%s refuses a dy of the wrong shape', (name, rank) => {
+  const input = R(tf, Array(rank).fill(4));
+  const attrs = { filterSize: 2, strides: 2, pad: 'valid' };
+  expect(() => tf.engine().runKernel(name, { input, dy: input }, attrs)).toThrow(/dy has the shape/);
+});
+
+testCases([
+  {
+    what: 'A one-pixel pooling window with a stride subsamples the image.',
+    run: (tf) => [tf.maxPool(R(tf, [2, 5, 4, 3]), 1, [3, 2], 'same'), tf.avgPool(R(tf, [2, 4, 4, 2]), 1, 2, 'valid')],
+  },
+  {
+    what: 'A one-pixel average pooling window honours numeric padding.',
+    run: (tf) => [tf.avgPool(R(tf, [1, 3, 3, 1]), 1, 1, 1)],
+  },
+  {
+    what: 'Pooling works when the stride is larger than the window.',
+    run: (tf) => [tf.maxPool, tf.avgPool].map((op) => op(R(tf, [1, 8, 8, 2]), 2, 3, 'valid')),
+  },
+  {
+    what: 'Max pooling with ceil rounding includes the partial last window.',
+    run: (tf) => [tf.maxPool(R(tf, [1, 6, 6, 1]), 3, 2, 0, 'ceil')],
+  },
+  {
+    what: 'A pooling window larger than the image gives an empty result.',
+    run: (tf) => {
+      const x = R(tf, [4, 1, 2]);
+      return [tf.avgPool(x, 2, 1, 0, 'floor'), tf.maxPool(x, 2, 1, 0, 'floor'), x];
+    },
+  },
+]);

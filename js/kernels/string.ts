@@ -1,0 +1,134 @@
+/** Kernels on strings, which stay in JavaScript as UTF-8 bytes. */
+import * as tf from '@tensorflow/tfjs-core';
+import type { BackendWasm } from '../backend/backend.js';
+import { kernel } from './support/kernel.js';
+
+type Bytes = Uint8Array;
+
+function readStrings(backend: BackendWasm, name: string, x: tf.TensorInfo): Bytes[] {
+  if (x.dtype !== 'string') throw new Error(`${name} must be of datatype string, not ${x.dtype}`);
+  return backend.readSync(x.dataId) as Bytes[];
+}
+
+const strings = (backend: BackendWasm, values: Bytes[], shape = [values.length]): tf.TensorInfo =>
+  backend.makeOutput(shape, 'string', undefined, values);
+
+const ints = (backend: BackendWasm, values: number[], shape = [values.length]): tf.TensorInfo =>
+  backend.makeOutput(shape, 'int32', undefined, Int32Array.from(values));
+
+function join(parts: Bytes[], separator: Bytes): Bytes {
+  const length = parts.reduce((sum, part) => sum + part.length + separator.length, 0);
+  const joined = new Uint8Array(length - separator.length);
+  let end = 0;
+  parts.forEach((part, i) => {
+    if (i > 0) joined.set(separator, end - separator.length);
+    joined.set(part, end);
+    end += part.length + separator.length;
+  });
+  return joined;
+}
+
+function requireSplits(splits: Int32Array, size: number): void {
+  splits.forEach((split, i) => {
+    if (i === 0 && split !== 0) throw new Error(`First split value must be 0, got ${split}`);
+    if (split < splits[i - 1] || split > size) {
+      throw new Error(`Invalid split value ${split}, must be in [${splits[i - 1]}, ${size}]`);
+    }
+    if (i === splits.length - 1 && split !== size) {
+      throw new Error(`Last split value must be data size. Expected ${size}, got ${split}`);
+    }
+  });
+}
+
+function nGramsOf(tokens: Bytes[], attrs: tf.StringNGramsAttrs, marks: Bytes[]): Bytes[] {
+  const { nGramWidths, padWidth, preserveShortSequences } = attrs;
+  const [separator, leftPad, rightPad] = marks;
+  const padded = (count: number): Bytes[] => [
+    ...Array<Bytes>(count).fill(leftPad),
+    ...tokens,
+    ...Array<Bytes>(count).fill(rightPad),
+  ];
+  const nGrams = nGramWidths.flatMap((width) => {
+    const all = padded(padWidth < 0 ? width - 1 : Math.min(padWidth, width - 1));
+    const length = Math.max(0, all.length - width + 1);
+    return Array.from({ length }, (_, i) => join(all.slice(i, i + width), separator));
+  });
+  const keepsWhole = preserveShortSequences && nGrams.length === 0 && tokens.length > 0;
+  return keepsWhole ? [join(padded(Math.max(padWidth, 0)), separator)] : nGrams;
+}
+
+kernel<tf.StringNGramsInputs, tf.StringNGramsAttrs>(
+  tf.StringNGrams,
+  (backend, { data, dataSplits }, attrs) => {
+    const tokens = readStrings(backend, 'Data', data);
+    const splits = backend.readSync(dataSplits.dataId) as Int32Array;
+    requireSplits(splits, tokens.length);
+    if (!attrs.nGramWidths.every((width) => Number.isInteger(width) && width > 0)) {
+      throw new Error(`StringNGrams: nGramWidths is ${attrs.nGramWidths}, but takes positive integers`);
+    }
+    const marks = [attrs.separator, attrs.leftPad, attrs.rightPad].map((text) =>
+      tf.util.encodeString(text),
+    );
+    const nGrams: Bytes[] = [];
+    const ends = Array.from(splits, (end, i) => {
+      if (i === 0 || tokens.length === 0) return 0;
+      for (const one of nGramsOf(tokens.slice(splits[i - 1], end), attrs, marks)) nGrams.push(one);
+      return nGrams.length;
+    });
+    return [strings(backend, nGrams), ints(backend, ends, dataSplits.shape)];
+  },
+);
+
+/** Cuts at each byte that is among the `delimiters`, or after every byte if there are none. */
+function split(text: Bytes, delimiters: Bytes): Bytes[] {
+  if (delimiters.length === 0) return Array.from(text, (_, i) => text.subarray(i, i + 1));
+  const tokens: Bytes[] = [];
+  let start = 0;
+  text.forEach((byte, i) => {
+    if (!delimiters.includes(byte)) return;
+    tokens.push(text.subarray(start, i));
+    start = i + 1;
+  });
+  if (text.length > 0) tokens.push(text.subarray(start));
+  return tokens;
+}
+
+kernel<tf.StringSplitInputs, tf.StringSplitAttrs>(
+  tf.StringSplit,
+  (backend, { input, delimiter }, { skipEmpty }) => {
+    const [delimiters] = readStrings(backend, 'Delimiter', delimiter);
+    const rows = readStrings(backend, 'Input', input).map((text) =>
+      split(text, delimiters).filter((token) => token.length > 0 || !skipEmpty),
+    );
+    const tokens = rows.flat();
+    const indices: number[] = [];
+    rows.forEach((row, y) => row.forEach((_, x) => indices.push(y, x)));
+    const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
+    return [
+      ints(backend, indices, [tokens.length, 2]),
+      strings(backend, tokens),
+      ints(backend, [rows.length, width]),
+    ];
+  },
+);
+
+kernel<tf.StringToHashBucketFastInputs, tf.StringToHashBucketFastAttrs>(
+  tf.StringToHashBucketFast,
+  (backend, { input }, { numBuckets }) => {
+    const buckets = readStrings(backend, 'Input', input).map((text) =>
+      tf.util.fingerPrint64(text).modulo(numBuckets).getLowBitsUnsigned(),
+    );
+    return ints(backend, buckets, input.shape);
+  },
+);
+
+kernel<tf.StaticRegexReplaceInputs, tf.StaticRegexReplaceAttrs>(
+  tf.StaticRegexReplace,
+  (backend, { x }, { pattern, rewrite, replaceGlobal }) => {
+    const expression = new RegExp(pattern, replaceGlobal ? 'g' : '');
+    const replaced = readStrings(backend, 'Input', x).map((text) =>
+      tf.util.encodeString(tf.util.decodeString(text).replace(expression, rewrite)),
+    );
+    return strings(backend, replaced, x.shape);
+  },
+);

@@ -1,0 +1,42 @@
+// Threads change how long a call takes, and nothing else.
+const { subscribe, unsubscribe } = require('node:diagnostics_channel');
+const { once } = require('node:events');
+const { has } = require('../support/builds.cjs');
+const { build, startBackend, stopBackend, tf } = require('../support/index.cjs');
+const { SIZES, fingerprints } = require('./programs/index.cjs');
+
+async function fingerprintsOn(threads) {
+  await startBackend({ threads });
+  try {
+    return [SIZES.deep, SIZES.large].map(fingerprints);
+  } finally {
+    stopBackend();
+  }
+}
+
+(has(build, 'threads') ? describe : describe.skip)('a threaded build', () => {
+  let onOneThread;
+  beforeAll(async () => void (onOneThread = await fingerprintsOn(1)));
+
+  test.each([2, 3, 8])(
+    'gives the same bits on %i threads as on one',
+    async (threads) => {
+      expect(await fingerprintsOn(threads)).toEqual(onOneThread);
+    },
+    300_000,
+  );
+
+  test('leaves no worker behind after fifty backends', async () => {
+    const exits = [];
+    const watch = ({ worker }) => exits.push(once(worker, 'exit'));
+    subscribe('worker_threads', watch);
+    for (let i = 0; i < 50; i++) {
+      await startBackend({ threads: 2 });
+      expect(tf.tidy(() => tf.sum(tf.ones([1 << 18])).arraySync())).toBe(1 << 18);
+      stopBackend();
+    }
+    unsubscribe('worker_threads', watch);
+    // Workers do not keep the process alive, so the test's own timeout has to.
+    expect(await Promise.all(exits)).toHaveLength(50);
+  });
+});

@@ -2,9 +2,10 @@
 const allBuilds = Object.keys(require('./builds.json'));
 const { CORE_WITH_SPECS } = require('./tests/specs/paths.cjs');
 
-const builds = process.env.TEST_BUILD ? [process.env.TEST_BUILD] : allBuilds;
-const best = builds[0];
-const plainest = builds.at(-1);
+const chosen = process.env.TEST_BUILDS?.split(',') ?? allBuilds;
+const builds = chosen.filter((name) => name !== 'sanitized');
+
+const KERNEL_TESTS = '<rootDir>/tests/kernels/**/*.test.{js,cjs}';
 
 const project = (displayName, build, settings) => ({
   displayName,
@@ -12,14 +13,11 @@ const project = (displayName, build, settings) => ({
   transform: {},
   globals: { TEST_BUILD: build },
   testEnvironment: '<rootDir>/tests/support/environment.cjs',
+  setupFilesAfterEnv: ['<rootDir>/tests/support/setup.cjs'],
   ...settings,
 });
 
-const kernels = (build) =>
-  project(build, build, {
-    testMatch: ['<rootDir>/tests/kernels/**/*.test.{js,cjs}'],
-    setupFilesAfterEnv: ['<rootDir>/tests/support/setup.cjs'],
-  });
+const kernels = (build) => project(build, build, { testMatch: [KERNEL_TESTS] });
 
 const specs = (build) =>
   project(`specs ${build}`, build, {
@@ -29,13 +27,31 @@ const specs = (build) =>
     moduleNameMapper: { '^@tensorflow/tfjs-core$': CORE_WITH_SPECS },
   });
 
-const others = project('once', best, {
-  testMatch: ['<rootDir>/tests/**/*.test.{js,cjs}'],
-  testPathIgnorePatterns: ['<rootDir>/tests/(kernels|specs)/'],
+const others = (build) =>
+  project('once', build, {
+    testMatch: ['<rootDir>/tests/**/*.test.{js,cjs}'],
+    testPathIgnorePatterns: ['<rootDir>/tests/(kernels|specs)/', '\\.sanitized\\.'],
+  });
+
+const sanitized = project('sanitized', 'relaxed-simd', {
+  testMatch: [KERNEL_TESTS, '<rootDir>/tests/safety/{spoiled-*,*.sanitized}.test.cjs'],
+  moduleNameMapper: {
+    '^tfjs-wasm-kernels$': '<rootDir>/build/sanitized/index.cjs',
+    '^tfjs-wasm-kernels/module$': '<rootDir>/build/sanitized/module.cjs',
+  },
 });
 
+// builds.json lists the best build first, and the scalar one last.
+const best = builds.slice(0, 1);
+const bestAndPlainest = [...new Set([...best, ...builds.slice(-1)])];
+
 module.exports = {
-  projects: [...builds.map(kernels), ...[...new Set([best, plainest])].map(specs), others],
+  projects: [
+    ...builds.map(kernels),
+    ...bestAndPlainest.map(specs),
+    ...best.map(others),
+    ...(chosen.includes('sanitized') ? [sanitized] : []),
+  ],
   maxWorkers: '100%',
   testTimeout: 120_000,
   verbose: false,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cc/base/sanitizer.h"
 #include "cc/runtime/operator_cache.h"
 
 namespace kernels {
@@ -13,7 +14,7 @@ namespace {
 constexpr size_t kAlignment = 16;
 
 // XNNPACK reads up to 16 bytes past an array. Our own code does not, as the sanitizer checks.
-constexpr size_t kTailBytes = __has_feature(address_sanitizer) ? 0 : 16;
+constexpr size_t kTailBytes = kSanitized ? 0 : 16;
 
 // Leaves room below 2^32, where the allocator's own arithmetic would wrap round.
 constexpr int64_t kMaxBytes = (int64_t{1} << 32) - (1 << 20);
@@ -21,8 +22,17 @@ constexpr int64_t kMaxBytes = (int64_t{1} << 32) - (1 << 20);
 size_t bytes_in_use = 0;
 size_t peak_bytes = 0;
 
+int32_t successes_planned = 0;
+int32_t failures_planned = 0;
+
+bool FailsByPlan() {
+  if (failures_planned == 0 || successes_planned-- > 0) return false;
+  --failures_planned;
+  return true;
+}
+
 void* TryAllocate(int64_t bytes) {
-  if (bytes > kMaxBytes) return nullptr;
+  if (bytes > kMaxBytes || (kSanitized && FailsByPlan())) return nullptr;
   return memalign(kAlignment, static_cast<size_t>(bytes) + kTailBytes);
 }
 
@@ -49,6 +59,11 @@ void Free(void* memory) {
   if (memory == nullptr) return;
   bytes_in_use -= malloc_usable_size(memory);
   std::free(memory);
+}
+
+int32_t PlanFailures(int32_t successes, int32_t failures) {
+  successes_planned = successes;
+  return std::exchange(failures_planned, failures);
 }
 
 size_t BytesInUse() { return bytes_in_use; }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cc/base/sanitizer.h"
+
 namespace kernels {
 namespace {
 
@@ -18,6 +20,10 @@ constexpr Cost kMinTaskCost = 16'000;
 
 // Several tasks each, so that a thread that starts late or runs on a slow core holds nobody up.
 constexpr size_t kTasksPerThread = 4;
+
+// The sanitized build has no threads, since a report from a worker would hang the process. It acts
+// out this many in turn, on loops of any size, so that it still checks ranges and scratch arrays.
+constexpr int32_t kActedThreads = 3;
 
 pthreadpool_t pool = nullptr;
 int32_t thread_count = 1;
@@ -47,12 +53,17 @@ Status SetThreadCount(int32_t threads) {
   return Status::kOk;
 }
 
-int32_t ThreadCount() { return thread_count; }
+int32_t ThreadCount() { return kSanitized ? kActedThreads : thread_count; }
 
 pthreadpool* PoolFor(Cost total_cost) { return total_cost >= 2 * kMinTaskCost ? pool : nullptr; }
 
 void ParallelFor(size_t count, Cost cost_per_item, FunctionRef<void(size_t, size_t, size_t)> body) {
   if (count == 0) return;
+  if constexpr (kSanitized) {
+    Loop loop{count, std::min<size_t>(count, kActedThreads), body};
+    for (size_t task = loop.tasks; task-- > 0;) RunTask(&loop, task, task);
+    return;
+  }
   const Cost total_cost = SaturatingProduct(cost_per_item, count);
   if (count == 1 || PoolFor(total_cost) == nullptr) return body(0, count, 0);
   // The same number of tasks for each thread, where there are enough to go round.

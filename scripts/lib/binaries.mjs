@@ -72,3 +72,14 @@ export function buildBinaries(builds, link) {
     writeIfChanged(binaryPath(build), Buffer.concat([output('wasm'), label(build)]));
   }
 }
+
+/** Builds the stand-in for `build` that has sanitizers into `folder`; returns its glue's path. */
+export function buildSanitizedBinary(build, folder) {
+  say('Building with sanitizers');
+  const outputs = bazelBuild(['//:sanitized', '--output_groups=quick']);
+  const output = (extension) => readFileSync(join(outputs, `sanitized/quick/module.${extension}`));
+  const binary = Buffer.concat([output('wasm'), label(build)]);
+  writeIfChanged(join(folder, `${BUILDS[build].file}.wasm`), binary);
+  writeIfChanged(join(folder, 'glue.cjs'), output('js'));
+  return join(folder, 'glue.cjs');
+}

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { bindings } from '../signatures/bindings.mjs';
 import { parseSignatures } from '../signatures/parse.mjs';
-import { buildBinaries, BUILDS } from './binaries.mjs';
+import { buildBinaries, BUILDS, buildSanitizedBinary } from './binaries.mjs';
 import { declareTypes } from './declarations.mjs';
 import { fail, root, writeIfChanged } from './shell.mjs';
 
@@ -35,4 +35,13 @@ export async function build({ builds = Object.keys(BUILDS), quick = false } = {}
   if (quick) return;
   await bundleForWeb();
   declareTypes();
+}
+
+/** Builds a copy of the package for the tests, whose one build, relaxed-simd, has sanitizers. */
+export async function buildSanitized() {
+  generateBindings();
+  const outdir = join(root, 'build', 'sanitized');
+  const glue = buildSanitizedBinary('relaxed-simd', outdir);
+  const { bundleForNode } = await import('./bundle.mjs');
+  await bundleForNode({ outdir, built: ['relaxed-simd'], glueOf: () => glue });
 }

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, transformSync } from 'esbuild';
-import { BUILDS, builtBuilds, gluePath } from './binaries.mjs';
+import { BUILDS, builtBuilds, flavourOf, gluePath } from './binaries.mjs';
 import { readJson, root, writeIfChanged } from './shell.mjs';
 
 const { name, version } = readJson('package.json');
@@ -19,13 +19,13 @@ function workerSource() {
   return existsSync(path) ? transformSync(readFileSync(path, 'utf8'), { minify: true }).code : '';
 }
 
-function artifacts() {
-  const glue = ['plain', 'threaded']
-    .filter((flavour) => existsSync(gluePath(flavour)))
-    .map((flavour) => `${flavour}: () => require(${literal(gluePath(flavour))})`);
+function artifacts({ built = builtBuilds(), glueOf = gluePath } = {}) {
+  const glue = [...new Set(built.map(flavourOf))].map(
+    (flavour) => `${flavour}: () => require(${literal(glueOf(flavour))})`,
+  );
   return `export const glue = { ${glue.join()} };
     export const workerSource = ${literal(workerSource())};
-    export const built = ${literal(builtBuilds())};
+    export const built = ${literal(built)};
     export const version = ${literal(version)};`;
 }
 
@@ -72,12 +72,12 @@ function bundle(host, modules, options) {
 }
 
 /** CommonJS serves `import` too, so that a process never holds two copies. */
-export async function bundleForNode() {
+export async function bundleForNode({ outdir = 'dist', ...binaries } = {}) {
   // Through one module, or each of our files would copy tfjs-core's 500 exports at start-up.
-  const modules = { [CORE]: `export * from '${CORE}';` };
+  const modules = { [CORE]: `export * from '${CORE}';`, 'bundled:artifacts': artifacts(binaries) };
   await bundle('node', modules, {
     entryPoints: ENTRY_POINTS,
-    outdir: 'dist',
+    outdir,
     outExtension: { '.js': '.cjs' },
     platform: 'node',
     target: 'node20',

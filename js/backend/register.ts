@@ -34,6 +34,31 @@ const earlier = findBackendFactory(NAME) as Factory | null;
 
 export const settings: Settings = earlier?.[SETTINGS] ?? { source: {} };
 
+const ourKernels: KernelConfig[] = [];
+
+function warnOfRival(outcome: string): void {
+  console.warn(
+    `tfjs-wasm-kernels: another package or version has registered the backend '${NAME}', and ` +
+      `${outcome}. Import only one.`,
+  );
+}
+
+function unregisterKernels(): void {
+  for (const { kernelName } of getKernelsForBackend(NAME)) unregisterKernel(kernelName, NAME);
+}
+
+/**
+ * A rival that is imported after us gets no backend, but tf.js lets it overwrite our kernels with
+ * wrappers for its own binary. Users overwrite a few on purpose; only a rival overwrites most.
+ */
+function reclaimKernels(): void {
+  const lost = ourKernels.filter((ours) => getKernel(ours.kernelName, NAME) !== ours);
+  if (2 * lost.length <= ourKernels.length) return;
+  warnOfRival('is ignored');
+  unregisterKernels();
+  ourKernels.forEach(registerKernel);
+}
+
 async function start(): Promise<BackendWasm> {
   const wasRegistered = findBackendFactory(NAME) === factory;
   const request = { ...settings.source, threads: settings.threads };
@@ -41,8 +66,12 @@ async function start(): Promise<BackendWasm> {
     await loadInstance({ ...request, without: await featuresTurnedOff() }),
   );
   // tf.js forgets a backend that is removed while it starts, and would leave its workers running.
-  if (wasRegistered && findBackendFactory(NAME) !== factory) backend.dispose();
-  else settings.started = backend.info;
+  if (wasRegistered && findBackendFactory(NAME) !== factory) {
+    backend.dispose();
+  } else {
+    reclaimKernels();
+    settings.started = backend.info;
+  }
   return backend;
 }
 
@@ -70,13 +99,10 @@ function claimName(): boolean {
   if (!earlier) return true;
   if (earlier[SETTINGS]) return false;
   const isRunning = NAME in engine().registry;
-  console.warn(
-    `tfjs-wasm-kernels: another package or version has registered the backend '${NAME}', and ` +
-      `${isRunning ? 'stays, as it is already running' : 'is replaced'}. Import only one.`,
-  );
+  warnOfRival(isRunning ? 'stays, as it is already running' : 'is replaced');
   if (isRunning) return false;
   removeBackend(NAME);
-  for (const { kernelName } of getKernelsForBackend(NAME)) unregisterKernel(kernelName, NAME);
+  unregisterKernels();
   return true;
 }
 
@@ -93,5 +119,7 @@ export function registerWasmKernel(
   if (!ownsName) return;
   // `tf.removeBackend` leaves kernels behind, and tf.js would warn of each.
   if (getKernel(kernelName, NAME)) unregisterKernel(kernelName, NAME);
-  registerKernel({ kernelName, backendName: NAME, kernelFunc });
+  const config = { kernelName, backendName: NAME, kernelFunc };
+  ourKernels.push(config);
+  registerKernel(config);
 }

@@ -8,6 +8,7 @@ import {
   isLocation,
   type Location,
   type Paths,
+  requireBinary,
 } from '../module/options.js';
 import { MAX_THREADS } from '../module/threads.js';
 import { settings } from './register.js';
@@ -46,10 +47,7 @@ export function setWasmPath(path: Location, usePlatformFetch = false): void {
 
 /** Gives the bytes of one of the .wasm files, or their `WebAssembly.Module`, so none is fetched. */
 export function setWasmBinary(binary: Binary): void {
-  if (typeof binary !== 'object' || binary === null) {
-    throw new Error(`setWasmBinary: got ${binary}, but needs bytes or a WebAssembly.Module`);
-  }
-  settings.source = { binary };
+  settings.source = { binary: requireBinary(binary) };
 }
 
 /**

@@ -4,7 +4,7 @@ import { bindKernels, DTypeNames, type Kernels } from './generated/kernels.js';
 import { Heap, type NumericDType, type Values, valuesPerElement } from './heap.js';
 import { loadInstance, type Instance } from './load.js';
 import { Marshaller } from './marshaller.js';
-import type { LoadOptions } from './options.js';
+import { type LoadOptions, requireBinary } from './options.js';
 import { MAX_THREADS } from './threads.js';
 
 /** One instance of the module, with a heap and threads of its own. A tensor is an id. */
@@ -125,6 +125,7 @@ export async function load(options: LoadOptions = {}): Promise<KernelModule> {
   if (build !== undefined && !BUILD_NAMES.includes(build)) {
     throw new Error(`build is ${build}, but must be one of ${BUILD_NAMES.join(', ')}`);
   }
+  if (binary !== undefined) requireBinary(binary);
   const instance = await loadInstance({ threads, build, paths, binary, fetch });
   return wrap(start(instance), instance.info);
 }

@@ -35,5 +35,11 @@ export const isLocation = (paths: unknown): paths is Location =>
   typeof paths === 'string' || typeof (paths as { href?: unknown })?.href === 'string';
 
 /** @internal */
+export function requireBinary(binary: Binary): Binary {
+  if (typeof binary === 'object' && binary !== null) return binary;
+  throw new Error(`The binary is ${binary}, but must be bytes or a WebAssembly.Module`);
+}
+
+/** @internal */
 export const hrefOf = (location: Location): string =>
   typeof location === 'string' ? location : location.href;

@@ -30,7 +30,14 @@ const specs = (build) =>
 const others = (build) =>
   project('once', build, {
     testMatch: ['<rootDir>/tests/**/*.test.{js,cjs}'],
-    testPathIgnorePatterns: ['<rootDir>/tests/(kernels|specs)/', '\\.sanitized\\.'],
+    testPathIgnorePatterns: ['<rootDir>/tests/(kernels|package|specs)/', '\\.sanitized\\.'],
+  });
+
+const packed = (build) =>
+  project('package', build, {
+    testMatch: ['<rootDir>/tests/package/*.test.cjs'],
+    globalSetup: '<rootDir>/tests/package/support/install.cjs',
+    globalTeardown: '<rootDir>/tests/package/support/uninstall.cjs',
   });
 
 const sanitized = project('sanitized', 'relaxed-simd', {
@@ -44,12 +51,14 @@ const sanitized = project('sanitized', 'relaxed-simd', {
 // builds.json lists the best build first, and the scalar one last.
 const best = builds.slice(0, 1);
 const bestAndPlainest = [...new Set([...best, ...builds.slice(-1)])];
+const isWholePackage = builds.length === allBuilds.length;
 
 module.exports = {
   projects: [
     ...builds.map(kernels),
     ...bestAndPlainest.map(specs),
     ...best.map(others),
+    ...(isWholePackage ? best.map(packed) : []),
     ...(chosen.includes('sanitized') ? [sanitized] : []),
   ],
   maxWorkers: '100%',

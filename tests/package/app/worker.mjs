@@ -1,0 +1,3 @@
+import './main.mjs';
+
+globalThis.outcome.then((outcome) => postMessage(outcome));

@@ -1,0 +1,130 @@
+// The installed package through Vite, webpack and esbuild, and on into Chromium.
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const { join } = require('node:path');
+const { promisify, stripVTControlCharacters } = require('node:util');
+const { ISOLATED, STRICT, useBrowser } = require('./support/browser.cjs');
+const { BEST } = require('./support/outcomes.cjs');
+const { app, checkout, run, runTool, writeFiles } = require('./support/project.cjs');
+
+const { serve, visit } = useBrowser();
+
+const pageOf = (script) => `<!doctype html><script type="module" src="${script}"></script>`;
+
+async function expectBestBuildAlone(url) {
+  expect(await visit(url)).toMatchObject({
+    outcome: BEST,
+    binaries: [expect.stringContaining('.wasm')],
+    complaints: [],
+  });
+}
+
+const ENTRIES = ['main.mjs', 'main-with-worker.mjs', 'main-with-module.mjs'];
+
+describe('Vite', () => {
+  const pages = ENTRIES.map((entry) => `${entry}.html`);
+  beforeAll(() => {
+    writeFiles(app(), Object.fromEntries(ENTRIES.map((entry, i) => [pages[i], pageOf(`/${entry}`)])));
+    // Only the pages and the headers: nothing about the package.
+    const config = { server: { headers: ISOLATED }, build: { rollupOptions: { input: pages } } };
+    writeFiles(app(), { 'vite.config.mjs': `export default ${JSON.stringify(config)};` });
+  });
+
+  describe('build', () => {
+    let log;
+    beforeAll(async () => {
+      const { stdout, stderr } = await runTool('vite', ['build', '--outDir', 'out/vite']);
+      log = stdout + stderr;
+    });
+
+    test("does not complain of Node's modules or of missing files", () => {
+      expect(log).toMatch(/built in/);
+      expect(log).not.toMatch(/tfjs-wasm-kernels|doesn't exist/);
+    });
+
+    test.each(pages)('runs %s with threads under a strict policy', async (page) => {
+      await expectBestBuildAlone(`${await serve({ root: app('out/vite'), headers: STRICT })}/${page}`);
+    });
+  });
+
+  describe('dev server', () => {
+    let vite, origin;
+    beforeAll(async () => {
+      const program = join(checkout, 'node_modules/.bin/vite');
+      vite = spawn(program, ['--host', '127.0.0.1', '--port', '0'], { cwd: app() });
+      let log = '';
+      origin = await new Promise((resolve, reject) => {
+        vite.on('exit', () => reject(new Error(`Vite ended: ${log}`)));
+        vite.stdout.on('data', (text) => {
+          log += stripVTControlCharacters(String(text));
+          const found = log.match(/(http:\/\/127\.0\.0\.1:\d+)\//);
+          if (found) resolve(found[1]);
+        });
+      });
+    });
+    afterAll(() => vite.kill() && once(vite, 'exit'));
+
+    test.each(pages)('runs %s with threads', (page) => expectBestBuildAlone(`${origin}/${page}`));
+  });
+
+  test('server-side rendering only registers the backend', async () => {
+    writeFiles(app(), {
+      'render.mjs': `
+        import { engine } from '@tensorflow/tfjs-core';
+        import 'tfjs-wasm-kernels';
+        console.log(JSON.stringify([engine().backendNames(), Object.keys(engine().registry)]));`,
+    });
+    await runTool('vite', ['build', '--ssr', 'render.mjs', '--outDir', 'out/ssr']);
+    const { stdout, stderr } = await run(process.execPath, ['out/ssr/render.mjs']);
+    expect({ backends: JSON.parse(stdout), stderr }).toEqual({ backends: [['wasm'], []], stderr: '' });
+  });
+});
+
+describe('webpack', () => {
+  const entries = [...ENTRIES, 'main-with-require.cjs'];
+  let stats;
+  beforeAll(async () => {
+    stats = await promisify(require('webpack'))({
+      mode: 'production',
+      context: app(),
+      entry: Object.fromEntries(entries.map((entry) => [entry, `./${entry}`])),
+      output: { path: app('out/webpack') },
+      // Minifying TensorFlow.js would take most of this file's time, and its size is not our doing.
+      optimization: { minimize: false },
+      performance: false,
+    });
+  });
+
+  test('has no warnings or errors', () => {
+    expect(stats.toJson('errors-warnings')).toMatchObject({ warnings: [], errors: [] });
+  });
+
+  test.each(entries)('runs %s with threads', async (entry) => {
+    const files = { '/': `<!doctype html><script src="/${entry}.js"></script>` };
+    // The regenerator runtime in the all-in-one package evaluates a string.
+    const headers = entry.endsWith('.cjs') ? ISOLATED : STRICT;
+    await expectBestBuildAlone(await serve({ root: app('out/webpack'), headers, files }));
+  });
+});
+
+describe('esbuild', () => {
+  beforeAll(() => {
+    writeFiles(app(), {
+      'esbuild-main.mjs': `
+        import * as tf from '@tensorflow/tfjs-core';
+        import * as wasm from 'tfjs-wasm-kernels';
+        import './probe.js';
+        wasm.setWasmPaths('/node_modules/tfjs-wasm-kernels/dist/');
+        globalThis.outcome = probe(tf, wasm);`,
+    });
+  });
+
+  test.each(['esm', 'iife'])('runs as %s with setWasmPaths, under a strict policy', async (format) => {
+    const out = `out/esbuild/${format}.js`;
+    const flags = ['--bundle', '--minify', `--format=${format}`, `--outfile=${out}`];
+    const { stderr } = await runTool('esbuild', ['esbuild-main.mjs', '--log-level=warning', ...flags]);
+    expect(stderr).toBe('');
+    const origin = await serve({ headers: STRICT, files: { '/': pageOf(`/${out}`) } });
+    expect(await visit(origin)).toMatchObject({ outcome: BEST, binaries: [expect.any(String)], complaints: [] });
+  });
+});

@@ -1,0 +1,52 @@
+// The code in the README and in docs/cwrap.md. A comment after `console.log(…);` is what it prints.
+const { readFileSync } = require('node:fs');
+const { join } = require('node:path');
+const { useBrowser } = require('./support/browser.cjs');
+const { NODES } = require('./support/node.cjs');
+const { app, checkout, run, runTool, writeFiles } = require('./support/project.cjs');
+
+const { serve, visit } = useBrowser();
+
+function snippetsOf(page) {
+  const blocks = readFileSync(join(checkout, page), 'utf8').matchAll(/^```js\n(.*?)^```/gms);
+  return Array.from(blocks, ([, code]) => code);
+}
+
+function expectPrinted(lines, code) {
+  const promised = Array.from(code.matchAll(/console\.log\(.*\); \/\/ (.*)/g), ([, line]) => line);
+  expect(promised).not.toEqual([]);
+  expect(lines).toEqual(promised);
+}
+
+const [inBrowser, ...inNode] = snippetsOf('README.md');
+
+test("the README's first snippet runs in a browser, through Vite", async () => {
+  const cwd = app('readme');
+  writeFiles(cwd, {
+    'index.html': '<!doctype html><script type="module" src="main.js"></script>',
+    'main.js': `const lines = [];
+      let finish;
+      globalThis.outcome = new Promise((resolve) => (finish = resolve));
+      console.log = (line) => lines.push(String(line));
+      ${inBrowser}
+      finish(lines);`,
+  });
+  await runTool('vite', ['build'], { cwd });
+  const { outcome, complaints } = await visit(await serve({ root: join(cwd, 'dist') }));
+  expect(complaints).toEqual([]);
+  expectPrinted(outcome, inBrowser);
+});
+
+describe.each(Object.keys(NODES))('in Node %s', (version) => {
+  test.each([
+    ["the README's other snippets run", inNode],
+    ['the snippets of docs/cwrap.md run as one program', [snippetsOf('docs/cwrap.md').join('')]],
+  ])('%s', async (_, programs) => {
+    expect(programs).not.toEqual([]);
+    for (const code of programs) {
+      const { stdout, stderr } = await run(NODES[version], ['--input-type=module', '--eval', code]);
+      expect(stderr).toBe('');
+      expectPrinted(stdout.trimEnd().split('\n'), code);
+    }
+  });
+});

@@ -9,6 +9,7 @@
 #include <limits>
 #include <numbers>
 
+#include "cc/simd/constant.h"
 #include "cc/simd/vec.h"
 
 namespace kernels::simd {
@@ -48,12 +49,14 @@ ALWAYS_INLINE Vec<float> WithSignOf(Vec<float> x, Vec<float> magnitude) {
 }
 
 // The coefficients start from the constant term.
-template <typename... Higher>
-ALWAYS_INLINE Vec<float> Polynomial(Vec<float> x, float constant, Higher... higher) {
-  if constexpr (sizeof...(higher) == 0) {
-    return constant;
+template <auto kFirst, auto... kHigher, typename V>
+ALWAYS_INLINE V Polynomial(V x) {
+  if constexpr (sizeof...(kHigher) == 0) {
+    return Constant<kFirst>();
+  } else if constexpr (std::same_as<V, Vec<float>>) {
+    return MulAdd(Polynomial<kHigher...>(x), x, Constant<kFirst>());
   } else {
-    return MulAdd(Polynomial(x, higher...), x, Splat(constant));
+    return Polynomial<kHigher...>(x) * x + Constant<kFirst>();
   }
 }
 
@@ -74,19 +77,19 @@ struct Exponential {
 
 ALWAYS_INLINE Exponential SplitExponential(Vec<float> x) {
   // Adding it rounds to an integer, which is left in the low bits.
-  constexpr float kShift = 0x1.8p23f + 127;
-  const Vec<float> shifted = MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kShift));
-  const Vec<float> n = shifted - kShift;
-  const Vec<float> r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
+  const Vec<float> shift = Constant<0x1.8p23f + 127>();
+  const Vec<float> shifted = MulAdd(x, Constant<std::numbers::log2e_v<float>>(), shift);
+  const Vec<float> n = shifted - shift;
+  const Vec<float> r = MulAdd(n, Constant<-kLn2Low>(), MulAdd(n, Constant<-kLn2High>(), x));
   const Vec<float> tail =
-      Polynomial(r, 0.49999997f, 0.166665465f, 0.0416674353f, 0.00836625881f, 0.00138706458f);
+      Polynomial<0.49999997f, 0.166665465f, 0.0416674353f, 0.00836625881f, 0.00138706458f>(r);
   return {BitCast<uint32_t>(shifted), MulAdd(r * r, tail, r)};
 }
 
 // 1 - e^x for x <= 0, and +0 at either zero.
 ALWAYS_INLINE Vec<float> OneMinusExp(Vec<float> x) {
-  const Exponential e = SplitExponential(KeepGreater(x, Splat(-20.0f)));
-  return MulAdd(-e.power(), e.fraction, 1.0f - e.power());
+  const Exponential e = SplitExponential(KeepGreater(x, Constant<-20.0f>()));
+  return MulAdd(-e.power(), e.fraction, Constant<1.0f>() - e.power());
 }
 
 // x = 2^n (1 + fraction), with 1 + fraction between √½ and √2.
@@ -95,22 +98,44 @@ struct Logarithm {
   Vec<float> fraction;
 };
 
+// For a positive `x` that is neither subnormal nor infinite.
+ALWAYS_INLINE Logarithm SplitNormalLogarithm(Vec<float> x) {
+  const Vec<uint32_t> root_half = BitCast<uint32_t>(Constant<std::numbers::sqrt2_v<float> / 2>());
+  const Vec<uint32_t> bits = BitCast<uint32_t>(x) - root_half;
+  return {Convert<float>(BitCast<int32_t>(bits) >> 23),
+          BitCast<float>((bits & Constant<0x7fffffU>()) + root_half) - Constant<1.0f>()};
+}
+
 // For a positive, finite `x`.
 ALWAYS_INLINE Logarithm SplitLogarithm(Vec<float> x) {
-  constexpr uint32_t kRootHalfBits = 0x3f3504f3;
-  const Mask subnormal = x < 0x1p-126f;
-  const Vec<uint32_t> bits = BitCast<uint32_t>(subnormal ? x * 0x1p23f : x) - kRootHalfBits;
-  return {Convert<float>((BitCast<int32_t>(bits) >> 23) - (subnormal & 23)),
-          BitCast<float>((bits & 0x7fffff) + kRootHalfBits) - 1.0f};
+  const Mask subnormal = x < Constant<0x1p-126f>();
+  const auto [n, fraction] = SplitNormalLogarithm(subnormal ? x * Constant<0x1p23f>() : x);
+  return {n - BitCast<float>(subnormal & BitCast<int32_t>(Constant<23.0f>())), fraction};
+}
+
+ALWAYS_INLINE Vec<float> LogOf(Logarithm split) {
+  const auto [n, f] = split;
+  // log(1 + f) = 2 atanh(s) = 2s + s tail, and 2s = f - s f.
+  const Vec<float> s = f / (f + Constant<2.0f>());
+  const Vec<float> tail = s * s * Polynomial<0.666667759f, 0.399775833f, 0.298708081f>(s * s);
+  const Vec<float> small = MulAdd(s, tail - f, n * Constant<kLn2Low>()) + f;
+  return MulAdd(n, Constant<kLn2High>(), small);
+}
+
+// Out of line, as few inputs need it.
+[[gnu::noinline]] inline Vec<float> LogOfAny(Vec<float> x) {
+  const Vec<float> special = x == 0.0f ? Splat(-kInfinity) : x < 0.0f ? Splat(kNaN) : x;
+  const Mask ordinary = (x > 0.0f) & (x < kInfinity);
+  return ordinary ? LogOf(SplitLogarithm(x)) : special;
 }
 
 }  // namespace internal
 
 // Within 1.5 ulp.
 ALWAYS_INLINE Vec<float> Exp(Vec<float> x) {
-  const internal::Exponential e = internal::SplitExponential(Clamp(x, -104.0f, 89.0f));
+  const internal::Exponential e = internal::SplitExponential(Clamp(x, Constant<-104.0f>(), Constant<89.0f>()));
   // 2^n in two halves, since at either end of the range it is no float itself.
-  const Vec<uint32_t> both = e.biased_n + 127;
+  const Vec<uint32_t> both = e.biased_n + Constant<127U>();
   const Vec<uint32_t> half = both >> 1;
   const Vec<float> first = BitCast<float>(half << 23);
   return MulAdd(first, e.fraction, first) * BitCast<float>((both - half) << 23);
@@ -118,23 +143,24 @@ ALWAYS_INLINE Vec<float> Exp(Vec<float> x) {
 
 // A faster Exp for x <= 0, within 1.5 ulp. Results below 2^-126 may become 0.
 ALWAYS_INLINE Vec<float> ExpOfNonPositive(Vec<float> x) {
-  const internal::Exponential e = internal::SplitExponential(KeepGreater(x, Splat(-88.0f)));
+  const internal::Exponential e = internal::SplitExponential(KeepGreater(x, Constant<-88.0f>()));
   return MulAdd(e.power(), e.fraction, e.power());
 }
 
 // e^x - 1, within 2.5 ulp.
 ALWAYS_INLINE Vec<float> Expm1(Vec<float> x) {
-  const internal::Exponential e = internal::SplitExponential(Clamp(x, -20.0f, 89.0f));
+  const internal::Exponential e = internal::SplitExponential(Clamp(x, Constant<-20.0f>(), Constant<89.0f>()));
   // Half of 2^n, which is still a float for the largest results.
   const Vec<float> half = BitCast<float>((e.biased_n - 1) << 23);
-  const Vec<float> result = MulAdd(half, e.fraction, half - 0.5f) * 2.0f;
-  return Abs(x) < 0x1p-25f ? x : result;
+  const Vec<float> result = MulAdd(half, e.fraction, half - Constant<0.5f>()) * 2.0f;
+  return Abs(x) < Constant<0x1p-25f>() ? x : result;
 }
 
 // Within 3 ulp. Results below 2^-126 may become 0.
 ALWAYS_INLINE Vec<float> Sigmoid(Vec<float> x) {
-  const internal::Exponential e = internal::SplitExponential(Clamp(-x, -88.0f, 89.0f));
-  return 1.0f / MulAdd(e.power(), e.fraction + 1.0f, Splat(1.0f));
+  const internal::Exponential e = internal::SplitExponential(Clamp(-x, Constant<-88.0f>(), Constant<89.0f>()));
+  const Vec<float> one = Constant<1.0f>();
+  return one / MulAdd(e.power(), e.fraction + one, one);
 }
 
 // Within 1.5 ulp.
@@ -142,41 +168,35 @@ ALWAYS_INLINE Vec<float> Elu(Vec<float> x) { return x < 0.0f ? -internal::OneMin
 
 // Within 3 ulp, and never beyond ±1.
 ALWAYS_INLINE Vec<float> Tanh(Vec<float> x) {
-  const Vec<float> t = internal::OneMinusExp(Abs(x) * -2.0f);
-  return WithSignOf(x, t / (2.0f - t));
+  const Vec<float> t = internal::OneMinusExp(Abs(x) * Constant<-2.0f>());
+  return WithSignOf(x, t / (Constant<2.0f>() - t));
 }
 
 // Within 4 ulp, and never beyond ±1.
 ALWAYS_INLINE Vec<float> Erf(Vec<float> x) {
-  const Vec<float> a = KeepLess(Abs(x), Splat(4.0f));
+  const Vec<float> a = KeepLess(Abs(x), Constant<4.0f>());
   // One polynomial follows log(erfc(a)) over the whole range, as none does erf itself.
   const Vec<float> log_erfc =
-      a * Polynomial(a, -1.12837923f, -0.636614382f, -0.102839418f, 0.0194219202f, -0.000384847779f,
-                     -0.00109572406f, 0.000316585094f, -0.0000306727998f);
+      a * Polynomial<-1.12837923f, -0.636614382f, -0.102839418f, 0.0194219202f, -0.000384847779f,
+                     -0.00109572406f, 0.000316585094f, -0.0000306727998f>(a);
   return WithSignOf(x, internal::OneMinusExp(log_erfc));
 }
 
 // Within 1.5 ulp.
 ALWAYS_INLINE Vec<float> Log(Vec<float> x) {
-  const auto [n, f] = internal::SplitLogarithm(x);
-  // log(1 + f) = 2 atanh(s) = 2s + s tail, and 2s = f - s f.
-  const Vec<float> s = f / (f + 2.0f);
-  const Vec<float> tail = s * s * Polynomial(s * s, 0.666667759f, 0.399775833f, 0.298708081f);
-  const Vec<float> small = MulAdd(s, tail - f, n * internal::kLn2Low) + f;
-  const Vec<float> result = MulAdd(n, Splat(internal::kLn2High), small);
-
-  const Mask ordinary = (x > 0.0f) & (x < kInfinity);
-  if (!AnyLane(~ordinary)) [[likely]]
-    return result;
-  return ordinary ? result : x == 0.0f ? Splat(-kInfinity) : x < 0.0f ? Splat(kNaN) : x;
+  const Mask normal = (x >= Constant<0x1p-126f>()) & (x < Constant<kInfinity>());
+  if (AnyLane(~normal)) [[unlikely]] {
+    return internal::LogOfAny(x);
+  }
+  return internal::LogOf(internal::SplitNormalLogarithm(x));
 }
 
 // log(1 + x), within 2 ulp.
 ALWAYS_INLINE Vec<float> Log1p(Vec<float> x) {
-  const Vec<float> sum = x + 1.0f;
+  const Vec<float> sum = x + Constant<1.0f>();
   // What rounding took from the sum, times the slope there. At -1 and infinity that is NaN.
-  const Vec<float> correction = (x - (sum - 1.0f)) / sum;
-  const Vec<float> result = Log(sum) + (Abs(correction) < 1.0f ? correction : Splat(0.0f));
+  const Vec<float> correction = (x - (sum - Constant<1.0f>())) / sum;
+  const Vec<float> result = Log(sum) + (Abs(correction) < Constant<1.0f>() ? correction : Splat(0.0f));
   return x == 0.0f ? x : result;
 }
 

@@ -10,22 +10,13 @@
 namespace kernels::simd {
 namespace internal {
 
-template <typename... Higher>
-ALWAYS_INLINE Vec<double> Series(Vec<double> x, double constant, Higher... higher) {
-  if constexpr (sizeof...(higher) == 0) {
-    return constant;
-  } else {
-    return Series(x, higher...) * x + constant;
-  }
-}
-
 // For `a` not below 0. In float64, because `y` magnifies the error of the logarithm.
 ALWAYS_INLINE Vec<float> PowOfMagnitude(Vec<float> a, Vec<float> y) {
   const auto [n, fraction] = SplitLogarithm(a);
   const Vec<float> exponent = a == 0.0f ? Splat(-kInfinity) : a < kInfinity ? n : a;
   const Vec<double> s = Convert<double>(fraction) / (Convert<double>(fraction) + 2.0);
   const Vec<double> atanh =
-      s * Series(s * s, 1.0, 1.0 / 3, 1.0 / 5, 1.0 / 7, 1.0 / 9, 1.0 / 11, 1.0 / 13);
+      s * Polynomial<1.0, 1.0 / 3, 1.0 / 5, 1.0 / 7, 1.0 / 9, 1.0 / 11, 1.0 / 13>(s * s);
   const Vec<double> t =
       (atanh * (2 * std::numbers::log2e) + Convert<double>(exponent)) * Convert<double>(y);
 
@@ -33,8 +24,8 @@ ALWAYS_INLINE Vec<float> PowOfMagnitude(Vec<float> a, Vec<float> y) {
   constexpr double kShift = 0x1.8p52 + 1023;
   const Vec<double> shifted = t + kShift;
   const Vec<double> r = (t - (shifted - kShift)) * std::numbers::ln2;
-  const Vec<double> exp = Series(r, 1.0, 1.0, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720,
-                                 1.0 / 5040, 1.0 / 40320);
+  const Vec<double> exp = Polynomial<1.0, 1.0, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720,
+                                 1.0 / 5040, 1.0 / 40320>(r);
   const Vec<float> result = Convert<float>(exp * BitCast<double>(BitCast<uint64_t>(shifted) << 52));
   const Vec<float> log2 = Convert<float>(t);
   return Abs(log2) > 200.0f ? KeepGreater(log2 * kInfinity, Splat(0.0f)) : result;
@@ -45,8 +36,8 @@ ALWAYS_INLINE Vec<float> PowOfMagnitude(Vec<float> a, Vec<float> y) {
 // Within 0.51 ulp, so a result that float32 can hold is exact.
 ALWAYS_INLINE Vec<float> Pow(Vec<float> x, Vec<float> y) {
   // Norms, optimisers and GELU ask for little else.
-  if (!AnyLane(y != 2.0f)) return x * x;
-  if (!AnyLane(y != 3.0f)) {
+  if (!AnyLane(y != Constant<2.0f>())) return x * x;
+  if (!AnyLane(y != Constant<3.0f>())) {
     const Vec<double> wide = Convert<double>(x);
     return Convert<float>(wide * wide * wide);
   }

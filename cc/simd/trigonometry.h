@@ -24,8 +24,8 @@ ALWAYS_INLINE Vec<float> ShiftedSin(Vec<float> x, float phase) {
   const Vec<float> shifted = x * std::numbers::inv_pi_v<float> + phase + kShift;
   const Vec<double> turns = Convert<double>(shifted - kShift - phase);
   const Vec<float> r = Convert<float>(Convert<double>(x) - turns * kPiHigh - turns * kPiLow);
-  const Vec<float> sine = r * Polynomial(r * r, 1.0f, -0.166666672f, 0.00833335053f,
-                                         -0.000198431007f, 0.00000276278615f, -2.55243418e-8f);
+  const Vec<float> sine = r * Polynomial<1.0f, -0.166666672f, 0.00833335053f,
+                                         -0.000198431007f, 0.00000276278615f, -2.55243418e-8f>(r * r);
   return BitCast<float>(BitCast<uint32_t>(sine) ^ (BitCast<uint32_t>(shifted) << 31));
 }
 
@@ -63,8 +63,8 @@ ALWAYS_INLINE Vec<float> Atan2(Vec<float> y, Vec<float> x) {
   // Two zeros or two infinities have no ratio.
   const Vec<float> t = rise == run ? KeepLess(rise * 0x1p127f * 0x1p127f, Splat(1.0f)) : ratio;
   const Vec<float> tail =
-      Polynomial(t * t, -0.333331525f, 0.199937686f, -0.142110243f, 0.106658928f, -0.0755199343f,
-                 0.0432094261f, -0.0163665209f, 0.00292035984f);
+      Polynomial<-0.333331525f, 0.199937686f, -0.142110243f, 0.106658928f, -0.0755199343f,
+                 0.0432094261f, -0.0163665209f, 0.00292035984f>(t * t);
   const Vec<float> octant = MulAdd(t * t * t, tail, t);
   const Vec<float> quadrant = steep ? internal::kPi / 2 - octant : octant;
   return WithSignOf(y, BitCast<int32_t>(x) < 0 ? internal::kPi - quadrant : quadrant);

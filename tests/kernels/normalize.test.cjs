@@ -18,7 +18,7 @@ test('softmax agrees with the cpu backend, small weights included', () => {
   const tolerance = { relative: 1e-6, absolute: 2 ** -126 };
   forAll(logits, (x) => expectSameAsCpu(tf.softmax, [x], { tolerance }), {
     runs: 80,
-    examples: [sample([50_001]), sample([700, 33])],
+    examples: [sample([50_001]), ...[2, 21, 31, 32, 33].map((length) => sample([701, length]))],
   });
 });
 

@@ -97,6 +97,19 @@ test.each([
   expectValues(tf.max(y.tensor(), axes), fold(y, axes, Math.max));
 });
 
+test('short rows of every length are reduced and searched, however many there are', () => {
+  for (let length = 1; length <= 18; length++) {
+    const rows = [1, 2, 3, 261][length % 4];
+    for (const dtype of ['float32', 'int32', 'bool']) {
+      const along = (ops) => (x) => ops.map((op) => op(x, 1));
+      const special = sample([rows, length], { dtype, kind: 'special', seed: length });
+      expectSameAsCpu(along([tf.argMax, tf.argMin]), [special]);
+      const exact = sample([rows, length], { dtype, kind: 'exact', seed: length });
+      expectSameAsCpu(along([tf.sum, tf.max, tf.min]), [exact], { tolerance: 0 });
+    }
+  }
+});
+
 test('one element decides a long reduction, wherever it is', () => {
   forAll(
     { at: arb.int(0, 5002), columns: arb.oneOf(1, 3, 40) },

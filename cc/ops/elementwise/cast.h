@@ -16,7 +16,7 @@ inline int32_t WrapToInt32(double x) {
 }
 
 inline Integers WrapToInt32(Floats x) {
-  if (simd::AnyLane(~(simd::Abs(x) < 0x1p31f))) [[unlikely]] {
+  if (simd::AnyLane(~(simd::Abs(x) < simd::Constant<0x1p31f>()))) [[unlikely]] {
     return EachLane([](double lane) { return WrapToInt32(lane); }, x);
   }
   return simd::Convert<int32_t>(x);

@@ -25,7 +25,10 @@ inline constexpr auto kReciprocal = [](Floats x) { return 1.0f / x; };
 inline constexpr auto kRsqrt = [](Floats x) { return 1.0f / simd::Sqrt(x); };
 
 inline constexpr auto kRelu = []<typename V>(V x) { return x <= 0 ? V(0) : x; };
-inline constexpr auto kRelu6 = []<typename V>(V x) { return simd::KeepLess(kRelu(x), V(6)); };
+inline constexpr auto kRelu6 = Overloads{
+    [](Floats x) { return simd::KeepLess(kRelu(x), simd::Constant<6.0f>()); },
+    [](Integers x) { return simd::KeepLess(kRelu(x), simd::Constant<6>()); },
+};
 inline constexpr auto kSelu = [](Floats x) {
   constexpr float kScale = 1.0507009873554805f;
   constexpr float kScaleTimesAlpha = 1.7580993408473768f;

@@ -1,9 +1,11 @@
 #include "cc/ops/normalize/softmax.h"
 
 #include <algorithm>
+#include <array>
 
+#include "cc/ops/reduce/four_rows.h"
+#include "cc/ops/reduce/lines.h"
 #include "cc/ops/reduce/reducers.h"
-#include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 #include "cc/simd/math.h"
 
@@ -39,12 +41,36 @@ MICRO_KERNEL void SoftmaxRow(const float* x, size_t length, float* out) {
   simd::Transform(length, out, [=](Floats weights) { return weights * scale; }, out);
 }
 
+// Below this length, the steps across lanes would cost more than the exponentials.
+constexpr size_t kShort = 32;
+
+MICRO_KERNEL void SoftmaxShortRows(const float* x, size_t rows, size_t length, float* out) {
+  ForEachFourRows(rows, length, [&](FourRows four, size_t, size_t) {
+    std::array<Floats, kShort> columns;
+    Floats greatest = simd::Constant<-simd::kInfinity>();
+    for (size_t i = 0; i < length; ++i) {
+      columns[i] = four.LoadColumn(x, i);
+      greatest = simd::KeepGreater(greatest, columns[i]);
+    }
+    Floats total = 0.0f;
+    for (size_t i = 0; i < length; ++i) {
+      columns[i] = simd::ExpOfNonPositive(columns[i] - greatest);
+      total += columns[i];
+    }
+    for (size_t i = 0; i < length; ++i) four.StoreColumn(out, i, columns[i] / total);
+  });
+}
+
 }  // namespace
 
 void Softmax(const float* logits, size_t rows, size_t length, float* out) {
-  ParallelFor(rows, 30 + Cost{3} * length, [&](size_t begin, size_t end, size_t) {
-    for (size_t row = begin; row < end; ++row)
+  ForEachBatch(rows, 10 + Cost{4} * length, [&](size_t first, size_t count) {
+    if (length < kShort) {
+      return SoftmaxShortRows(logits + first * length, count, length, out + first * length);
+    }
+    for (size_t row = first; row < first + count; ++row) {
       SoftmaxRow(logits + row * length, length, out + row * length);
+    }
   });
 }
 

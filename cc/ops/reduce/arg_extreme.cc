@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "cc/ops/reduce/four_rows.h"
 #include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 #include "cc/simd/math.h"
@@ -28,12 +29,27 @@ MICRO_KERNEL int32_t SearchRow(const T* x, size_t length, int32_t flip) {
     const Vec<T> candidate = Oriented(simd::LoadFirst(x + i, lanes, x[0]), flip);
     best_index = simd::Max(best_index, index & (candidate > best));
     best = simd::KeepGreater(best, candidate);
-    index = simd::Add(index, simd::Splat(simd::kLanes));
+    index = simd::Add(index, simd::Constant<simd::kLanes>());
   });
   const Vec<T> overall =
       simd::AcrossLanes(best, [](auto a, auto b) { return simd::KeepGreater(a, b); });
   const Vec<int32_t> winners = best < overall ? simd::Splat<int32_t>(kMaxCount) : best_index;
   return simd::AcrossLanes(winners, [](auto a, auto b) { return simd::Min(a, b); })[0];
+}
+
+template <typename T>
+MICRO_KERNEL void SearchShortRows(const T* x, size_t rows, size_t length, int32_t flip,
+                                  int32_t* out) {
+  ForEachFourRows(rows, length, [&](FourRows four, size_t first, size_t count) {
+    Vec<T> best = Oriented(four.LoadColumn(x, 0), flip);
+    Vec<int32_t> best_index = 0;
+    for (size_t i = 1; i < length; ++i) {
+      const Vec<T> candidate = Oriented(four.LoadColumn(x, i), flip);
+      best_index = simd::Max(best_index, static_cast<int32_t>(i) & (candidate > best));
+      best = simd::KeepGreater(best, candidate);
+    }
+    simd::StoreFirst(out + first, best_index, count);
+  });
 }
 
 template <typename T>
@@ -61,9 +77,13 @@ template <typename T>
 void Search(const T* x, Lines lines, int32_t flip, int32_t* out) {
   const auto [outer, length, inner] = lines;
   if (inner == 1) {
-    return ParallelFor(outer, 8 + length / 2, [&](size_t begin, size_t end, size_t) {
-      for (size_t row = begin; row < end; ++row)
+    return ForEachBatch(outer, 8 + length / 2, [&](size_t first, size_t count) {
+      if (length < 4 * simd::kLanes) {
+        return SearchShortRows(x + first * length, count, length, flip, out + first);
+      }
+      for (size_t row = first; row < first + count; ++row) {
         out[row] = SearchRow(x + row * length, length, flip);
+      }
     });
   }
   ForEachStrip(outer, inner, Cost{3} * length, [&](size_t slab, size_t column, size_t width) {

@@ -69,12 +69,8 @@ void ReduceBlocks(const Reducer& reducer, const std::byte* x, Lines lines, size_
   const auto [outer, length, inner] = lines;
   const size_t size = reducer.size;
   if (inner == 1 && blocks == 1) {
-    return ParallelFor(outer, 4 + length / 4, [&](size_t begin, size_t end, size_t) {
-      // In batches, so that V8 can switch to optimised code.
-      for (size_t row = begin; row < end; row += 256) {
-        reducer.rows(x + row * length * size, std::min<size_t>(256, end - row), length,
-                     out + row * size);
-      }
+    return ForEachBatch(outer, 4 + length / 4, [&](size_t first, size_t count) {
+      reducer.rows(x + first * length * size, count, length, out + first * size);
     });
   }
   const size_t block_length = BlockLength(inner);

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "cc/base/dtype.h"
+#include "cc/ops/reduce/four_rows.h"
 #include "cc/simd/loops.h"
 #include "cc/simd/math.h"
 
@@ -70,11 +71,18 @@ ALWAYS_INLINE simd::Vec<T> FoldRow(const T* x, size_t length) {
   return result;
 }
 
-// Reduces each of `rows` adjacent rows to one element.
+// Reduces each of `rows` adjacent rows, which are not empty, to one element.
 template <typename Op, typename T = Op::T>
 MICRO_KERNEL void ReduceRows(const void* from, size_t rows, size_t length, void* to) {
   const T* x = static_cast<const T*>(from);
   T* out = static_cast<T*>(to);
+  if (length < 3 * simd::kLanes) {
+    return ForEachFourRows(rows, length, [&](FourRows four, size_t first, size_t count) {
+      simd::Vec<T> result = four.LoadColumn(x, 0);
+      for (size_t i = 1; i < length; ++i) result = Op::Combine(result, four.LoadColumn(x, i));
+      simd::StoreFirst(out + first, result, count);
+    });
+  }
   for (size_t row = 0; row < rows; ++row, x += length) {
     out[row] = simd::AcrossLanes(FoldRow<Op>(x, length), Op::Combine)[0];
   }

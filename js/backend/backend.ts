@@ -1,7 +1,6 @@
 import {
   type backend_util,
   type BackendTimingInfo,
-  DataStorage,
   type DataType,
   engine,
   KernelBackend,
@@ -14,8 +13,8 @@ import { bindKernels, type Kernels } from '../module/generated/kernels.js';
 import { Heap, type NumericDType, type Values } from '../module/heap.js';
 import type { Instance } from '../module/load.js';
 import { Marshaller } from '../module/marshaller.js';
+import { type DataId, Storage } from './storage.js';
 
-type DataId = object;
 type BackendValues = backend_util.BackendValues;
 
 /** One buffer, which reshapes and clones share. */
@@ -40,13 +39,14 @@ interface Running {
 export class BackendWasm extends KernelBackend {
   /** The raw module; null once the backend has been removed. */
   wasm: EmscriptenModule;
-  readonly dataIdMap = new DataStorage<TensorData>(this, engine());
+  readonly dataIdMap = new Storage<TensorData>((dataId) => engine().moveData(this, dataId));
   /** @internal */
   readonly info: BuildInfo;
 
   private running?: Running;
-  /** The buffers made by the kernel that is running, if one is. */
-  private temporaries?: DataId[];
+  private kernelsRunning = 0;
+  /** The buffers made by the kernels that are running, the innermost's last. */
+  private readonly temporaries: DataId[] = [];
 
   /** @internal */
   constructor(instance: Instance) {
@@ -106,8 +106,8 @@ export class BackendWasm extends KernelBackend {
 
   /** Returns whether the buffer is gone. */
   override disposeData(dataId: DataId, force = false): boolean {
-    if (!this.dataIdMap.has(dataId)) return true;
-    const data = this.dataIdMap.get(dataId);
+    const data = this.dataIdMap.find(dataId);
+    if (!data) return true;
     if (--data.refCount > 0 && !force) return false;
     if (data.id !== 0 && this.running) this.wasm._dispose_tensor(data.id);
     this.dataIdMap.delete(dataId);
@@ -115,7 +115,7 @@ export class BackendWasm extends KernelBackend {
   }
 
   override refCount(dataId: DataId): number {
-    return this.dataIdMap.has(dataId) ? this.dataIdMap.get(dataId).refCount : 0;
+    return this.dataIdMap.find(dataId)?.refCount ?? 0;
   }
 
   override incRef(dataId: DataId): void {
@@ -166,7 +166,7 @@ export class BackendWasm extends KernelBackend {
       const id = this.heap.create(dtype as NumericDType, countOf(shape), memoryOffset);
       this.track(dataId, id, shape, dtype, 1);
     }
-    this.temporaries?.push(dataId);
+    if (this.kernelsRunning > 0) this.temporaries.push(dataId);
     return { dataId, shape, dtype };
   }
 
@@ -190,17 +190,21 @@ export class BackendWasm extends KernelBackend {
    * @internal Runs a kernel, and frees what it made but did not return, also when it throws.
    * Each result gains a reference, so a kernel may return an input under another shape.
    */
-  runScoped<Result extends TensorInfo | TensorInfo[]>(kernel: () => Result): Result {
-    const outer = this.temporaries;
-    const made: DataId[] = (this.temporaries = []);
+  runScoped<Inputs, Attrs>(
+    kernel: (backend: BackendWasm, inputs: Inputs, attrs: Attrs) => TensorInfo | TensorInfo[],
+    inputs: Inputs,
+    attrs: Attrs,
+  ): TensorInfo | TensorInfo[] {
+    const outerCount = this.temporaries.length;
+    this.kernelsRunning++;
     try {
-      const result = kernel();
+      const result = kernel(this, inputs, attrs);
       if (Array.isArray(result)) for (const each of result) this.incRef(each.dataId);
       else this.incRef(result.dataId);
       return result;
     } finally {
-      this.temporaries = outer;
-      for (const dataId of made) this.disposeData(dataId);
+      this.kernelsRunning--;
+      while (this.temporaries.length > outerCount) this.disposeData(this.temporaries.pop()!);
     }
   }
 
@@ -231,7 +235,8 @@ function refuseRemoved(): never {
 
 function countOf(shape: number[]): number {
   let count = 1;
-  for (const dimension of shape) {
+  for (let axis = 0; axis < shape.length; axis++) {
+    const dimension = shape[axis];
     if (!(Number.isInteger(dimension) && dimension >= 0)) {
       throw new Error(`The shape [${shape.join(', ')}] has a negative or fractional dimension`);
     }

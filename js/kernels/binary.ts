@@ -14,7 +14,10 @@ const toNumber: Promote = (dtype) => (dtype === 'bool' ? 'int32' : dtype);
 const toFloat: Promote = (dtype) => (dtype === 'complex64' ? dtype : 'float32');
 const toBool: Promote = () => 'bool';
 
-const broadcastShape = tf.backend_util.assertAndGetBroadcastShape;
+function broadcastShape(a: number[], b: number[]): number[] {
+  if (b.length === 0 || tf.util.arraysEqual(a, b)) return a;
+  return tf.backend_util.assertAndGetBroadcastShape(a, b);
+}
 
 function apply(
   backend: BackendWasm,

@@ -63,21 +63,31 @@ export class Marshaller<T> {
 
   /** Returns the address of a copy of `values` that lasts until the call ends. */
   list(name: string, values: ArrayLike<number>): number {
-    for (let i = 0; i < values.length; i++) {
-      if ((values[i] | 0) !== values[i]) {
-        this.refuse(name, `[${Array.from(values).join(', ')}]`, '32-bit integers');
-      }
-    }
-    if (this.arenaUsed + values.length > ARENA_LENGTH) {
-      const id = this.heap.createFrom('int32', values.length, values);
-      this.longLists.push(id);
-      return this.heap.address(id);
-    }
+    const start = this.arenaUsed;
+    if (start + values.length > ARENA_LENGTH) return this.longList(name, values);
     // Growth empties a view of unshared memory; a view of shared memory stays valid.
     if (this.arena.length === 0) this.arena = this.viewArena();
-    const address = this.arenaAddress + this.arenaUsed * Int32Array.BYTES_PER_ELEMENT;
-    for (let i = 0; i < values.length; i++) this.arena[this.arenaUsed++] = values[i];
-    return address;
+    this.copy(name, values, this.arena, start);
+    this.arenaUsed += values.length;
+    return this.arenaAddress + start * Int32Array.BYTES_PER_ELEMENT;
+  }
+
+  private longList(name: string, values: ArrayLike<number>): number {
+    const integers = new Int32Array(values.length);
+    this.copy(name, values, integers, 0);
+    const id = this.heap.createFrom('int32', integers.length, integers);
+    this.longLists.push(id);
+    return this.heap.address(id);
+  }
+
+  private copy(name: string, values: ArrayLike<number>, to: Int32Array, start: number): void {
+    for (let i = 0, count = values.length; i < count; i++) {
+      const value = values[i];
+      if ((value | 0) !== value) {
+        this.refuse(name, `[${Array.from(values).join(', ')}]`, '32-bit integers');
+      }
+      to[start + i] = value;
+    }
   }
 
   private viewArena(): Int32Array {

@@ -19,11 +19,9 @@ export function kernel<Inputs, Attrs = never, Optional extends keyof Inputs = ne
     attrs: Attrs,
   ) => TensorInfo | TensorInfo[],
 ): void {
-  registerWasmKernel(kernelName, (call) => {
-    const backend = call.backend as BackendWasm;
-    const inputs = call.inputs as Given<Inputs, Optional>;
-    return backend.runScoped(() => run(backend, inputs, call.attrs as Attrs));
-  });
+  registerWasmKernel(kernelName, ({ backend, inputs, attrs }) =>
+    (backend as BackendWasm).runScoped(run, inputs as Given<Inputs, Optional>, attrs as Attrs),
+  );
 }
 
 /** The same buffer under another shape. */

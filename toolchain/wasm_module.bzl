@@ -35,14 +35,17 @@ _LINKS = {
     "release": _OPTIMIZE,
 }
 
-def _with_features_impl(_settings, attr):
-    return {"//command_line_option:features": attr.build_features}
+_FEATURES = "//command_line_option:features"
 
-_with_features = transition(
-    implementation = _with_features_impl,
-    inputs = [],
-    outputs = ["//command_line_option:features"],
-)
+# Only pthreadpool is compiled for threads, so a threaded build shares all other objects with its twin.
+def _instruction_set_impl(_settings, attr):
+    return {_FEATURES: [name for name in attr.build_features if name != "threads"]}
+
+def _threading_impl(_settings, attr):
+    return {_FEATURES: [name for name in attr.build_features if name == "threads"]}
+
+_instruction_set = transition(implementation = _instruction_set_impl, inputs = [], outputs = [_FEATURES])
+_threading = transition(implementation = _threading_impl, inputs = [], outputs = [_FEATURES])
 
 def _archives(library):
     return [
@@ -62,7 +65,7 @@ def _link_flags(ctx):
 
 def _wasm_module_impl(ctx):
     # Nothing refers to the entry points, so their archive is linked whole.
-    archives = _archives(ctx.attr.exports[0])
+    archives = _archives(ctx.attr.exports[0]) + _archives(ctx.attr._pthreadpool[0])
     inputs = ["-Wl,--whole-archive", archives[0], "-Wl,--no-whole-archive"] + archives[1:]
 
     groups = {}
@@ -87,8 +90,9 @@ wasm_module = rule(
     implementation = _wasm_module_impl,
     attrs = {
         "build_features": attr.string_list(doc = "Keys of FEATURE_FLAGS."),
-        "exports": attr.label(cfg = _with_features, providers = [CcInfo], mandatory = True),
+        "exports": attr.label(cfg = _instruction_set, providers = [CcInfo], mandatory = True),
         "_emcc": attr.label(default = "@emscripten//:emcc", allow_single_file = True),
+        "_pthreadpool": attr.label(cfg = _threading, default = "@pthreadpool"),
         "_threads_library": attr.label(default = ":threads_library.js", allow_single_file = True),
     },
 )

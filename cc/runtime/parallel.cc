@@ -9,11 +9,7 @@
 namespace kernels {
 namespace {
 
-#ifdef __EMSCRIPTEN_PTHREADS__
 constexpr int32_t kMaxThreads = 64;
-#else
-constexpr int32_t kMaxThreads = 1;
-#endif
 
 // Handing out work and moving its data to another core takes a few microseconds.
 constexpr Cost kMinTaskCost = 16'000;
@@ -42,7 +38,7 @@ void RunTask(void* context, size_t thread, size_t task) {
 }  // namespace
 
 Status SetThreadCount(int32_t threads) {
-  REQUIRE(threads >= 1 && threads <= kMaxThreads, "threads is {}, but this build runs 1 to {}",
+  REQUIRE(threads >= 1 && threads <= kMaxThreads, "threads is {}, but must be 1 to {}",
           threads, kMaxThreads);
   pthreadpool_destroy(std::exchange(pool, nullptr));
   thread_count = 1;

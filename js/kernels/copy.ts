@@ -34,7 +34,7 @@ function keepsOrder(shape: number[], perm: number[]): boolean {
   return perm.length === shape.length && shape.every((_, axis) => perm.includes(axis));
 }
 
-function transpose(backend: BackendWasm, x: Tensor, perm: number[]): Tensor {
+export function transpose(backend: BackendWasm, x: Tensor, perm: number[]): Tensor {
   const shape = perm.map((axis) => x.shape[axis]);
   if (keepsOrder(x.shape, perm)) return reshaped(x, shape);
   return rearranged(backend, x, shape, (source, out) =>

@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { bindings } from '../signatures/bindings.mjs';
 import { parseSignatures } from '../signatures/parse.mjs';
+import { reference } from '../signatures/reference.mjs';
 import { buildBinaries, BUILDS, buildSanitizedBinary } from './binaries.mjs';
 import { declareTypes } from './declarations.mjs';
 import { fail, root, writeIfChanged } from './shell.mjs';
@@ -11,10 +12,13 @@ export { BUILDS };
 
 export function generateBindings() {
   const files = (folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name));
-  const headers = ['cc/api', 'cc/api/support', 'cc/base'].flatMap(files).filter((path) => path.endsWith('.h'));
+  const headers = ['cc/api', 'cc/api/support', 'cc/base']
+    .flatMap(files)
+    .filter((path) => path.endsWith('.h'));
   const signatures = parseSignatures(headers);
   writeIfChanged(join(root, 'js/module/generated/kernels.ts'), bindings(signatures));
   writeIfChanged(join(root, 'build/signatures.json'), JSON.stringify(signatures));
+  writeIfChanged(join(root, 'docs/kernels.md'), reference(signatures));
   return signatures;
 }
 

@@ -79,11 +79,11 @@ function entryPoint(symbol, family, comment, list, types) {
   if (stages.some((stage, i) => stage < stages[i - 1])) {
     throw new Error(`${name}: inputs come first, then outputs, then the rest`);
   }
-  return { name, symbol, family, description: prose(comment), parameters };
+  return { name, symbol, ...family, description: prose(comment), parameters };
 }
 
 function entryPoints(path, text, types) {
-  const family = basename(path, '.h');
+  const family = { family: basename(path, '.h'), familyDescription: prose(text.split('#')[0]) };
   const aliases = new Map(
     matches(text, String.raw`^using (\w+) =\s+Status\(([^;]*)\);`).map((match) => match.slice(1)),
   );

@@ -23,11 +23,15 @@ function runJest(args, env) {
   mkdirSync(join(root, 'build'), { recursive: true });
   rmSync(join(root, RESULTS), { force: true });
   const jest = join(root, 'node_modules/jest/bin/jest.js');
-  const { status } = spawnSync(process.execPath, [jest, '--json', `--outputFile=${RESULTS}`, ...args], {
-    cwd: root,
-    stdio: 'inherit',
-    env: { ...process.env, TEST_CACHE: cache, ...env },
-  });
+  const { status } = spawnSync(
+    process.execPath,
+    [jest, '--json', `--outputFile=${RESULTS}`, ...args],
+    {
+      cwd: root,
+      stdio: 'inherit',
+      env: { ...process.env, TEST_CACHE: cache, ...env },
+    },
+  );
   if (!existsSync(join(root, RESULTS))) fail('Jest ended without results.');
   const results = readJson(RESULTS);
   return {
@@ -40,7 +44,7 @@ function runJest(args, env) {
 
 function runWithFreshSeeds(minutes, args, env) {
   const end = Date.now() + minutes * 60_000;
-  for (let passed = 0; ; ) {
+  for (let passed = 0; ;) {
     const seed = randomInt(2 ** 30);
     say(`TEST_SEED=${seed}`);
     const round = runJest(args, { ...env, TEST_SEED: seed });

@@ -12,7 +12,8 @@ Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
                       const TensorArgument& output, const Conv2DGeometry& geometry) {
   const auto& [layout, batch, in_channels, out_channels, window] = geometry;
   REQUIRE_TENSOR(input, DType::kFloat32, batch, window.in_h, window.in_w, in_channels);
-  REQUIRE_TENSOR(filter, DType::kFloat32, window.filter_h, window.filter_w, in_channels, out_channels);
+  REQUIRE_TENSOR(filter, DType::kFloat32, window.filter_h, window.filter_w, in_channels,
+                 out_channels);
   REQUIRE_TENSOR(output, DType::kFloat32, batch, window.out_h, window.out_w, out_channels);
   return Status::kOk;
 }
@@ -22,15 +23,19 @@ Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
                       DType dtype = DType::kFloat32) {
   const auto& [batch, in_channels, out_channels, window] = geometry;
   REQUIRE_TENSOR(input, dtype, batch, window.in_d, window.in_h, window.in_w, in_channels);
-  REQUIRE_TENSOR(filter, dtype, window.filter_d, window.filter_h, window.filter_w, in_channels, out_channels);
+  REQUIRE_TENSOR(filter, dtype, window.filter_d, window.filter_h, window.filter_w, in_channels,
+                 out_channels);
   REQUIRE_TENSOR(output, dtype, batch, window.out_d, window.out_h, window.out_w, out_channels);
   return Status::kOk;
 }
 
 template <typename Geometry>
 ops::Convolution Plain(const Geometry& geometry, const WindowAxis& planes) {
-  return {static_cast<size_t>(geometry.batch), static_cast<size_t>(geometry.in_channels),
-          static_cast<size_t>(geometry.out_channels), planes, geometry.window.rows(),
+  return {static_cast<size_t>(geometry.batch),
+          static_cast<size_t>(geometry.in_channels),
+          static_cast<size_t>(geometry.out_channels),
+          planes,
+          geometry.window.rows(),
           geometry.window.columns()};
 }
 
@@ -55,18 +60,20 @@ Status FusedConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slop
   RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry));
   const auto& [layout, batch, in_channels, out_channels, window] = geometry;
   const bool channels_last = layout == Layout::kNhwc;
-  const auto out_shape = channels_last ? std::array{batch, window.out_h, window.out_w, out_channels}
-                                       : std::array{batch, out_channels, window.out_h, window.out_w};
+  const auto out_shape = channels_last
+                             ? std::array{batch, window.out_h, window.out_w, out_channels}
+                             : std::array{batch, out_channels, window.out_h, window.out_w};
   ops::Fusion checked;
-  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), channels_last ? 0 : 2, checked));
-  return ops::Convolve(Plain(geometry), layout, DType::kFloat32, x.data(), WeightsOf(filter), checked,
-                       out.data());
+  RETURN_IF_ERROR(
+      ReadFusion(bias, slopes, fusion, Shape(out_shape), channels_last ? 0 : 2, checked));
+  return ops::Convolve(Plain(geometry), layout, DType::kFloat32, x.data(), WeightsOf(filter),
+                       checked, out.data());
 }
 
 Status Conv2DBackpropInput(Input dy, Input filter, Output grad, const Conv2DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return ops::ConvolutionInputGradient(Plain(geometry), geometry.layout, dy.data(), WeightsOf(filter),
-                                       grad.data());
+  return ops::ConvolutionInputGradient(Plain(geometry), geometry.layout, dy.data(),
+                                       WeightsOf(filter), grad.data());
 }
 
 Status Conv2DBackpropFilter(Input x, Input dy, Output grad, const Conv2DGeometry& geometry) {

@@ -31,7 +31,8 @@ Status RequirePermutation(Ints perm, Shape shape) {
 }
 
 // Checks the selections against both tensors, and copies them.
-Status CopySelection(Input x, Output out, Shape shape, FunctionRef<ops::Selection(int32_t)> select) {
+Status CopySelection(Input x, Output out, Shape shape,
+                     FunctionRef<ops::Selection(int32_t)> select) {
   REQUIRE_TENSOR(x, x.dtype(), shape);
   int64_t selected = 1;
   for (int32_t axis = 0; axis < shape.rank(); ++axis) {
@@ -39,8 +40,8 @@ Status CopySelection(Input x, Output out, Shape shape, FunctionRef<ops::Selectio
     const int64_t last = begin + int64_t{size - 1} * stride;
     REQUIRE(size == 0 || (std::min<int64_t>(begin, last) >= 0 &&
                           std::max<int64_t>(begin, last) < shape[axis]),
-            "begin {} and size {}, in strides of {}, leave axis {} of shape {}", begin, size, stride,
-            axis, shape);
+            "begin {} and size {}, in strides of {}, leave axis {} of shape {}", begin, size,
+            stride, axis, shape);
     selected = SaturatingProduct(selected, int64_t{size} * repeats);
   }
   REQUIRE_TENSOR(out, x.dtype(), selected);
@@ -149,8 +150,8 @@ Status MirrorPad(Input x, Output out, Shape shape, Shape before, Shape after, Mi
   for (int32_t axis = 0; axis < shape.rank(); ++axis) {
     const int32_t image = std::max(shape[axis] - (repeat_edge ? 0 : 1), 0);
     REQUIRE(std::max(before[axis], after[axis]) <= image,
-            "before is {} and after is {}, but axis {} of shape {} mirrors at most {}", before, after,
-            axis, shape, image);
+            "before is {} and after is {}, but axis {} of shape {} mirrors at most {}", before,
+            after, axis, shape, image);
   }
   if (out.count() == 0) return Status::kOk;
   ops::PadWithMirror(x.dtype(), x.data<void>(), {shape, before, after}, repeat_edge,

@@ -11,8 +11,8 @@ namespace kernels::api {
 // Axis i of `out` is axis `perm[i]` of `x`.
 Status Transpose(Input x, Output out, Shape shape, Ints perm);
 
-// Moves channel `(dy * block_size + dx) * out_depth + c` of each pixel to channel `c` at (dy, dx) of
-// a square of pixels. `depth` is that of `x`: `out_depth` times the square of `block_size`.
+// Moves channel `(dy * block_size + dx) * out_depth + c` of each pixel to channel `c` at (dy, dx)
+// of a square of pixels. `depth` is that of `x`: `out_depth` times the square of `block_size`.
 Status DepthToSpace(Input x, Output out, Size batch, Size in_h, Size in_w, Size depth,
                     Positive block_size, Layout layout);
 

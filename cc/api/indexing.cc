@@ -56,11 +56,11 @@ Status GatherV2(Input x, Input indices, Output out, Size batch, Size outer, Size
   REQUIRE_TENSOR(indices, DType::kInt32, batch, picks);
   REQUIRE_TENSOR(out, x.dtype(), batch, outer, picks, width);
   const int32_t bad = FindOutOfRange(IntsOf(indices), rows);
-  REQUIRE(bad < 0, "the index value {} is not in [0, {}], at {}[{}]", IntsOf(indices)[bad], rows - 1,
-          indices.name(), bad);
+  REQUIRE(bad < 0, "the index value {} is not in [0, {}], at {}[{}]", IntsOf(indices)[bad],
+          rows - 1, indices.name(), bad);
   if (out.count() == 0) return Status::kOk;
-  ops::Gather(x.dtype(), x.data<void>(), indices.data<int32_t>(), {batch, outer, rows, picks, width},
-              out.data<void>());
+  ops::Gather(x.dtype(), x.data<void>(), indices.data<int32_t>(),
+              {batch, outer, rows, picks, width}, out.data<void>());
   return Status::kOk;
 }
 
@@ -89,10 +89,11 @@ Status TensorScatterUpdate(Input x, Input indices, Input updates, Output out, Sh
                            Size count, Size width) {
   REQUIRE_TENSOR(x, x.dtype(), shape, width);
   REQUIRE_TENSOR(updates, x.dtype(), count, width);
-  return ScatterSlices(indices, updates, out, shape, count, width, [&](const ops::Scatter& scatter) {
-    ops::Repeat(x.dtype(), x.data<void>(), x.count(), 1, scatter.out);
-    ops::WriteRows(scatter);
-  });
+  return ScatterSlices(indices, updates, out, shape, count, width,
+                       [&](const ops::Scatter& scatter) {
+                         ops::Repeat(x.dtype(), x.data<void>(), x.count(), 1, scatter.out);
+                         ops::WriteRows(scatter);
+                       });
 }
 
 Status SparseToDense(Input indices, Input values, Input default_value, Output out, Shape shape,
@@ -126,7 +127,8 @@ Status OneHot(Input indices, Output out, Size depth, Real on_value, Real off_val
   Element off{};
   RETURN_IF_ERROR(ToElement("on_value", on_value, out.dtype(), on));
   RETURN_IF_ERROR(ToElement("off_value", off_value, out.dtype(), off));
-  if (out.count() > 0) ops::OneHot(out.dtype(), IntsOf(indices), depth, &on, &off, out.data<void>());
+  if (out.count() > 0)
+    ops::OneHot(out.dtype(), IntsOf(indices), depth, &on, &off, out.data<void>());
   return Status::kOk;
 }
 

@@ -12,8 +12,8 @@ namespace kernels::api {
 Status GatherV2(Input x, Input indices, Output out, Size batch, Size outer, Size rows, Size picks,
                 Size width);
 
-// Picks `count` slices of `width` elements from `x`, of [...shape, width]. Each row of `indices` has
-// a coordinate for each axis of `shape`. Refuses a row whose position in `x` is outside it.
+// Picks `count` slices of `width` elements from `x`, of [...shape, width]. Each row of `indices`
+// has a coordinate for each axis of `shape`. Refuses a row whose position in `x` is outside it.
 Status GatherNd(Input x, Input indices, Output out, Shape shape, Size count, Size width);
 
 // Adds `count` slices to zeros of [...shape, width], at `indices` as in GatherNd.

@@ -8,17 +8,19 @@ namespace kernels::api {
 namespace {
 
 Status Validate(Input a, Input b, Output out, DType dtype, const MatMulGeometry& geometry) {
-  const auto& [a_batch, b_batch, out_batch, rows, depth, columns, transpose_a, transpose_b] = geometry;
+  const auto& [a_batch, b_batch, out_batch, rows, depth, columns, transpose_a, transpose_b] =
+      geometry;
   REQUIRE_TENSOR(a, dtype, a_batch, rows, depth);
   REQUIRE_TENSOR(b, dtype, b_batch, depth, columns);
   REQUIRE_TENSOR(out, dtype, out_batch, rows, columns);
   REQUIRE(a_batch.BroadcastsTo(out_batch) && b_batch.BroadcastsTo(out_batch),
-          "a_batch is {} and b_batch is {}, which do not broadcast to out_batch {}", a_batch, b_batch,
-          out_batch);
+          "a_batch is {} and b_batch is {}, which do not broadcast to out_batch {}", a_batch,
+          b_batch, out_batch);
   return Status::kOk;
 }
 
-Status Multiply(Input a, Input b, Output out, const MatMulGeometry& geometry, const ops::Fusion& fusion) {
+Status Multiply(Input a, Input b, Output out, const MatMulGeometry& geometry,
+                const ops::Fusion& fusion) {
   if (out.count() == 0) return Status::kOk;
   const ops::MatMulProblem problem{
       .dtype = out.dtype(),

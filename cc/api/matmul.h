@@ -1,6 +1,6 @@
-// Matrix products. The matrices of `a` are [rows, depth] and those of `b` are [depth, columns], each
-// the other way round if transposed. The axes in front of them, `a_batch` and `b_batch`, broadcast to
-// `out_batch`.
+// Matrix products. The matrices of `a` are [rows, depth] and those of `b` are [depth, columns],
+// each the other way round if transposed. The axes in front of them, `a_batch` and `b_batch`,
+// broadcast to `out_batch`.
 #pragma once
 
 #include "cc/api/support/arguments.h"

@@ -46,7 +46,8 @@ Status Unique(Input x, ResizedOutput values, Output indices, Size outer, Size co
   REQUIRE_TENSOR(indices, DType::kInt32, count);
   return WithElements(x, [&]<typename T>(const T* elements) {
     ops::DistinctSlices<T> distinct;
-    RETURN_IF_ERROR(ops::Unique({outer, count, inner}, elements, distinct, indices.data<int32_t>()));
+    RETURN_IF_ERROR(
+        ops::Unique({outer, count, inner}, elements, distinct, indices.data<int32_t>()));
     values.Adopt(distinct.values, outer * distinct.count * inner);
     return Status::kOk;
   });
@@ -58,7 +59,8 @@ Status SearchSorted(Input sorted, Input values, Output out, Size rows, Size size
   REQUIRE_TENSOR(values, sorted.dtype(), rows, queries);
   REQUIRE_TENSOR(out, DType::kInt32, rows, queries);
   return WithElements(sorted, [&]<typename T>(const T* elements) {
-    ops::SearchSorted({rows, size, queries}, elements, values.data<T>(), right, out.data<int32_t>());
+    ops::SearchSorted({rows, size, queries}, elements, values.data<T>(), right,
+                      out.data<int32_t>());
     return Status::kOk;
   });
 }
@@ -76,8 +78,7 @@ Status NonMaxSuppressionV3(Input boxes, Input scores, ResizedOutput selected_ind
                            Size max_output_size, Real iou_threshold, Real score_threshold) {
   ops::Selection selection;
   RETURN_IF_ERROR(Suppress(boxes, scores, selected_indices,
-                           {count, max_output_size, iou_threshold, score_threshold},
-                           selection));
+                           {count, max_output_size, iou_threshold, score_threshold}, selection));
   selected_indices.Adopt(selection.indices, selection.count);
   return Status::kOk;
 }
@@ -88,8 +89,7 @@ Status NonMaxSuppressionV4(Input boxes, Input scores, ResizedOutput selected_ind
   REQUIRE_TENSOR(valid_outputs, DType::kInt32, 1);
   ops::Selection selection;
   RETURN_IF_ERROR(Suppress(boxes, scores, selected_indices,
-                           {count, max_output_size, iou_threshold, score_threshold},
-                           selection));
+                           {count, max_output_size, iou_threshold, score_threshold}, selection));
   const int32_t length = pad_to_max_output_size ? max_output_size : selection.count;
   Buffer<int32_t> padded;
   RETURN_IF_ERROR(padded.Allocate(length));
@@ -105,9 +105,9 @@ Status NonMaxSuppressionV5(Input boxes, Input scores, ResizedOutput selected_ind
                            Real iou_threshold, Real score_threshold, Real soft_nms_sigma) {
   RETURN_IF_ERROR(selected_scores.RequireDType(DType::kFloat32));
   ops::Selection selection;
-  RETURN_IF_ERROR(Suppress(
-      boxes, scores, selected_indices,
-      {count, max_output_size, iou_threshold, score_threshold, soft_nms_sigma}, selection));
+  RETURN_IF_ERROR(Suppress(boxes, scores, selected_indices,
+                           {count, max_output_size, iou_threshold, score_threshold, soft_nms_sigma},
+                           selection));
   selected_indices.Adopt(selection.indices, selection.count);
   selected_scores.Adopt(selection.scores, selection.count);
   return Status::kOk;

@@ -19,8 +19,8 @@ constexpr int64_t kMaxCount = std::numeric_limits<int32_t>::max();
 template <typename... Factors>
 constexpr int64_t SaturatingProduct(int64_t product, Factors... factors) {
   constexpr int64_t kLimit = int64_t{1} << 48;
-  ((product = __builtin_mul_overflow(product, factors, &product) ? kLimit
-                                                                 : std::min(product, kLimit)),
+  ((product =
+        __builtin_mul_overflow(product, factors, &product) ? kLimit : std::min(product, kLimit)),
    ...);
   return product;
 }

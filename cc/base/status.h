@@ -51,11 +51,11 @@ const char* LastError();
 }  // namespace kernels
 
 // Refuses the call unless `condition` holds. The message names the argument and its value.
-#define REQUIRE(condition, format, ...)                                                 \
-  do {                                                                                  \
-    if (!(condition)) [[unlikely]] {                                                    \
+#define REQUIRE(condition, format, ...)                                                   \
+  do {                                                                                    \
+    if (!(condition)) [[unlikely]] {                                                      \
       return ::kernels::Fail(::kernels::Status::kInvalidArgument, format, {__VA_ARGS__}); \
-    }                                                                                   \
+    }                                                                                     \
   } while (false)
 
 #define RETURN_IF_ERROR(...)                                                                \

@@ -42,7 +42,8 @@ void* Allocate(int64_t bytes) {
   void* memory = TryAllocate(bytes);
   if (memory == nullptr && EmptyCache()) memory = TryAllocate(bytes);
   if (memory == nullptr) {
-    static_cast<void>(Fail(Status::kOutOfMemory, "out of memory: asked for {} bytes, with {} in use",
+    static_cast<void>(Fail(Status::kOutOfMemory,
+                           "out of memory: asked for {} bytes, with {} in use",
                            {bytes, bytes_in_use}));
     return nullptr;
   }

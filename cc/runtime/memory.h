@@ -19,8 +19,8 @@ void Free(void* memory);
 // Counts a block from malloc as ours, so that Free may release it.
 void AdoptAllocation(void* memory);
 
-// Has the sanitized build refuse `failures` allocations after the next `successes`. Returns how many
-// failures were left of the previous plan.
+// Has the sanitized build refuse `failures` allocations after the next `successes`. Returns how
+// many failures were left of the previous plan.
 int32_t PlanFailures(int32_t successes, int32_t failures);
 
 size_t BytesInUse();

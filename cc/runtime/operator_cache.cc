@@ -79,8 +79,8 @@ Status CacheLease::Acquire(const Tensor& weights, const CacheKey& key,
     CacheValue value;
     RETURN_IF_ERROR(make(value));
     entry = created.Release();
-    *entry = {std::exchange(BucketOf(weights.id), entry), weights.id, key, value, 0, 0,
-              weights.exposed};
+    *entry = {
+        std::exchange(BucketOf(weights.id), entry), weights.id, key, value, 0, 0, weights.exposed};
     cached_bytes += value.bytes;
   }
   entry->last_use = ++uses;

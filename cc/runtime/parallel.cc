@@ -38,8 +38,8 @@ void RunTask(void* context, size_t thread, size_t task) {
 }  // namespace
 
 Status SetThreadCount(int32_t threads) {
-  REQUIRE(threads >= 1 && threads <= kMaxThreads, "threads is {}, but must be 1 to {}",
-          threads, kMaxThreads);
+  REQUIRE(threads >= 1 && threads <= kMaxThreads, "threads is {}, but must be 1 to {}", threads,
+          kMaxThreads);
   pthreadpool_destroy(std::exchange(pool, nullptr));
   thread_count = 1;
   if (threads == 1) return Status::kOk;

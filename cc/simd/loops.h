@@ -22,7 +22,8 @@ ALWAYS_INLINE void Unroll(const Body& body) {
 }
 
 // Steps through memory with one addition for each step. Left to itself the compiler keeps every
-// multiple of the step in a variable, and V8 spills those. It may pass over addresses outside an array.
+// multiple of the step in a variable, and V8 spills those. It may pass over addresses outside an
+// array.
 template <typename T>
 class Cursor {
  public:
@@ -31,7 +32,8 @@ class Cursor {
 
   ALWAYS_INLINE T* Next() {
     asm("" : "+r"(address_));
-    return reinterpret_cast<T*>(std::exchange(address_, address_ + step_));  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<T*>(
+        std::exchange(address_, address_ + step_));  // NOLINT(performance-no-int-to-ptr)
   }
 
  private:

@@ -133,7 +133,8 @@ ALWAYS_INLINE Vec<float> LogOf(Logarithm split) {
 
 // Within 1.5 ulp.
 ALWAYS_INLINE Vec<float> Exp(Vec<float> x) {
-  const internal::Exponential e = internal::SplitExponential(Clamp(x, Constant<-104.0f>(), Constant<89.0f>()));
+  const internal::Exponential e =
+      internal::SplitExponential(Clamp(x, Constant<-104.0f>(), Constant<89.0f>()));
   // 2^n in two halves, since at either end of the range it is no float itself.
   const Vec<uint32_t> both = e.biased_n + Constant<127U>();
   const Vec<uint32_t> half = both >> 1;
@@ -149,7 +150,8 @@ ALWAYS_INLINE Vec<float> ExpOfNonPositive(Vec<float> x) {
 
 // e^x - 1, within 2.5 ulp.
 ALWAYS_INLINE Vec<float> Expm1(Vec<float> x) {
-  const internal::Exponential e = internal::SplitExponential(Clamp(x, Constant<-20.0f>(), Constant<89.0f>()));
+  const internal::Exponential e =
+      internal::SplitExponential(Clamp(x, Constant<-20.0f>(), Constant<89.0f>()));
   // Half of 2^n, which is still a float for the largest results.
   const Vec<float> half = BitCast<float>((e.biased_n - 1) << 23);
   const Vec<float> result = MulAdd(half, e.fraction, half - Constant<0.5f>()) * 2.0f;
@@ -158,7 +160,8 @@ ALWAYS_INLINE Vec<float> Expm1(Vec<float> x) {
 
 // Within 3 ulp. Results below 2^-126 may become 0.
 ALWAYS_INLINE Vec<float> Sigmoid(Vec<float> x) {
-  const internal::Exponential e = internal::SplitExponential(Clamp(-x, Constant<-88.0f>(), Constant<89.0f>()));
+  const internal::Exponential e =
+      internal::SplitExponential(Clamp(-x, Constant<-88.0f>(), Constant<89.0f>()));
   const Vec<float> one = Constant<1.0f>();
   return one / MulAdd(e.power(), e.fraction + one, one);
 }
@@ -196,7 +199,8 @@ ALWAYS_INLINE Vec<float> Log1p(Vec<float> x) {
   const Vec<float> sum = x + Constant<1.0f>();
   // What rounding took from the sum, times the slope there. At -1 and infinity that is NaN.
   const Vec<float> correction = (x - (sum - Constant<1.0f>())) / sum;
-  const Vec<float> result = Log(sum) + (Abs(correction) < Constant<1.0f>() ? correction : Splat(0.0f));
+  const Vec<float> result =
+      Log(sum) + (Abs(correction) < Constant<1.0f>() ? correction : Splat(0.0f));
   return x == 0.0f ? x : result;
 }
 

@@ -25,7 +25,7 @@ ALWAYS_INLINE Vec<float> PowOfMagnitude(Vec<float> a, Vec<float> y) {
   const Vec<double> shifted = t + kShift;
   const Vec<double> r = (t - (shifted - kShift)) * std::numbers::ln2;
   const Vec<double> exp = Polynomial<1.0, 1.0, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720,
-                                 1.0 / 5040, 1.0 / 40320>(r);
+                                     1.0 / 5040, 1.0 / 40320>(r);
   const Vec<float> result = Convert<float>(exp * BitCast<double>(BitCast<uint64_t>(shifted) << 52));
   const Vec<float> log2 = Convert<float>(t);
   return Abs(log2) > 200.0f ? KeepGreater(log2 * kInfinity, Splat(0.0f)) : result;

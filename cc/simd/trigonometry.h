@@ -24,8 +24,8 @@ ALWAYS_INLINE Vec<float> ShiftedSin(Vec<float> x, float phase) {
   const Vec<float> shifted = x * std::numbers::inv_pi_v<float> + phase + kShift;
   const Vec<double> turns = Convert<double>(shifted - kShift - phase);
   const Vec<float> r = Convert<float>(Convert<double>(x) - turns * kPiHigh - turns * kPiLow);
-  const Vec<float> sine = r * Polynomial<1.0f, -0.166666672f, 0.00833335053f,
-                                         -0.000198431007f, 0.00000276278615f, -2.55243418e-8f>(r * r);
+  const Vec<float> sine = r * Polynomial<1.0f, -0.166666672f, 0.00833335053f, -0.000198431007f,
+                                         0.00000276278615f, -2.55243418e-8f>(r * r);
   return BitCast<float>(BitCast<uint32_t>(sine) ^ (BitCast<uint32_t>(shifted) << 31));
 }
 

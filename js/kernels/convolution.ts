@@ -47,7 +47,10 @@ function plan2D(
   const { batchSize: batch, inChannels, outChannels, outShape } = info;
   requireChannels(name, inChannels, filterShape);
   const layout = dataFormat === 'NCHW' ? 'nchw' : 'nhwc';
-  return { geometry: { layout, batch, inChannels, outChannels, window: window2D(name, info) }, outShape };
+  return {
+    geometry: { layout, batch, inChannels, outChannels, window: window2D(name, info) },
+    outShape,
+  };
 }
 
 function plan3D(
@@ -107,7 +110,12 @@ kernel<tf.Conv3DInputs, Attrs3D>(tf.Conv3D, (backend, { x, filter }, attrs) => {
   const { geometry, outShape } = plan3D(tf.Conv3D, x.shape, filter.shape, attrs);
   const dtype = tf.upcastType(x.dtype, filter.dtype);
   const out = backend.makeOutput(outShape, dtype);
-  backend.kernels.Conv3D(asDType(backend, x, dtype), asDType(backend, filter, dtype), out, geometry);
+  backend.kernels.Conv3D(
+    asDType(backend, x, dtype),
+    asDType(backend, filter, dtype),
+    out,
+    geometry,
+  );
   return out;
 });
 
@@ -131,7 +139,12 @@ function gradients<Name extends string, Attrs, Geometry>(
       const { geometry, outShape } = plan(forInput, attrs.inputShape, filter.shape, attrs);
       requireShape(forInput, 'dy', dy, outShape);
       const grad = backend.makeOutput(attrs.inputShape, 'float32');
-      entryPoints(backend)[forInput](asFloat(backend, dy), asFloat(backend, filter), grad, geometry);
+      entryPoints(backend)[forInput](
+        asFloat(backend, dy),
+        asFloat(backend, filter),
+        grad,
+        geometry,
+      );
       return grad;
     },
   );

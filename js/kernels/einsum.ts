@@ -39,7 +39,10 @@ function summed(backend: BackendWasm, term: Term, needed: number[]): Term {
 /** The product of two terms that have no axis to sum over. */
 function multiplied(backend: BackendWasm, terms: Term[], labels: number[]): Term {
   const [a, b] = terms.map((term) => arranged(backend, term, labels));
-  const tensor = backend.makeOutput(backend_util.assertAndGetBroadcastShape(a.shape, b.shape), a.dtype);
+  const tensor = backend.makeOutput(
+    backend_util.assertAndGetBroadcastShape(a.shape, b.shape),
+    a.dtype,
+  );
   backend.kernels.Multiply(a, b, tensor, a.shape, b.shape, tensor.shape);
   return { tensor, labels };
 }
@@ -66,7 +69,10 @@ function contracted(backend: BackendWasm, a: Term, b: Term, output: number[]): T
 }
 
 kernel<tf.EinsumInputs, tf.EinsumAttrs>(tf.Einsum, (backend, inputs, { equation }) => {
-  const { allDims, summedDims, idDims } = backend_util.decodeEinsumEquation(equation, inputs.length);
+  const { allDims, summedDims, idDims } = backend_util.decodeEinsumEquation(
+    equation,
+    inputs.length,
+  );
   const output = allDims.map((_, label) => label).filter((label) => !summedDims.includes(label));
   inputs.forEach(({ shape }, i) => {
     if (shape.length === idDims[i].length) return;

@@ -31,14 +31,17 @@ for (const name of [tf.ResizeBilinear, tf.ResizeNearestNeighbor] as const) {
 }
 
 for (const name of [tf.ResizeBilinearGrad, tf.ResizeNearestNeighborGrad] as const) {
-  kernel<tf.ResizeBilinearGradInputs, tf.ResizeBilinearGradAttrs>(name, (backend, inputs, attrs) => {
-    const { images, dy } = inputs;
-    const sizes = resampling(images, attrs.size ?? dy.shape.slice(1));
-    requireShape(name, 'dy', dy, outShape(sizes));
-    const dx = backend.makeOutput(images.shape, 'float32');
-    backend.kernels[name](dy, dx, sizes, attrs.alignCorners, attrs.halfPixelCenters);
-    return dx;
-  });
+  kernel<tf.ResizeBilinearGradInputs, tf.ResizeBilinearGradAttrs>(
+    name,
+    (backend, inputs, attrs) => {
+      const { images, dy } = inputs;
+      const sizes = resampling(images, attrs.size ?? dy.shape.slice(1));
+      requireShape(name, 'dy', dy, outShape(sizes));
+      const dx = backend.makeOutput(images.shape, 'float32');
+      backend.kernels[name](dy, dx, sizes, attrs.alignCorners, attrs.halfPixelCenters);
+      return dx;
+    },
+  );
 }
 
 kernel<tf.CropAndResizeInputs, tf.CropAndResizeAttrs>(

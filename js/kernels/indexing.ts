@@ -11,7 +11,10 @@ const { sizeFromShape } = util;
 type Tensor = tf.TensorInfo;
 
 /** The axes of `shape` that `indices` addresses, the number of slices, and the size of each. */
-function slicesOf(indices: Tensor, shape: number[]): [shape: number[], count: number, width: number] {
+function slicesOf(
+  indices: Tensor,
+  shape: number[],
+): [shape: number[], count: number, width: number] {
   const isMatrix = indices.shape.length > 1;
   const depth = isMatrix ? indices.shape[indices.shape.length - 1] : 1;
   const count = sizeFromShape(isMatrix ? indices.shape.slice(0, -1) : indices.shape);

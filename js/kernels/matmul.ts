@@ -16,7 +16,9 @@ function plan(
   { transposeA = false, transposeB = false }: Transposes,
 ): { geometry: MatMulGeometry; outShape: number[] } {
   if (a.length < 2 || b.length < 2) {
-    throw new Error(`${name}: a and b have the ranks ${a.length} and ${b.length}, but need 2 or more`);
+    throw new Error(
+      `${name}: a and b have the ranks ${a.length} and ${b.length}, but need 2 or more`,
+    );
   }
   const rows = a[a.length - (transposeA ? 1 : 2)];
   const depth = a[a.length - (transposeA ? 2 : 1)];

@@ -69,7 +69,12 @@ function readPartitions(
   const first = types[0] === 'FIRST_DIM_SIZE' ? 1 : 0;
   const kinds = types.slice(first);
   const known = kinds.every((kind) => kind === 'ROW_SPLITS' || kind === 'VALUE_ROWIDS');
-  if (!known || kinds.length === 0 || types[0] === 'VALUE_ROWIDS' || types.length !== tensors.length) {
+  if (
+    !known ||
+    kinds.length === 0 ||
+    types[0] === 'VALUE_ROWIDS' ||
+    types.length !== tensors.length
+  ) {
     throw new Error(
       `RaggedTensorToTensor: rowPartitionTypes is [${types.join(', ')}], but must be ROW_SPLITS or ` +
         `VALUE_ROWIDS for each tensor, and start with ROW_SPLITS or FIRST_DIM_SIZE`,
@@ -128,6 +133,9 @@ kernel<tf.RaggedTensorToTensorInputs, tf.RaggedTensorToTensorAttrs>(
       rows,
       sizeFromShape(item),
     );
-    return backend.resized(out, () => [...(backend.readSync(outShape.dataId) as Int32Array), ...item]);
+    return backend.resized(out, () => [
+      ...(backend.readSync(outShape.dataId) as Int32Array),
+      ...item,
+    ]);
   },
 );

@@ -66,7 +66,10 @@ kernel<tf.SparseReshapeInputs>(tf.SparseReshape, (backend, inputs) => {
   const [count] = inputs.inputIndices.shape;
   const out = backend.makeOutput([count, newShape.length], 'int32');
   backend.kernels.SparseReshape(inputs.inputIndices, out, count, shape, newShape);
-  return [out, backend.makeOutput([newShape.length], 'int32', undefined, Int32Array.from(newShape))];
+  return [
+    out,
+    backend.makeOutput([newShape.length], 'int32', undefined, Int32Array.from(newShape)),
+  ];
 });
 
 for (const name of [tf.SparseSegmentSum, tf.SparseSegmentMean] as const) {

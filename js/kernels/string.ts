@@ -64,7 +64,9 @@ kernel<tf.StringNGramsInputs, tf.StringNGramsAttrs>(
     const splits = backend.readSync(dataSplits.dataId) as Int32Array;
     requireSplits(splits, tokens.length);
     if (!attrs.nGramWidths.every((width) => Number.isInteger(width) && width > 0)) {
-      throw new Error(`StringNGrams: nGramWidths is ${attrs.nGramWidths}, but takes positive integers`);
+      throw new Error(
+        `StringNGrams: nGramWidths is ${attrs.nGramWidths}, but takes positive integers`,
+      );
     }
     const marks = [attrs.separator, attrs.leftPad, attrs.rightPad].map((text) =>
       tf.util.encodeString(text),

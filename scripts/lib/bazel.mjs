@@ -10,7 +10,10 @@ export const emscriptenCache = join(cache, 'emscripten-4.0.9');
 /** Bazel's helper programs find the environment's libraries only from inside it. */
 function installBase(compiler) {
   const installs = join(compiler, 'share', 'bazel', 'install');
-  return join(installs, readdirSync(installs).find((name) => /^[0-9a-f]{32}$/.test(name)));
+  return join(
+    installs,
+    readdirSync(installs).find((name) => /^[0-9a-f]{32}$/.test(name)),
+  );
 }
 
 function bazel(args) {

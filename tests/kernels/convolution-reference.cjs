@@ -65,7 +65,12 @@ function reference(conv, given) {
       }
     }
   });
-  return { shape, values, magnitudes, bounds: magnitudes.map((sum, i) => sum * (terms[i] + 1) * EPSILON) };
+  return {
+    shape,
+    values,
+    magnitudes,
+    bounds: magnitudes.map((sum, i) => sum * (terms[i] + 1) * EPSILON),
+  };
 }
 
 module.exports = { EPSILON, reference, shapesOf };

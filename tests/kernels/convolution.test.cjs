@@ -1,6 +1,16 @@
 // The entry points against their definitions, over geometry that no tf op would ask for too, and then
 // the tf ops against the cpu backend.
-const { arb, builders, expectSameAsCpu, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+const {
+  arb,
+  builders,
+  expectSameAsCpu,
+  expectValues,
+  fc,
+  forAll,
+  sample,
+  testCases,
+  tf,
+} = require('../support/index.cjs');
 const { EPSILON, reference, shapesOf } = require('./convolution-reference.cjs');
 
 const { R, iota, train } = builders;
@@ -63,7 +73,8 @@ const KINDS = {
 function geometryOf({ axes, batch, inChannels, outChannels }) {
   const window = {};
   [...axes].reverse().forEach((each, i) => {
-    for (const name of ['in', 'out', 'filter', 'stride', 'dilation']) window[name + 'WHD'[i]] = each[name];
+    for (const name of ['in', 'out', 'filter', 'stride', 'dilation'])
+      window[name + 'WHD'[i]] = each[name];
     window[['padLeft', 'padTop', 'padFront'][i]] = each.pad;
   });
   return { layout: 'nhwc', batch, inChannels, outChannels, window };
@@ -78,7 +89,9 @@ const COMPUTATIONS = {
 
 function compute(computation, conv, options) {
   const [roles, ...entryPoints] = COMPUTATIONS[computation];
-  const inputs = roles.map((role, i) => sample(shapesOf(conv)[role], { seed: conv.seed + i, ...options }));
+  const inputs = roles.map((role, i) =>
+    sample(shapesOf(conv)[role], { seed: conv.seed + i, ...options }),
+  );
   const expected = reference(conv, { [roles[0]]: inputs[0], [roles[1]]: inputs[1] });
   // Whatever is left unwritten shows.
   const actual = sample(expected.shape, { min: 1e6, max: 2e6, dtype: options?.dtype }).tensor();
@@ -120,7 +133,11 @@ describe.each(Object.keys(COMPUTATIONS))('the %s', (computation) => {
 
 test('an int32 volume is exact beyond 2^24', () => {
   const holds = (conv) => {
-    const { actual, expected } = compute('convolution', conv, { dtype: 'int32', min: -1e6, max: 1e6 });
+    const { actual, expected } = compute('convolution', conv, {
+      dtype: 'int32',
+      min: -1e6,
+      max: 1e6,
+    });
     expectValues(actual, Int32Array.from(expected.values));
   };
   forAll(KINDS['three dimensions'][0], holds, { runs: 15 });
@@ -128,7 +145,13 @@ test('an int32 volume is exact beyond 2^24', () => {
 
 test('padding and strides far beyond the image cost nothing', () => {
   const far = { in: 3, out: 3, filter: 2, stride: 2 ** 28, dilation: 1, pad: 2 ** 28 };
-  const conv = { axes: [far, { ...far, dilation: 2 ** 28 }], batch: 1, inChannels: 16, outChannels: 9, seed: 1 };
+  const conv = {
+    axes: [far, { ...far, dilation: 2 ** 28 }],
+    batch: 1,
+    inChannels: 16,
+    outChannels: 9,
+    seed: 1,
+  };
   for (const computation of Object.keys(COMPUTATIONS)) {
     const { actual, expected } = compute(computation, conv);
     expectValues(actual, expected, { tolerance: { absolute: expected.bounds } });
@@ -148,22 +171,44 @@ describe('the ops agree with the cpu backend', () => {
     const inShape = last ? [batch, height, width, inChannels] : [batch, inChannels, height, width];
     const filterShape = [...window, inChannels, outChannels];
     const format = last ? 'channelsLast' : 'channelsFirst';
-    const { outShape } = tf.backend_util.computeConv2DInfo(inShape, filterShape, attrs.strides, 1, attrs.pad, undefined, false, format);
-    const [x, filter, dy] = [inShape, filterShape, outShape].map((shape, i) => sample(shape, { kind: 'exact', seed: seed + i }));
+    const { outShape } = tf.backend_util.computeConv2DInfo(
+      inShape,
+      filterShape,
+      attrs.strides,
+      1,
+      attrs.pad,
+      undefined,
+      false,
+      format,
+    );
+    const [x, filter, dy] = [inShape, filterShape, outShape].map((shape, i) =>
+      sample(shape, { kind: 'exact', seed: seed + i }),
+    );
     return { x, filter, dy, attrs };
   });
 
   test('conv2d and its gradients, in both layouts', () => {
-    forAll(layer, ({ x, filter, dy, attrs: { strides, pad, dataFormat } }) => {
-      const op = (x, filter) => tf.conv2d(x, filter, strides, pad, dataFormat);
-      const run = (x, filter, dy) => [op(x, filter), ...tf.grads(op)([x, filter], dy)];
-      expectSameAsCpu(run, [x, filter, dy], { tolerance: 0 });
-    }, { runs: 20 });
+    forAll(
+      layer,
+      ({ x, filter, dy, attrs: { strides, pad, dataFormat } }) => {
+        const op = (x, filter) => tf.conv2d(x, filter, strides, pad, dataFormat);
+        const run = (x, filter, dy) => [op(x, filter), ...tf.grads(op)([x, filter], dy)];
+        expectSameAsCpu(run, [x, filter, dy], { tolerance: 0 });
+      },
+      { runs: 20 },
+    );
   });
 
   const ACTIVATIONS = ['linear', 'relu', 'relu6', 'prelu', 'leakyrelu', 'sigmoid', 'elu'];
   const fused = (x, filter, bias, slopes, attrs) =>
-    tf.fused.conv2d({ x, filter, bias, preluActivationWeights: slopes, leakyreluAlpha: 0.25, ...attrs });
+    tf.fused.conv2d({
+      x,
+      filter,
+      bias,
+      preluActivationWeights: slopes,
+      leakyreluAlpha: 0.25,
+      ...attrs,
+    });
 
   test.each(ACTIVATIONS)('fused.conv2d with %s, and any bias that broadcasts', (activation) => {
     const withOperands = layer.chain((each) => {
@@ -172,28 +217,50 @@ describe('the ops agree with the cpu backend', () => {
       const image = fc.tuple(...shape.slice(1).map((size) => arb.oneOf(1, size)));
       // With channels first, the op itself refuses all but vectors.
       const last = each.attrs.dataFormat === 'NHWC';
-      const [bias, slopes] = last ? [arb.broadcastingTo(shape), fc.oneof(vector, image)] : [vector, vector];
+      const [bias, slopes] = last
+        ? [arb.broadcastingTo(shape), fc.oneof(vector, image)]
+        : [vector, vector];
       const data = (shapes) => arb.data(shapes, { kind: 'exact' });
       return fc.tuple(only(each), fc.option(data(bias), { nil: undefined }), data(slopes));
     });
-    forAll(withOperands, ([{ x, filter, attrs }, bias, slopes]) => {
-      expectSameAsCpu(fused, [x, filter, bias, slopes, { activation, ...attrs }], { tolerance: 1e-6 });
-    }, { runs: 8 });
+    forAll(
+      withOperands,
+      ([{ x, filter, attrs }, bias, slopes]) => {
+        expectSameAsCpu(fused, [x, filter, bias, slopes, { activation, ...attrs }], {
+          tolerance: 1e-6,
+        });
+      },
+      { runs: 8 },
+    );
   });
 
   test.each(['relu6', 'prelu'])("fused.conv2d with %s after Winograd's algorithm", (activation) => {
     const shapes = [[2, 11, 14, 13], [3, 3, 13, 18], [18], [18]];
     const inputs = shapes.map((shape, seed) => sample(shape, { seed, min: -1, max: 1 }));
-    expectSameAsCpu(fused, [...inputs, { activation, strides: 1, pad: 'same' }], { tolerance: 1e-4 });
+    expectSameAsCpu(fused, [...inputs, { activation, strides: 1, pad: 'same' }], {
+      tolerance: 1e-4,
+    });
   });
 
   test('conv3d and its gradients', () => {
-    const attrs = { strides: fc.tuple(int(1, 3), int(1, 3), int(1, 3)), pad: arb.oneOf('same', 'valid') };
-    forAll({ ...attrs, side: int(1, 3) }, ({ strides, pad, side }) => {
-      const op = (x, filter) => tf.conv3d(x, filter, strides, pad);
-      const inputs = [[2, 4, 5, 6, 2], [side, 2, side, 2, 3]].map((shape) => sample(shape, { kind: 'exact' }));
-      expectSameAsCpu((...both) => [op(...both), ...tf.grads(op)(both)], inputs, { tolerance: 0 });
-    }, { runs: 10 });
+    const attrs = {
+      strides: fc.tuple(int(1, 3), int(1, 3), int(1, 3)),
+      pad: arb.oneOf('same', 'valid'),
+    };
+    forAll(
+      { ...attrs, side: int(1, 3) },
+      ({ strides, pad, side }) => {
+        const op = (x, filter) => tf.conv3d(x, filter, strides, pad);
+        const inputs = [
+          [2, 4, 5, 6, 2],
+          [side, 2, side, 2, 3],
+        ].map((shape) => sample(shape, { kind: 'exact' }));
+        expectSameAsCpu((...both) => [op(...both), ...tf.grads(op)(both)], inputs, {
+          tolerance: 0,
+        });
+      },
+      { runs: 10 },
+    );
   });
 });
 
@@ -241,7 +308,10 @@ testCases([
     run: (tf) => {
       const [x, filter, bias] = [R(tf, [1, 2, 4, 5]), R(tf, [3, 3, 2, 3], 2), R(tf, [3], 3)];
       const attrs = { strides: 1, pad: 'same', dataFormat: 'NCHW', activation: 'relu' };
-      return [tf.conv2d(x, filter, 1, 'same', 'NCHW'), tf.fused.conv2d({ x, filter, bias, ...attrs })];
+      return [
+        tf.conv2d(x, filter, 1, 'same', 'NCHW'),
+        tf.fused.conv2d({ x, filter, bias, ...attrs }),
+      ];
     },
   },
   {
@@ -262,7 +332,14 @@ testCases([
     what: 'One filter gives correct results as image and batch size change between calls.',
     run: (tf) => {
       const [dense, depthwise] = [R(tf, [3, 3, 2, 2], 2), R(tf, [3, 3, 2, 1], 3)];
-      const sizes = [[1, 9, 9], [3, 9, 9], [1, 4, 12], [2, 12, 4], [1, 3, 3], [1, 9, 9]];
+      const sizes = [
+        [1, 9, 9],
+        [3, 9, 9],
+        [1, 4, 12],
+        [2, 12, 4],
+        [1, 3, 3],
+        [1, 9, 9],
+      ];
       return sizes.flatMap((size, i) => {
         const x = R(tf, [...size, 2], i);
         return [tf.conv2d(x, dense, 2, 'same'), tf.depthwiseConv2d(x, depthwise, 2, 'same')];

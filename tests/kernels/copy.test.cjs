@@ -70,7 +70,9 @@ describe('slice', () => {
   test('copies runs of every length in bytes', () => {
     const x = sample([5, 600], { dtype: 'bool' });
     for (const length of [...iota(140), 511, 512, 513]) {
-      const expected = iota(5).flatMap((row) => [...x.values.slice(row * 600 + 3).slice(0, length)]);
+      const expected = iota(5).flatMap((row) => [
+        ...x.values.slice(row * 600 + 3).slice(0, length),
+      ]);
       expectValues(tf.slice(x.tensor(), [0, 3], [5, length]), expected);
     }
   });
@@ -83,7 +85,8 @@ describe('slice', () => {
 
 test('stridedSlice agrees with the cpu backend', () => {
   const stride = arb.oneOf(1, 1, 2, 3, -1, -2);
-  const range = (length) => fc.tuple(arb.int(0, length >> 1), arb.int(length >> 1, length + 1), stride);
+  const range = (length) =>
+    fc.tuple(arb.int(0, length >> 1), arb.int(length >> 1, length + 1), stride);
   forAll(
     { data: withEachAxis(range, anyDType), masks: pair(0, 31) },
     ({ data: [x, ranges], masks }) => {
@@ -96,8 +99,10 @@ test('stridedSlice agrees with the cpu backend', () => {
 });
 
 test('reverse agrees with the cpu backend', () => {
-  forAll(withEachAxis(() => fc.boolean()), ([x, chosen]) =>
-    expectSameAsCpu(tf.reverse, [x, iota(chosen.length).filter((axis) => chosen[axis])]),
+  forAll(
+    withEachAxis(() => fc.boolean()),
+    ([x, chosen]) =>
+      expectSameAsCpu(tf.reverse, [x, iota(chosen.length).filter((axis) => chosen[axis])]),
   );
 });
 

@@ -17,8 +17,13 @@ function drawn(image, options) {
 }
 
 test('draw agrees with the cpu backend', () => {
-  const shape = fc.tuple(arb.int(1, 4), arb.int(1, 4), arb.oneOf([], 1, 3, 4)).map((dims) => dims.flat());
-  const x = fc.oneof(arb.data(shape, { min: 0, max: 1 }), arb.data(shape, { dtype: 'int32', min: 0, max: 255 }));
+  const shape = fc
+    .tuple(arb.int(1, 4), arb.int(1, 4), arb.oneOf([], 1, 3, 4))
+    .map((dims) => dims.flat());
+  const x = fc.oneof(
+    arb.data(shape, { min: 0, max: 1 }),
+    arb.data(shape, { dtype: 'int32', min: 0, max: 255 }),
+  );
   forAll({ x, alpha: arb.oneOf(undefined, 0.3, 1) }, ({ x, alpha }) => {
     const draw = () => drawn(x.tensor(), { imageOptions: { alpha } });
     expect(draw()).toEqual(onCpu(draw));
@@ -37,7 +42,9 @@ test('draw leaves the image to its owner', () => {
 
 test('draw names a value out of range, and a context that it cannot use', () => {
   expect(() => drawn(tf.tensor([[1.5]]))).toThrow(/holds 1.5/);
-  expect(() => drawn(tf.tensor([[1]]), { contextOptions: { contextType: 'webgl' } })).toThrow(/contextType is webgl/);
+  expect(() => drawn(tf.tensor([[1]]), { contextOptions: { contextType: 'webgl' } })).toThrow(
+    /contextType is webgl/,
+  );
 });
 
 test('pixels come back from fromPixels and toPixels unchanged', async () => {

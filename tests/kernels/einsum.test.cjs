@@ -1,4 +1,13 @@
-const { arb, builders, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+const {
+  arb,
+  builders,
+  expectValues,
+  fc,
+  forAll,
+  sample,
+  testCases,
+  tf,
+} = require('../support/index.cjs');
 
 const { R } = builders;
 const LABELS = [...'abcde'];
@@ -13,7 +22,10 @@ function reference(terms, output, sizes, inputs) {
   const descend = (level) => {
     const label = used[level];
     if (label === undefined) {
-      values[offset(output)] += terms.reduce((all, term, i) => all * inputs[i].values[offset(term)], 1);
+      values[offset(output)] += terms.reduce(
+        (all, term, i) => all * inputs[i].values[offset(term)],
+        1,
+      );
       return;
     }
     for (index[label] = 0; index[label] < sizes[label]; index[label]++) descend(level + 1);
@@ -29,13 +41,18 @@ const equations = fc
 test('einsum follows its definition', () => {
   const arbitraries = {
     equation: equations,
-    sizes: fc.record(Object.fromEntries(LABELS.map((label) => [label, arb.oneOf(2, 3, 4, 5, 1, 2, 3, 0)]))),
+    sizes: fc.record(
+      Object.fromEntries(LABELS.map((label) => [label, arb.oneOf(2, 3, 4, 5, 1, 2, 3, 0)])),
+    ),
     dtype: arb.oneOf('float32', 'int32'),
     seed: arb.seed,
   };
   const holds = ({ equation: [terms, output], sizes, dtype, seed }) => {
     const inputs = terms.map((term, i) =>
-      sample(term.map((label) => sizes[label]), { dtype, kind: 'exact', seed: seed + i }),
+      sample(
+        term.map((label) => sizes[label]),
+        { dtype, kind: 'exact', seed: seed + i },
+      ),
     );
     const equation = `${terms.map((term) => term.join('')).join()}->${output.join('')}`;
     const actual = tf.einsum(equation, ...inputs.map((input) => input.tensor()));
@@ -45,7 +62,9 @@ test('einsum follows its definition', () => {
 });
 
 test('an input of the wrong rank is refused', () => {
-  expect(() => tf.einsum('ij,j->i', R(tf, [2, 3]), R(tf, [3, 1]))).toThrow(/input 1 has the shape \[3, 1\]/);
+  expect(() => tf.einsum('ij,j->i', R(tf, [2, 3]), R(tf, [3, 1]))).toThrow(
+    /input 1 has the shape \[3, 1\]/,
+  );
 });
 
 testCases([

@@ -25,7 +25,11 @@ test.each([tf.Dilation2D, tf.Dilation2DBackpropInput, tf.Dilation2DBackpropFilte
     tf.registerKernel({ ...configs[name], kernelName: theirs });
     configs[name].setupFunc(tf.backend());
 
-    const cases = { geometry: windowGeometry(), dtype: arb.dtype('float32', 'int32'), seed: arb.seed };
+    const cases = {
+      geometry: windowGeometry(),
+      dtype: arb.dtype('float32', 'int32'),
+      seed: arb.seed,
+    };
     forAll(cases, ({ geometry, dtype, seed }) => {
       const { batch, size, filter, channels, strides, dilations, pad } = geometry;
       const shapes = {
@@ -34,7 +38,10 @@ test.each([tf.Dilation2D, tf.Dilation2DBackpropInput, tf.Dilation2DBackpropFilte
         dy: [batch, ...outputSize(geometry), channels],
       };
       const inputs = Object.fromEntries(
-        Object.entries(shapes).map(([key, shape], i) => [key, sample(shape, { dtype, seed: seed + i }).tensor()]),
+        Object.entries(shapes).map(([key, shape], i) => [
+          key,
+          sample(shape, { dtype, seed: seed + i }).tensor(),
+        ]),
       );
       const run = (kernel) => tf.engine().runKernel(kernel, inputs, { strides, dilations, pad });
       expectValues(run(theirs), run(name));

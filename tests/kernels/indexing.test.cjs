@@ -99,17 +99,27 @@ describe('slices at coordinates', () => {
   test('threads keep the order of updates to one row', () => {
     const [indices, updates] = [integers([500, 1], 0, 6), sample([500, 301])];
     expectSameAsCpu(
-      (at, rows) => [tf.scatterND(at, rows, [7, 301]), tf.tensorScatterUpdate(tf.ones([7, 301]), at, rows)],
+      (at, rows) => [
+        tf.scatterND(at, rows, [7, 301]),
+        tf.tensorScatterUpdate(tf.ones([7, 301]), at, rows),
+      ],
       [indices, updates],
     );
   });
 
   test('sparseToDense agrees with the cpu backend', () => {
     const dtype = arb.dtype('float32', 'int32', 'bool', 'string');
-    const geometry = { shape: filled, count: arb.int(0, 9), one: fc.boolean(), dtype, seed: arb.seed };
+    const geometry = {
+      shape: filled,
+      count: arb.int(0, 9),
+      one: fc.boolean(),
+      dtype,
+      seed: arb.seed,
+    };
     forAll(geometry, ({ shape, count, one, dtype, seed }) =>
       expectSameAsCpu(
-        (values, fallback) => tf.sparseToDense(coordinates(count, shape, seed), values, shape, fallback),
+        (values, fallback) =>
+          tf.sparseToDense(coordinates(count, shape, seed), values, shape, fallback),
         [special(one ? [] : [count], dtype, seed), special([], dtype, seed + 1)],
       ),
     );
@@ -157,7 +167,12 @@ describe('unsortedSegmentSum', () => {
 });
 
 test('oneHot agrees with the cpu backend', () => {
-  const indices = arb.data(arb.shape({ large: 5000 }), { dtype: 'int32', kind: 'special', min: -1, max: 9 });
+  const indices = arb.data(arb.shape({ large: 5000 }), {
+    dtype: 'int32',
+    kind: 'special',
+    min: -1,
+    max: 9,
+  });
   const values = arb.oneOf(
     [1, 0, 'int32'],
     [7, -3, 'int32'],
@@ -172,7 +187,10 @@ test('oneHot agrees with the cpu backend', () => {
 });
 
 test('diag agrees with the cpu backend', () => {
-  const x = arb.data(arb.shape({ maxRank: 2, large: 300 }), { dtype: arb.dtype(), kind: 'special' });
+  const x = arb.data(arb.shape({ maxRank: 2, large: 300 }), {
+    dtype: arb.dtype(),
+    kind: 'special',
+  });
   forAll(x, (each) => expectSameAsCpu(tf.diag, [each]));
 });
 
@@ -209,7 +227,10 @@ describe('bincount', () => {
 
 test('empty tensors give empty results', () => {
   const none = i32(tf, [], [0]);
-  expectValues(tf.gather(tf.ones([0, 3]), i32(tf, [], [0, 2]), 1, 1), { shape: [0, 2], values: [] });
+  expectValues(tf.gather(tf.ones([0, 3]), i32(tf, [], [0, 2]), 1, 1), {
+    shape: [0, 2],
+    values: [],
+  });
   expectValues(tf.gather(tf.ones([0, 3]), none), { shape: [0, 3], values: [] });
   expectValues(tf.unsortedSegmentSum(tf.ones([0, 2]), none, 2), iota(4).fill(0));
   expectValues(tf.scatterND(none, tf.ones([0]), [0]), []);

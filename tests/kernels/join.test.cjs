@@ -69,7 +69,9 @@ testCases([
     what: 'Slicing and cloning work while their allocations enlarge the heap.',
     run: (tf) => {
       const x = tf.tile(tf.tensor([[2]]), [6, 1 << 20]);
-      return [...tf.unstack(x), tf.clone(x)].map((t) => tf.slice(tf.reshape(t, [-1]), t.size - 2, 2));
+      return [...tf.unstack(x), tf.clone(x)].map((t) =>
+        tf.slice(tf.reshape(t, [-1]), t.size - 2, 2),
+      );
     },
     expected: Array(7).fill([2, 2]),
   },

@@ -1,4 +1,14 @@
-const { arb, builders, expectSameAsCpu, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+const {
+  arb,
+  builders,
+  expectSameAsCpu,
+  expectValues,
+  fc,
+  forAll,
+  sample,
+  testCases,
+  tf,
+} = require('../support/index.cjs');
 
 const { R, i32 } = builders;
 const int = (min, max) => fc.noBias(arb.int(min, max));
@@ -45,8 +55,13 @@ function products(sizes, options) {
   const batches = arb.broadcastPair({ maxRank: 3, maxDim: 3, large: false });
   return fc.record({ batches, ...flags, seed: arb.seed, ...sizes }).map((each) => {
     const { rows, depth, columns, transposeA, transposeB, seed } = each;
-    const shapes = [transposeA ? [depth, rows] : [rows, depth], transposeB ? [columns, depth] : [depth, columns]];
-    const [a, b] = shapes.map((shape, i) => sample([...each.batches[i], ...shape], { ...options, seed: seed + i }));
+    const shapes = [
+      transposeA ? [depth, rows] : [rows, depth],
+      transposeB ? [columns, depth] : [depth, columns],
+    ];
+    const [a, b] = shapes.map((shape, i) =>
+      sample([...each.batches[i], ...shape], { ...options, seed: seed + i }),
+    );
     return { ...each, a, b };
   });
 }
@@ -63,10 +78,26 @@ const few = arb.oneOf([[], []], [[2], []], [[], [2]], [[2], [2]]);
 
 test.each([
   ['small, with batches that broadcast', SMALL, 60],
-  ['a vector times a matrix', { rows: int(1, 1), depth: int(1, 30), columns: int(1, 4500), batches: few }, 12],
-  ['a matrix times a vector', { rows: int(1, 300), depth: int(1, 300), columns: int(1, 2), batches: few }, 12],
-  ['several blocks of rows', { rows: int(40, 130), depth: int(1, 50), columns: int(1, 90), batches: few }, 12],
-  ['several blocks of columns', { rows: int(2, 9), depth: int(900, 1300), columns: int(33, 90), batches: few }, 8],
+  [
+    'a vector times a matrix',
+    { rows: int(1, 1), depth: int(1, 30), columns: int(1, 4500), batches: few },
+    12,
+  ],
+  [
+    'a matrix times a vector',
+    { rows: int(1, 300), depth: int(1, 300), columns: int(1, 2), batches: few },
+    12,
+  ],
+  [
+    'several blocks of rows',
+    { rows: int(40, 130), depth: int(1, 50), columns: int(1, 90), batches: few },
+    12,
+  ],
+  [
+    'several blocks of columns',
+    { rows: int(2, 9), depth: int(900, 1300), columns: int(33, 90), batches: few },
+    8,
+  ],
 ])('matMul follows its definition: %s', (_, sizes, runs) => {
   forAll(products(sizes), expectProduct, { runs });
 });
@@ -77,7 +108,11 @@ test('int32 is exact, and wraps round', () => {
 
 test('an infinity or a NaN reaches only its own row or column', () => {
   const sizes = { rows: int(1, 8), depth: int(1, 11), columns: int(1, 12), batches: few };
-  const spoils = { value: arb.oneOf(Infinity, -Infinity, NaN), side: arb.oneOf('a', 'b'), at: fc.nat() };
+  const spoils = {
+    value: arb.oneOf(Infinity, -Infinity, NaN),
+    side: arb.oneOf('a', 'b'),
+    at: fc.nat(),
+  };
   forAll({ product: products(sizes), ...spoils }, ({ product, value, side, at }) => {
     product[side].values[at % product[side].size] = value;
     expectProduct(product);
@@ -89,7 +124,9 @@ test.each(['linear', 'relu', 'relu6', 'prelu', 'leakyrelu', 'sigmoid', 'elu'])(
   (activation) => {
     const sizes = { rows: arb.oneOf(1, 2, 7), depth: int(1, 9), columns: int(1, 20), batches: few };
     const withOperands = products(sizes, { kind: 'exact' }).chain((product) => {
-      const operand = arb.data(arb.broadcastingTo([product.rows, product.columns]), { kind: 'exact' });
+      const operand = arb.data(arb.broadcastingTo([product.rows, product.columns]), {
+        kind: 'exact',
+      });
       return fc.tuple(fc.constant(product), fc.option(operand, { nil: undefined }), operand);
     });
     const holds = ([{ a, b, transposeA, transposeB }, bias, slopes]) => {
@@ -112,17 +149,26 @@ testCases([
   {
     what: 'The same weights serve as they are and transposed.',
     run: (tf) => {
- const w = R(tf, [9, 9]);
- return [tf.matMul(w, w), tf.matMul(w, w, false, true)];
-},
+      const w = R(tf, [9, 9]);
+      return [tf.matMul(w, w), tf.matMul(w, w, false, true)];
+    },
   },
   {
     what: 'A fused product with a transposed operand adds the bias to every row.',
-    run: (tf) => [tf.fused.matMul({ a: R(tf, [3, 4]), b: R(tf, [5, 4], 2), transposeB: true, bias: R(tf, [5], 3) })],
+    run: (tf) => [
+      tf.fused.matMul({
+        a: R(tf, [3, 4]),
+        b: R(tf, [5, 4], 2),
+        transposeB: true,
+        bias: R(tf, [5], 3),
+      }),
+    ],
   },
   {
     what: 'Batch axes are broadcast from both operands of a product.',
-    run: (tf) => [tf.matMul(tf.tensor([1, 2], [2, 1, 1, 1]), tf.tensor([10, 20, 30], [1, 3, 1, 1]))],
+    run: (tf) => [
+      tf.matMul(tf.tensor([1, 2], [2, 1, 1, 1]), tf.tensor([10, 20, 30], [1, 3, 1, 1])),
+    ],
     expected: [[10, 20, 30, 20, 40, 60]],
   },
   {

@@ -1,26 +1,45 @@
-const { arb, builders, expectSameAsCpu, expectValues, fc, forAll, sample, testCases, tf } = require('../support/index.cjs');
+const {
+  arb,
+  builders,
+  expectSameAsCpu,
+  expectValues,
+  fc,
+  forAll,
+  sample,
+  testCases,
+  tf,
+} = require('../support/index.cjs');
 
 const { R } = builders;
 const channels = arb.oneOf(1, 2, 3, 4, 5, 8, 17, 37);
-const each = (rank, arbitrary) => fc.array(fc.noBias(arbitrary), { minLength: rank, maxLength: rank });
+const each = (rank, arbitrary) =>
+  fc.array(fc.noBias(arbitrary), { minLength: rank, maxLength: rank });
 
 /** Inputs of `rank` spatial axes, with windows that may reach far into the padding. */
-function poolings(rank, options, { largest = rank === 2 ? 13 : 6, filters = rank === 2 ? 10 : 4 } = {}) {
+function poolings(
+  rank,
+  options,
+  { largest = rank === 2 ? 13 : 6, filters = rank === 2 ? 10 : 4 } = {},
+) {
   const shape = fc
     .tuple(arb.int(1, 2), each(rank, arb.int(1, largest)), channels)
     .map((parts) => parts.flat());
   const infoOf = rank === 2 ? tf.backend_util.computePool2DInfo : tf.backend_util.computePool3DInfo;
-  return fc
-    .record({
-      x: arb.data(shape, options),
-      filter: each(rank, fc.oneof(arb.int(1, 3), arb.int(1, filters))),
-      strides: each(rank, arb.oneOf(1, 1, 2, 2, 3, 5)),
-      pad: arb.oneOf('same', 'same', 'valid', 0, 1, 3),
-    })
-    .map((p) => ({ ...p, out: infoOf(p.x.shape, p.filter, p.strides, 1, p.pad).outShape }))
-    .filter(({ out }) => out.every((size) => size >= 0))
-    // The cpu backend skips a one-pixel window that keeps the shape, even if it is padded.
-    .filter(({ filter, strides }) => filter.some((size) => size > 1) || strides.every((s) => s === 1));
+  return (
+    fc
+      .record({
+        x: arb.data(shape, options),
+        filter: each(rank, fc.oneof(arb.int(1, 3), arb.int(1, filters))),
+        strides: each(rank, arb.oneOf(1, 1, 2, 2, 3, 5)),
+        pad: arb.oneOf('same', 'same', 'valid', 0, 1, 3),
+      })
+      .map((p) => ({ ...p, out: infoOf(p.x.shape, p.filter, p.strides, 1, p.pad).outShape }))
+      .filter(({ out }) => out.every((size) => size >= 0))
+      // The cpu backend skips a one-pixel window that keeps the shape, even if it is padded.
+      .filter(
+        ({ filter, strides }) => filter.some((size) => size > 1) || strides.every((s) => s === 1),
+      )
+  );
 }
 
 /** Long rows and many of them, for the blocks of narrow pixels and for threads. */
@@ -51,8 +70,10 @@ describe('agrees with the cpu backend', () => {
   const special = { dtype: arb.dtype('float32', 'float32', 'int32', 'bool'), kind: 'special' };
   const mean = { tolerance: 2 ** -21 };
 
-  test('maxPool', () => forAll(poolings(2, special), forward(tf.maxPool), { runs: 150, examples: large }));
-  test('avgPool', () => forAll(poolings(2), forward(tf.avgPool, mean), { runs: 100, examples: large }));
+  test('maxPool', () =>
+    forAll(poolings(2, special), forward(tf.maxPool), { runs: 150, examples: large }));
+  test('avgPool', () =>
+    forAll(poolings(2), forward(tf.avgPool, mean), { runs: 100, examples: large }));
   test('maxPool3d', () => forAll(poolings(3, { kind: 'special' }), forward(tf.maxPool3d)));
   test('avgPool3d', () => forAll(poolings(3), forward(tf.avgPool3d, mean)));
 
@@ -72,13 +93,18 @@ describe('agrees with the cpu backend', () => {
   });
 
   test('the gradient of maxPool', () =>
-    forAll(poolings(2, { kind: arb.oneOf('exact', 'special') }), backward(tf.maxPool), { examples: large.slice(1, 3) }));
-  test('the gradient of avgPool', () => forAll(poolings(2), backward(tf.avgPool), { examples: large.slice(2, 3) }));
+    forAll(poolings(2, { kind: arb.oneOf('exact', 'special') }), backward(tf.maxPool), {
+      examples: large.slice(1, 3),
+    }));
+  test('the gradient of avgPool', () =>
+    forAll(poolings(2), backward(tf.avgPool), { examples: large.slice(2, 3) }));
   test('the gradient of avgPool3d', () => forAll(poolings(3), backward(tf.avgPool3d)));
 
   // The cpu backend misplaces the gradient unless a window is as high as it is wide.
   test('the gradient of maxPool3d', () => {
-    const square = poolings(3, { kind: arb.oneOf('exact', 'special') }).filter((p) => p.filter[1] === p.filter[2]);
+    const square = poolings(3, { kind: arb.oneOf('exact', 'special') }).filter(
+      (p) => p.filter[1] === p.filter[2],
+    );
     forAll(square, backward(tf.maxPool3d));
   });
 });
@@ -107,7 +133,9 @@ test('a window of a billion pixels a side covers the image', () => {
   expectValues(pool(tf.maxPool)(x), [6, 6, 6, 6]);
   expectValues(pool(tf.avgPool)(x), [3, 3, 3, 3]);
   expectValues(tf.grad(pool(tf.maxPool))(x), [0, 0, 0, 4]);
-  expectValues(tf.grad(pool(tf.avgPool))(x), Array(4).fill(4e-18), { tolerance: { relative: 1e-6 } });
+  expectValues(tf.grad(pool(tf.avgPool))(x), Array(4).fill(4e-18), {
+    tolerance: { relative: 1e-6 },
+  });
 });
 
 test.each([[[0, 4, 4, 2]], [[1, 0, 4, 2]], [[1, 4, 4, 0]]])('the empty shape %j pools', (shape) => {
@@ -119,23 +147,39 @@ test.each([[[0, 4, 4, 2]], [[1, 0, 4, 2]], [[1, 4, 4, 0]]])('the empty shape %j 
 
 test.each([0, -1, 1.5])('a stride or filter size of %d is refused by name', (size) => {
   const [image, volume] = [R(tf, [1, 4, 4, 1]), R(tf, [1, 4, 4, 4, 1])];
-  const ops = [[tf.maxPool, image], [tf.avgPool, image], [tf.maxPoolWithArgmax, image], [tf.maxPool3d, volume], [tf.avgPool3d, volume]];
+  const ops = [
+    [tf.maxPool, image],
+    [tf.avgPool, image],
+    [tf.maxPoolWithArgmax, image],
+    [tf.maxPool3d, volume],
+    [tf.avgPool3d, volume],
+  ];
   for (const [op, x] of ops) {
     expect(() => op(x, size, 1, 'same')).toThrow(/filterSize/);
     expect(() => op(x, 2, size, 'same')).toThrow(/stride/i);
   }
 });
 
-test.each([['MaxPoolGrad', 4], ['AvgPoolGrad', 4], ['MaxPool3DGrad', 5], ['AvgPool3DGrad', 5]])('%s refuses a dy of the wrong shape', (name, rank) => {
+test.each([
+  ['MaxPoolGrad', 4],
+  ['AvgPoolGrad', 4],
+  ['MaxPool3DGrad', 5],
+  ['AvgPool3DGrad', 5],
+])('%s refuses a dy of the wrong shape', (name, rank) => {
   const input = R(tf, Array(rank).fill(4));
   const attrs = { filterSize: 2, strides: 2, pad: 'valid' };
-  expect(() => tf.engine().runKernel(name, { input, dy: input }, attrs)).toThrow(/dy has the shape/);
+  expect(() => tf.engine().runKernel(name, { input, dy: input }, attrs)).toThrow(
+    /dy has the shape/,
+  );
 });
 
 testCases([
   {
     what: 'A one-pixel pooling window with a stride subsamples the image.',
-    run: (tf) => [tf.maxPool(R(tf, [2, 5, 4, 3]), 1, [3, 2], 'same'), tf.avgPool(R(tf, [2, 4, 4, 2]), 1, 2, 'valid')],
+    run: (tf) => [
+      tf.maxPool(R(tf, [2, 5, 4, 3]), 1, [3, 2], 'same'),
+      tf.avgPool(R(tf, [2, 4, 4, 2]), 1, 2, 'valid'),
+    ],
   },
   {
     what: 'A one-pixel average pooling window honours numeric padding.',

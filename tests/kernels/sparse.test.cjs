@@ -60,7 +60,13 @@ test.each(['sparseSegmentSum', 'sparseSegmentMean'])('%s agrees with the cpu bac
     seed: arb.seed,
   };
   const examples = [
-    { item: [3001], ids: Array.from({ length: 90 }, (_, i) => i % 7), sorted: true, dtype: 'float32', seed: 1 },
+    {
+      item: [3001],
+      ids: Array.from({ length: 90 }, (_, i) => i % 7),
+      sorted: true,
+      dtype: 'float32',
+      seed: 1,
+    },
   ];
   const property = ({ item, ids, sorted, dtype, seed }) => {
     const inputs = [special([5, ...item], dtype, seed), integers([ids.length], 0, 4, seed)];
@@ -73,7 +79,9 @@ test.each(['sparseSegmentSum', 'sparseSegmentMean'])('%s agrees with the cpu bac
 });
 
 test('a huge segment id is out of memory', () => {
-  expect(() => tf.sparse.sparseSegmentSum(tf.ones([1, 4]), [0], [2 ** 31 - 1])).toThrow(/out of memory/);
+  expect(() => tf.sparse.sparseSegmentSum(tf.ones([1, 4]), [0], [2 ** 31 - 1])).toThrow(
+    /out of memory/,
+  );
 });
 
 /** The length of each row, for each of `depth` nested ragged dimensions. */
@@ -82,7 +90,9 @@ const rowLengths = (depth, rows) =>
     ? fc.constant([])
     : fc
         .array(arb.int(0, 3), { minLength: rows, maxLength: rows })
-        .chain((lengths) => rowLengths(depth - 1, total(lengths)).map((inner) => [lengths, ...inner]));
+        .chain((lengths) =>
+          rowLengths(depth - 1, total(lengths)).map((inner) => [lengths, ...inner]),
+        );
 
 const total = (lengths) => lengths.reduce((a, b) => a + b, 0);
 const splitsOf = (lengths) => [0, ...lengths.map((_, row) => total(lengths.slice(0, row + 1)))];
@@ -129,10 +139,16 @@ test('raggedRange agrees with the cpu backend', () => {
 describe('raggedTensorToTensor', () => {
   test('agrees with the cpu backend', () => {
     const forEachLevel = (arbitrary) => fc.array(arbitrary, { minLength: 4, maxLength: 4 });
-    const geometry = { ...ragged, byIds: forEachLevel(fc.boolean()), sizes: forEachLevel(arb.int(-1, 4)) };
+    const geometry = {
+      ...ragged,
+      byIds: forEachLevel(fc.boolean()),
+      sizes: forEachLevel(arb.int(-1, 4)),
+    };
     const property = ({ levels, item, dtype, seed, byIds, sizes }) => {
       const types = levels.map((_, level) => (byIds[level] ? 'VALUE_ROWIDS' : 'ROW_SPLITS'));
-      const partitions = levels.map((lengths, level) => (byIds[level] ? rowIdsOf : splitsOf)(lengths));
+      const partitions = levels.map((lengths, level) =>
+        (byIds[level] ? rowIdsOf : splitsOf)(lengths),
+      );
       if (byIds[0]) {
         types.unshift('FIRST_DIM_SIZE');
         partitions.unshift(levels[0].length);
@@ -140,7 +156,13 @@ describe('raggedTensorToTensor', () => {
       const shape = [...sizes.slice(0, levels.length + 1), ...item];
       expectSameAsCpu(
         (values, fallback) =>
-          tf.raggedTensorToTensor(shape, values, fallback, partitions.map((each) => i32(tf, each)), types),
+          tf.raggedTensorToTensor(
+            shape,
+            values,
+            fallback,
+            partitions.map((each) => i32(tf, each)),
+            types,
+          ),
         [special([total(levels.at(-1)), ...item], dtype, seed), special([], dtype, seed + 1)],
       );
     };
@@ -148,7 +170,13 @@ describe('raggedTensorToTensor', () => {
   });
 
   test('broadcasts the default value to an item, and works out an unknown shape', () => {
-    const dense = tf.raggedTensorToTensor(-1, seq(tf, [1, 2, 2]), [[8], [9]], [[0, 0, 1]], ['ROW_SPLITS']);
+    const dense = tf.raggedTensorToTensor(
+      -1,
+      seq(tf, [1, 2, 2]),
+      [[8], [9]],
+      [[0, 0, 1]],
+      ['ROW_SPLITS'],
+    );
     expectValues(dense, { shape: [2, 1, 2, 2], values: [8, 8, 9, 9, 0, 1, 2, 3] });
   });
 

@@ -11,16 +11,43 @@ test('stringNGrams agrees with the cpu backend', () => {
     padWidth: arb.int(-1, 3),
     preserve: fc.boolean(),
   };
-  forAll(settings, ({ rows, marks: [separator, left, right], widths, padWidth, preserve }) => {
-    // TensorFlow refuses this, and the cpu backend drops tokens.
-    fc.pre(!(preserve && padWidth < 0 && widths.length === 0));
-    const splits = [0, ...rows.map((_, i) => rows.slice(0, i + 1).flat().length)];
-    expectSameAsCpu(() => tf.string.stringNGrams(vector(rows.flat()), tf.tensor1d(splits, 'int32'), separator, widths, left, right, padWidth, preserve));
-  }, { runs: 100 });
+  forAll(
+    settings,
+    ({ rows, marks: [separator, left, right], widths, padWidth, preserve }) => {
+      // TensorFlow refuses this, and the cpu backend drops tokens.
+      fc.pre(!(preserve && padWidth < 0 && widths.length === 0));
+      const splits = [0, ...rows.map((_, i) => rows.slice(0, i + 1).flat().length)];
+      expectSameAsCpu(() =>
+        tf.string.stringNGrams(
+          vector(rows.flat()),
+          tf.tensor1d(splits, 'int32'),
+          separator,
+          widths,
+          left,
+          right,
+          padWidth,
+          preserve,
+        ),
+      );
+    },
+    { runs: 100 },
+  );
 });
 
 test('stringNGrams names bad splits and widths', () => {
-  const nGrams = (splits, widths = [2]) => () => tf.string.stringNGrams(['a', 'b'], tf.tensor1d(splits, 'int32'), ' ', widths, '', '', 0, false);
+  const nGrams =
+    (splits, widths = [2]) =>
+    () =>
+      tf.string.stringNGrams(
+        ['a', 'b'],
+        tf.tensor1d(splits, 'int32'),
+        ' ',
+        widths,
+        '',
+        '',
+        0,
+        false,
+      );
   expect(nGrams([1, 2])).toThrow(/First split value must be 0/);
   expect(nGrams([0, 3, 2])).toThrow(/Invalid split value 3/);
   expect(nGrams([0, 1])).toThrow(/Last split value/);
@@ -28,19 +55,27 @@ test('stringNGrams names bad splits and widths', () => {
 });
 
 test('stringSplit agrees with the cpu backend', () => {
-  forAll({ rows: fc.array(text), delimiter: arb.oneOf('', ' ', ', ', 'é'), skip: fc.boolean() }, ({ rows, delimiter, skip }) =>
-    expectSameAsCpu(() => tf.string.stringSplit(vector(rows), delimiter, skip)));
+  forAll(
+    { rows: fc.array(text), delimiter: arb.oneOf('', ' ', ', ', 'é'), skip: fc.boolean() },
+    ({ rows, delimiter, skip }) =>
+      expectSameAsCpu(() => tf.string.stringSplit(vector(rows), delimiter, skip)),
+  );
 });
 
 const tensors = arb.data(arb.shape({ large: false }), { dtype: 'string' });
 
 test('stringToHashBucketFast agrees with the cpu backend', () => {
-  forAll({ x: tensors, buckets: arb.int(1, 2 ** 31 - 1) }, ({ x, buckets }) => expectSameAsCpu(tf.string.stringToHashBucketFast, [x, buckets]));
+  forAll({ x: tensors, buckets: arb.int(1, 2 ** 31 - 1) }, ({ x, buckets }) =>
+    expectSameAsCpu(tf.string.stringToHashBucketFast, [x, buckets]),
+  );
 });
 
 test('staticRegexReplace agrees with the cpu backend', () => {
-  forAll({ x: tensors, pattern: arb.oneOf('e', '(.)o', '^', '本|ï'), global: fc.boolean() }, ({ x, pattern, global }) =>
-    expectSameAsCpu(tf.string.staticRegexReplace, [x, pattern, '<$&>', global]));
+  forAll(
+    { x: tensors, pattern: arb.oneOf('e', '(.)o', '^', '本|ï'), global: fc.boolean() },
+    ({ x, pattern, global }) =>
+      expectSameAsCpu(tf.string.staticRegexReplace, [x, pattern, '<$&>', global]),
+  );
 });
 
 testCases([

@@ -18,7 +18,11 @@ const PROBE = 'return probe(tf, tf.wasm);';
 
 /** Visits a page of script tags that ends by running `code`. */
 async function visitScripts({ code = PROBE, scripts, files, before, ...site } = {}) {
-  const sources = [...(scripts ?? [`${CORE}/tf-core.es2017.min.js`, SCRIPT]), '/probe.js', '/code.js'];
+  const sources = [
+    ...(scripts ?? [`${CORE}/tf-core.es2017.min.js`, SCRIPT]),
+    '/probe.js',
+    '/code.js',
+  ];
   const page = {
     '/': `<!doctype html>${sources.map((src) => `<script src="${src}"></script>`).join('')}`,
     '/code.js': `globalThis.outcome = (async () => { ${code} })();`,
@@ -27,7 +31,9 @@ async function visitScripts({ code = PROBE, scripts, files, before, ...site } = 
 }
 
 const threeFilesFrom = (folder) =>
-  Object.fromEntries(THREE_FILES.map((file) => [`/three/${file}`, readFileSync(join(folder, file))]));
+  Object.fromEntries(
+    THREE_FILES.map((file) => [`/three/${file}`, readFileSync(join(folder, file))]),
+  );
 
 describe('ways in', () => {
   const flawless = { outcome: BEST, binaries: [BEST_FILE], complaints: [] };
@@ -38,7 +44,11 @@ describe('ways in', () => {
 
   test('a script tag works beside the all-in-one script, and adds no global', async () => {
     const { outcome } = await visitScripts({
-      scripts: ['/node_modules/@tensorflow/tfjs/dist/tf.min.js', '/note.js', `${DIST}/tf-backend-wasm.js`],
+      scripts: [
+        '/node_modules/@tensorflow/tfjs/dist/tf.min.js',
+        '/note.js',
+        `${DIST}/tf-backend-wasm.js`,
+      ],
       files: { '/note.js': 'const known = Object.keys(globalThis);' },
       code: `const result = await probe(tf, tf.wasm);
         return { result, added: Object.keys(globalThis).filter((name) => !known.includes(name)) };`,
@@ -95,7 +105,10 @@ describe('hosts that lack something', () => {
   });
 
   test('a script from another origin has one thread', async () => {
-    const headers = { 'Access-Control-Allow-Origin': '*', 'Cross-Origin-Resource-Policy': 'cross-origin' };
+    const headers = {
+      'Access-Control-Allow-Origin': '*',
+      'Cross-Origin-Resource-Policy': 'cross-origin',
+    };
     const scripts = [`${CORE}/tf-core.es2017.min.js`, (await serve({ headers })) + SCRIPT];
     expect(await visitScripts({ scripts })).toMatchObject({
       outcome: working('relaxed-simd-threads', 1, /Workers could not start.*origin/),
@@ -142,7 +155,9 @@ describe('hosts that lack something', () => {
   });
 
   test('without WebAssembly setBackend resolves to false', async () => {
-    const { outcome, complaints } = await visitScripts({ before: () => delete globalThis.WebAssembly });
+    const { outcome, complaints } = await visitScripts({
+      before: () => delete globalThis.WebAssembly,
+    });
     expect(outcome).toEqual({ started: false });
     expect(complaints.join()).toMatch(/no WebAssembly/);
   });
@@ -181,7 +196,9 @@ describe('sites that serve the files their own way', () => {
     });
     expect(outcome).toEqual([{ started: false }, BEST]);
     const message = complaints.find((text) => text.includes('could not load'));
-    expect(message.split('\n').find((line) => line.includes(`/three/${THREE_FILES[0]}`))).toMatch(cause);
+    expect(message.split('\n').find((line) => line.includes(`/three/${THREE_FILES[0]}`))).toMatch(
+      cause,
+    );
     expect(message).toMatch(/setWasmPaths/);
   });
 });

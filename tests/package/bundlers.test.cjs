@@ -24,7 +24,10 @@ const ENTRIES = ['main.mjs', 'main-with-worker.mjs', 'main-with-module.mjs'];
 describe('Vite', () => {
   const pages = ENTRIES.map((entry) => `${entry}.html`);
   beforeAll(() => {
-    writeFiles(app(), Object.fromEntries(ENTRIES.map((entry, i) => [pages[i], pageOf(`/${entry}`)])));
+    writeFiles(
+      app(),
+      Object.fromEntries(ENTRIES.map((entry, i) => [pages[i], pageOf(`/${entry}`)])),
+    );
     // Only the pages and the headers: nothing about the package.
     const config = { server: { headers: ISOLATED }, build: { rollupOptions: { input: pages } } };
     writeFiles(app(), { 'vite.config.mjs': `export default ${JSON.stringify(config)};` });
@@ -43,7 +46,9 @@ describe('Vite', () => {
     });
 
     test.each(pages)('runs %s with threads under a strict policy', async (page) => {
-      await expectBestBuildAlone(`${await serve({ root: app('out/vite'), headers: STRICT })}/${page}`);
+      await expectBestBuildAlone(
+        `${await serve({ root: app('out/vite'), headers: STRICT })}/${page}`,
+      );
     });
   });
 
@@ -76,7 +81,10 @@ describe('Vite', () => {
     });
     await runTool('vite', ['build', '--ssr', 'render.mjs', '--outDir', 'out/ssr']);
     const { stdout, stderr } = await run(process.execPath, ['out/ssr/render.mjs']);
-    expect({ backends: JSON.parse(stdout), stderr }).toEqual({ backends: [['wasm'], []], stderr: '' });
+    expect({ backends: JSON.parse(stdout), stderr }).toEqual({
+      backends: [['wasm'], []],
+      stderr: '',
+    });
   });
 });
 
@@ -119,12 +127,23 @@ describe('esbuild', () => {
     });
   });
 
-  test.each(['esm', 'iife'])('runs as %s with setWasmPaths, under a strict policy', async (format) => {
-    const out = `out/esbuild/${format}.js`;
-    const flags = ['--bundle', '--minify', `--format=${format}`, `--outfile=${out}`];
-    const { stderr } = await runTool('esbuild', ['esbuild-main.mjs', '--log-level=warning', ...flags]);
-    expect(stderr).toBe('');
-    const origin = await serve({ headers: STRICT, files: { '/': pageOf(`/${out}`) } });
-    expect(await visit(origin)).toMatchObject({ outcome: BEST, binaries: [expect.any(String)], complaints: [] });
-  });
+  test.each(['esm', 'iife'])(
+    'runs as %s with setWasmPaths, under a strict policy',
+    async (format) => {
+      const out = `out/esbuild/${format}.js`;
+      const flags = ['--bundle', '--minify', `--format=${format}`, `--outfile=${out}`];
+      const { stderr } = await runTool('esbuild', [
+        'esbuild-main.mjs',
+        '--log-level=warning',
+        ...flags,
+      ]);
+      expect(stderr).toBe('');
+      const origin = await serve({ headers: STRICT, files: { '/': pageOf(`/${out}`) } });
+      expect(await visit(origin)).toMatchObject({
+        outcome: BEST,
+        binaries: [expect.any(String)],
+        complaints: [],
+      });
+    },
+  );
 });

@@ -33,8 +33,14 @@ describe('paths', () => {
 
   test('a map of the three files gives the best of them, and a shorter one is refused', async () => {
     const program = async (tf, wasm, files) => {
-      const entries = files.map((file) => [file, require.resolve(`tfjs-wasm-kernels/dist/${file}`)]);
-      const refusal = await Promise.try(wasm.setWasmPaths, Object.fromEntries(entries.slice(1))).catch(String);
+      const entries = files.map((file) => [
+        file,
+        require.resolve(`tfjs-wasm-kernels/dist/${file}`),
+      ]);
+      const refusal = await Promise.try(
+        wasm.setWasmPaths,
+        Object.fromEntries(entries.slice(1)),
+      ).catch(String);
       wasm.setWasmPaths(Object.fromEntries(entries));
       return [refusal, await probe(tf, wasm)];
     };
@@ -68,7 +74,9 @@ describe('paths', () => {
       wasm.setWasmBinary(compile ? new WebAssembly.Module(bytes) : bytes);
       return probe(tf, wasm);
     };
-    expect(await outcomeOf(program, DIST + THREE_FILES[2], form !== 'bytes')).toEqual(working('simd-threads', 2));
+    expect(await outcomeOf(program, DIST + THREE_FILES[2], form !== 'bytes')).toEqual(
+      working('simd-threads', 2),
+    );
   });
 });
 
@@ -112,7 +120,10 @@ describe('with tf.js', () => {
       const relu = tf.layers.activation({ activation: 'relu' }).apply(tf.tensor([-1, 2]));
       return [tf.backend() instanceof BackendWasm, relu.add(1).arraySync(), version_wasm];
     };
-    expect(await inNode(program, { bare: true })).toEqual({ outcome: [true, [1, 3], version], stderr: '' });
+    expect(await inNode(program, { bare: true })).toEqual({
+      outcome: [true, [1, 3], version],
+      stderr: '',
+    });
   });
 
   test('tf.time, tf.profile and tf.memory report', async () => {

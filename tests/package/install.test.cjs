@@ -6,7 +6,16 @@ const { pathToFileURL } = require('node:url');
 const builds = require('../../builds.json');
 const { inNode } = require('./support/node.cjs');
 const { BEST } = require('./support/outcomes.cjs');
-const { app, checkout, createProject, run, runTool, scratch, tarball, writeFiles } = require('./support/project.cjs');
+const {
+  app,
+  checkout,
+  createProject,
+  run,
+  runTool,
+  scratch,
+  tarball,
+  writeFiles,
+} = require('./support/project.cjs');
 
 const CORE = '@tensorflow/tfjs-core';
 const INCUMBENT = '@tensorflow/tfjs-backend-wasm';
@@ -16,9 +25,17 @@ const filesOf = (folder) => readdirSync(folder, { recursive: true }).sort();
 
 test('the tarball has the five binaries, the notices, and one dependency: a peer', () => {
   expect(filesOf(installed()).filter((file) => file.endsWith('.wasm'))).toEqual(
-    Object.values(builds).map(({ file }) => `dist/${file}.wasm`).sort(),
+    Object.values(builds)
+      .map(({ file }) => `dist/${file}.wasm`)
+      .sort(),
   );
-  expect(readdirSync(installed()).sort()).toEqual(['LICENSE', 'NOTICE', 'README.md', 'dist', 'package.json']);
+  expect(readdirSync(installed()).sort()).toEqual([
+    'LICENSE',
+    'NOTICE',
+    'README.md',
+    'dist',
+    'package.json',
+  ]);
   const { dependencies, peerDependencies } = JSON.parse(readFileSync(installed('package.json')));
   expect([dependencies, Object.keys(peerDependencies)]).toEqual([undefined, [CORE]]);
 });
@@ -32,8 +49,10 @@ test('@arethetypeswrong/cli has nothing against it', () =>
 test.each([
   ['nodenext', 'nodenext', ['user.cts', 'user.mts']],
   ['preserve', 'bundler', ['user.mts']],
-])("the module's types need no library but ES2020, under %s", async (module, moduleResolution, files) => {
-  const source = `import { load, type KernelModule } from 'tfjs-wasm-kernels/module';
+])(
+  "the module's types need no library but ES2020, under %s",
+  async (module, moduleResolution, files) => {
+    const source = `import { load, type KernelModule } from 'tfjs-wasm-kernels/module';
     export async function negate(): Promise<number> {
       const { createTensor, kernels, readTensor }: KernelModule = await load({ build: 'simd' });
       const x = createTensor('float32', [1]);
@@ -42,14 +61,22 @@ test.each([
       kernels.Neg(x);
       return readTensor(x)[0];
     }`;
-  const compilerOptions = { module, moduleResolution, strict: true, noEmit: true, lib: ['es2020'], types: [] };
-  const cwd = app(`types-${module}`);
-  writeFiles(cwd, {
-    ...Object.fromEntries(files.map((file) => [file, source])),
-    'tsconfig.json': JSON.stringify({ compilerOptions, files }),
-  });
-  await runTool('tsc', [], { cwd });
-});
+    const compilerOptions = {
+      module,
+      moduleResolution,
+      strict: true,
+      noEmit: true,
+      lib: ['es2020'],
+      types: [],
+    };
+    const cwd = app(`types-${module}`);
+    writeFiles(cwd, {
+      ...Object.fromEntries(files.map((file) => [file, source])),
+      'tsconfig.json': JSON.stringify({ compilerOptions, files }),
+    });
+    await runTool('tsc', [], { cwd });
+  },
+);
 
 test("the backend's types name no package but tfjs-core", () => {
   const texts = filesOf(installed())
@@ -63,11 +90,18 @@ test("under the incumbent's name it serves a library that depends on the incumbe
   const cwd = scratch('alias');
   writeFiles(cwd, {
     'probe.js': readFileSync(app('probe.js')),
-    'library/package.json': JSON.stringify({ name: 'library', version: '1.0.0', dependencies: { [INCUMBENT]: '^4.22.0' } }),
+    'library/package.json': JSON.stringify({
+      name: 'library',
+      version: '1.0.0',
+      dependencies: { [INCUMBENT]: '^4.22.0' },
+    }),
     'library/index.js': `module.exports = require('${INCUMBENT}');`,
   });
   await createProject(cwd, './library', [CORE], {
-    manifest: { dependencies: { [INCUMBENT]: `file:${tarball()}` }, overrides: { [INCUMBENT]: `$${INCUMBENT}` } },
+    manifest: {
+      dependencies: { [INCUMBENT]: `file:${tarball()}` },
+      overrides: { [INCUMBENT]: `$${INCUMBENT}` },
+    },
   });
   const program = () => probe(require('@tensorflow/tfjs-core'), require('library'));
   expect(await inNode(program, { bare: true, cwd })).toEqual({ outcome: BEST, stderr: '' });
@@ -75,20 +109,48 @@ test("under the incumbent's name it serves a library that depends on the incumbe
 
 const TEN_MINUTES = 600_000;
 
-test('a git URL builds the same files as the tarball holds', async () => {
-  // A repository of the working tree, so that what is not yet committed is tested too.
-  const repository = scratch('repository');
-  const git = (cwd, ...args) => run('git', args, { cwd });
-  const { stdout } = await git(checkout, 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
-  for (const file of stdout.split('\0').filter((name) => name && existsSync(join(checkout, name)))) {
-    cpSync(join(checkout, file), join(repository, file));
-  }
-  await git(repository, 'init');
-  await git(repository, 'add', '.');
-  await git(repository, '-c', 'user.name=test', '-c', 'user.email=test@localhost', 'commit', '--no-gpg-sign', '-m', 'Test');
+test(
+  'a git URL builds the same files as the tarball holds',
+  async () => {
+    // A repository of the working tree, so that what is not yet committed is tested too.
+    const repository = scratch('repository');
+    const git = (cwd, ...args) => run('git', args, { cwd });
+    const { stdout } = await git(
+      checkout,
+      'ls-files',
+      '-z',
+      '--cached',
+      '--others',
+      '--exclude-standard',
+    );
+    for (const file of stdout
+      .split('\0')
+      .filter((name) => name && existsSync(join(checkout, name)))) {
+      cpSync(join(checkout, file), join(repository, file));
+    }
+    await git(repository, 'init');
+    await git(repository, 'add', '.');
+    await git(
+      repository,
+      '-c',
+      'user.name=test',
+      '-c',
+      'user.email=test@localhost',
+      'commit',
+      '--no-gpg-sign',
+      '-m',
+      'Test',
+    );
 
-  const cwd = await createProject(scratch('git'), `git+${pathToFileURL(repository)}`, [CORE], { timeout: TEN_MINUTES });
-  expect(filesOf(join(cwd, 'node_modules/tfjs-wasm-kernels'))).toEqual(filesOf(installed()));
-  cpSync(app('probe.js'), join(cwd, 'probe.js'));
-  expect(await inNode((tf, wasm) => probe(tf, wasm), { cwd })).toEqual({ outcome: BEST, stderr: '' });
-}, TEN_MINUTES);
+    const cwd = await createProject(scratch('git'), `git+${pathToFileURL(repository)}`, [CORE], {
+      timeout: TEN_MINUTES,
+    });
+    expect(filesOf(join(cwd, 'node_modules/tfjs-wasm-kernels'))).toEqual(filesOf(installed()));
+    cpSync(app('probe.js'), join(cwd, 'probe.js'));
+    expect(await inNode((tf, wasm) => probe(tf, wasm), { cwd })).toEqual({
+      outcome: BEST,
+      stderr: '',
+    });
+  },
+  TEN_MINUTES,
+);

@@ -4,7 +4,15 @@ const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const builds = require('../../builds.json');
 const { version } = require('../../package.json');
-const { app, checkout, createProject, run, scratch, tarball, writeFiles } = require('./support/project.cjs');
+const {
+  app,
+  checkout,
+  createProject,
+  run,
+  scratch,
+  tarball,
+  writeFiles,
+} = require('./support/project.cjs');
 
 const DIST = app('node_modules/tfjs-wasm-kernels/dist/');
 const SCALAR = 'tfjs-backend-wasm.wasm';
@@ -30,9 +38,13 @@ test('it runs where no TensorFlow.js is installed', async () => {
   const cwd = await createProject(scratch('bare'), tarball());
   writeFiles(cwd, { 'main.mjs': readFileSync(app('main-with-module.mjs')) });
   const script = 'import "./main.mjs"; console.log((await outcome).computes);';
-  const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', script], { cwd });
+  const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', script], {
+    cwd,
+  });
   expect(stdout).toBe('true\n');
-  await expect(run(process.execPath, ['--require', '@tensorflow/tfjs-core', '--eval', ''], { cwd })).rejects.toThrow('Cannot find module');
+  await expect(
+    run(process.execPath, ['--require', '@tensorflow/tfjs-core', '--eval', ''], { cwd }),
+  ).rejects.toThrow('Cannot find module');
 });
 
 describe('load', () => {
@@ -69,7 +81,9 @@ describe('load', () => {
     const folder = scratch('broken', what);
     if (content) writeFiles(folder, { [SCALAR]: content });
     const { message } = await load({ paths: `${folder}/` }).catch((error) => error);
-    expect(message.split('\n').find((line) => line.includes(join(folder, SCALAR)))).toContain(cause);
+    expect(message.split('\n').find((line) => line.includes(join(folder, SCALAR)))).toContain(
+      cause,
+    );
     expect(message).toContain(`dist/ of tfjs-wasm-kernels ${version}`);
     expect(transposed(await start({ paths: DIST }))).toEqual(TRANSPOSED);
   });

@@ -18,7 +18,9 @@ describe.each([
       return {
         result,
         globals: Object.keys(globalThis).filter((name) => !known.includes(name)),
-        listeners: ['uncaughtException', 'unhandledRejection'].flatMap((name) => process.listeners(name)),
+        listeners: ['uncaughtException', 'unhandledRejection'].flatMap((name) =>
+          process.listeners(name),
+        ),
       };
     };
     expect(await inNode(program, bare)).toEqual({
@@ -81,7 +83,9 @@ describe.each([
 test('require and import give one copy', async () => {
   const program = async (tf, wasm) => {
     const imported = await import('tfjs-wasm-kernels');
-    return Object.keys(wasm).filter((name) => imported[name] === wasm[name]).sort();
+    return Object.keys(wasm)
+      .filter((name) => imported[name] === wasm[name])
+      .sort();
   };
   expect((await inNode(program)).outcome).toEqual([
     'BackendWasm',

@@ -41,7 +41,8 @@ class TensorArgument {
   Status RequireDType(DType dtype) const;
   Status RequireDType(std::initializer_list<DType> allowed) const;
   // See REQUIRE_TENSOR.
-  Status Require(DType dtype, const char* extent_names, std::initializer_list<Extent> extents) const;
+  Status Require(DType dtype, const char* extent_names,
+                 std::initializer_list<Extent> extents) const;
 
  protected:
   Tensor* tensor_;  // NOLINT(misc-non-private-member-variables-in-classes)

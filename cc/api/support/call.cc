@@ -15,7 +15,8 @@ uint64_t calls = 0;
 [[clang::no_sanitize("address"), clang::no_builtin]] void CopyFromHeap(uintptr_t address,
                                                                        int32_t length,
                                                                        int32_t* to) {
-  const auto* from = reinterpret_cast<const int32_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+  const auto* from =
+      reinterpret_cast<const int32_t*>(address);  // NOLINT(performance-no-int-to-ptr)
   for (int32_t i = 0; i < length; ++i) to[i] = from[i];
 }
 
@@ -95,7 +96,8 @@ Ints Call::ReadInts(const char* name, uintptr_t address, int32_t length) {
 Shape Call::ReadShape(const char* name, uintptr_t address, int32_t length) {
   const Ints dimensions = ReadInts(name, address, length);
   if (std::ranges::any_of(dimensions, [](int32_t dimension) { return dimension < 0; })) {
-    Refuse(Status::kInvalidArgument, "{} is {}, which has a negative dimension", {name, dimensions});
+    Refuse(Status::kInvalidArgument, "{} is {}, which has a negative dimension",
+           {name, dimensions});
   }
   return Shape(dimensions);
 }

@@ -23,8 +23,7 @@ class Call {
   Ints ReadOutputs(const char* name, uintptr_t address, int32_t length);
   Ints ReadInts(const char* name, uintptr_t address, int32_t length);
   Shape ReadShape(const char* name, uintptr_t address, int32_t length);
-  int32_t ReadInteger(const char* name, int32_t value, int32_t lowest,
-                      int32_t highest = kMaxCount);
+  int32_t ReadInteger(const char* name, int32_t value, int32_t lowest, int32_t highest = kMaxCount);
 
   bool refused() const { return status_ != Status::kOk; }
   Status status() const { return status_; }

@@ -20,9 +20,10 @@ Status ValidateNewTensor(int32_t dtype, double count) {
   REQUIRE(count >= 0 && count == std::floor(count), "count must be a whole number, at least 0");
   if (count <= kMaxCount) return Status::kOk;
   const double bytes = std::fmin(count * SizeOf(static_cast<DType>(dtype)), 0x1p62);
-  return Fail(Status::kOutOfMemory,
-              "out of memory: asked for {} bytes, with {} in use; a tensor holds {} elements at most",
-              {static_cast<int64_t>(bytes), BytesInUse(), kMaxCount});
+  return Fail(
+      Status::kOutOfMemory,
+      "out of memory: asked for {} bytes, with {} in use; a tensor holds {} elements at most",
+      {static_cast<int64_t>(bytes), BytesInUse(), kMaxCount});
 }
 
 int64_t BytesOf(const Tensor& tensor) { return int64_t{tensor.count} * SizeOf(tensor.dtype); }

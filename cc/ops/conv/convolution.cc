@@ -63,8 +63,13 @@ Status Convolve(const Convolution& conv, Layout layout, DType dtype, const float
   RETURN_IF_ERROR(ChannelsLast::ForOutput(conv, layout).Write(out, [&](float* result) {
     if (conv.in_count() == 0) {
       // Sums of nothing, which leave the bias.
-      return MatMul({.a = x, .b = filter, .out = result, .rows = conv.batch * conv.out_pixels(),
-                     .depth = 0, .columns = conv.out_channels}, epilogue);
+      return MatMul({.a = x,
+                     .b = filter,
+                     .out = result,
+                     .rows = conv.batch * conv.out_pixels(),
+                     .depth = 0,
+                     .columns = conv.out_channels},
+                    epilogue);
     }
     ChannelsLast input = ChannelsLast::ForInput(conv, layout);
     RETURN_IF_ERROR(input.Read(x));

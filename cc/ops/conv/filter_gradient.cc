@@ -52,8 +52,9 @@ class Summation {
       }
     });
     for (size_t group = 1; group < groups_; ++group) {
-      simd::Transform(size, gradient, [](auto a, auto b) { return a + b; }, gradient,
-                      partial_sums.data() + (group - 1) * size);
+      simd::Transform(
+          size, gradient, [](auto a, auto b) { return a + b; }, gradient,
+          partial_sums.data() + (group - 1) * size);
     }
     return Status::kOk;
   }

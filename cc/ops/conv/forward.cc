@@ -37,9 +37,14 @@ Status MultiplyPatches(const Convolution& conv, DType dtype, const float* x, con
 Status Forward(const Convolution& conv, DType dtype, const float* x, const Weights& filter,
                const Epilogue& epilogue, float* out) {
   if (IsPointwise(conv)) {
-    return MatMul({.dtype = dtype, .a = x, .b = filter, .out = out,
-                   .rows = conv.batch * conv.out_pixels(), .depth = conv.in_channels,
-                   .columns = conv.out_channels}, epilogue);
+    return MatMul({.dtype = dtype,
+                   .a = x,
+                   .b = filter,
+                   .out = out,
+                   .rows = conv.batch * conv.out_pixels(),
+                   .depth = conv.in_channels,
+                   .columns = conv.out_channels},
+                  epilogue);
   }
   if (dtype == DType::kFloat32 && WinogradPays(conv)) {
     return Winograd(conv, x, filter, epilogue, out);

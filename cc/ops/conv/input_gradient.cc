@@ -18,7 +18,8 @@ WindowAxis Reversed(const WindowAxis& axis) {
 }
 
 // At stride 1 the gradient is itself a convolution, with taps reversed and channels exchanged.
-Status ConvolveReversed(const Convolution& conv, const float* dy, const Weights& filter, float* dx) {
+Status ConvolveReversed(const Convolution& conv, const float* dy, const Weights& filter,
+                        float* dx) {
   const size_t taps = conv.taps();
   const size_t tap_size = conv.in_channels * conv.out_channels;
   const auto reverse = [&](float* reversed) {

@@ -52,8 +52,13 @@ Status TransformFilter(const Convolution& conv, const float* filter, CacheValue&
   RETURN_IF_ERROR(none.Prepare({}, matrix_size));
   // The transform treats all values of a tap alike, so packed taps give packed points.
   gemm::PackAll({filter, conv.in_channels, conv.out_channels}, conv.taps(), taps.data());
-  RETURN_IF_ERROR(MatMul({.a = transform.data(), .b = {taps.data()}, .out = points.data(),
-                          .rows = kPoints, .depth = conv.taps(), .columns = matrix_size}, none));
+  RETURN_IF_ERROR(MatMul({.a = transform.data(),
+                          .b = {taps.data()},
+                          .out = points.data(),
+                          .rows = kPoints,
+                          .depth = conv.taps(),
+                          .columns = matrix_size},
+                         none));
   value = {.data = points.Release(), .bytes = kPoints * matrix_size * sizeof(float)};
   return Status::kOk;
 }
@@ -94,9 +99,10 @@ class Worker {
     std::array<const float*, kMaxBlockTiles> starts;
     for (size_t point = 0; point < kPoints; ++point) {
       gemm::PointAtRows(inputs + point * in_channels, kPoints * in_channels, tiles, starts.data());
-      gemm::MultiplyBlock({starts.data(), tiles, in_channels},
-                          {weights_ + point * in_channels * out_channels, in_channels, out_channels},
-                          {products + point * out_channels, kPoints * out_channels});
+      gemm::MultiplyBlock(
+          {starts.data(), tiles, in_channels},
+          {weights_ + point * in_channels * out_channels, in_channels, out_channels},
+          {products + point * out_channels, kPoints * out_channels});
     }
     for (size_t i = 0; i < tiles; ++i) {
       WriteTile(CornerOf(first_tile + i), products + i * kPoints * out_channels);
@@ -145,8 +151,8 @@ class Worker {
     const size_t line_stride = conv_.columns.out * channels;
     const int32_t rows = std::min(output_side(), conv_.rows.out - corner.row);
     const int32_t columns = std::min(output_side(), conv_.columns.out - corner.column);
-    float* first =
-        out_ + (corner.image * conv_.rows.out + corner.row) * line_stride + corner.column * channels;
+    float* first = out_ + (corner.image * conv_.rows.out + corner.row) * line_stride +
+                   corner.column * channels;
     const bool whole = rows == output_side() && columns == output_side();
     winograd::TransformOutput(conv_.rows.filter, points, channels, epilogue_,
                               whole ? first : scratch_, whole ? line_stride : kSide * channels);
@@ -173,8 +179,8 @@ bool WinogradPays(const Convolution& conv) {
   const auto fits = [&](const WindowAxis& axis) {
     return axis.filter == side && axis.stride == 1 && axis.dilation == 1;
   };
-  if (!conv.is_planar() || (side != 3 && side != 5) || !fits(conv.rows) ||
-      !fits(conv.columns) || std::min(conv.in_channels, conv.out_channels) < simd::kLanes) {
+  if (!conv.is_planar() || (side != 3 && side != 5) || !fits(conv.rows) || !fits(conv.columns) ||
+      std::min(conv.in_channels, conv.out_channels) < simd::kLanes) {
     return false;
   }
   // Fetching a weight from memory, and now and then preparing it, in multiply-adds.
@@ -183,13 +189,14 @@ bool WinogradPays(const Convolution& conv) {
   constexpr double kMargin = 1.2;
   const double channel_pairs = static_cast<double>(conv.in_channels) * conv.out_channels;
   const double direct = channel_pairs * conv.taps() * (conv.batch * conv.out_pixels() + kWeight);
-  return kMargin * (CountTiles(conv) * CostOfTile(conv) + channel_pairs * kPoints * kWeight) < direct;
+  return kMargin * (CountTiles(conv) * CostOfTile(conv) + channel_pairs * kPoints * kWeight) <
+         direct;
 }
 
 Status Winograd(const Convolution& conv, const float* x, const Weights& filter,
                 const Epilogue& epilogue, float* out) {
-  const CacheKey key{"winograd",
-                     {filter.arrangement, conv.rows.filter, static_cast<int32_t>(conv.in_channels)}};
+  const CacheKey key{
+      "winograd", {filter.arrangement, conv.rows.filter, static_cast<int32_t>(conv.in_channels)}};
   CacheLease weights;
   RETURN_IF_ERROR(weights.Acquire(*filter.source, key, [&](CacheValue& value) {
     return TransformFilter(conv, filter.data, value);
@@ -204,7 +211,8 @@ Status Winograd(const Convolution& conv, const float* x, const Weights& filter,
   RETURN_IF_ERROR(scratch.Allocate(kPoints, Worker::ScratchChannels(conv, block_tiles)));
 
   const size_t blocks = DivideRoundingUp(tiles, block_tiles);
-  const Cost block_cost = gemm::CostOfProducts(static_cast<int64_t>(block_tiles * CostOfTile(conv)));
+  const Cost block_cost =
+      gemm::CostOfProducts(static_cast<int64_t>(block_tiles * CostOfTile(conv)));
   ParallelFor(blocks, block_cost, [&](size_t begin, size_t end, size_t thread) {
     const Worker worker(conv, x, weights.get<float>(), epilogue, out, scratch.For(thread));
     for (size_t first = begin * block_tiles; first < end * block_tiles; first += block_tiles) {

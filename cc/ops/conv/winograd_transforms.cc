@@ -52,7 +52,8 @@ ALWAYS_INLINE void TransformTile(const float* from, size_t from_line_stride, siz
 #pragma nounroll
   for (const Line& line : halfway) {
     const auto result = transform(line);
-    Unroll<kOutputs>([&](auto i) INLINE_LAMBDA { simd::Store(to + i * channels, finish(result[i])); });
+    Unroll<kOutputs>([&](auto i)
+                         INLINE_LAMBDA { simd::Store(to + i * channels, finish(result[i])); });
     to += to_line_stride;
   }
 }
@@ -80,9 +81,9 @@ MICRO_KERNEL void TransformOutputTo(const float* points, size_t channels, const 
   const Floats high = epilogue.high();
   ForEachChannelVector(channels, [&](size_t c) INLINE_LAMBDA {
     const Floats bias = simd::Load(epilogue.bias() + c);
-    TransformTile<kOutputs>(points + c, kSide * channels, channels, pixels + c, line_stride,
-                            transform,
-                            [&](Floats x) INLINE_LAMBDA { return simd::Clamp(x + bias, low, high); });
+    TransformTile<kOutputs>(
+        points + c, kSide * channels, channels, pixels + c, line_stride, transform,
+        [&](Floats x) INLINE_LAMBDA { return simd::Clamp(x + bias, low, high); });
   });
 }
 

@@ -36,7 +36,8 @@ template <typename Body>
 ALWAYS_INLINE void ForEachGroup(Cursor start, size_t count, Cursor step, const Body& body) {
   const Cursor last = start + step * (count - kLanes);
   const Cursor group_step = step * kLanes;
-  for (size_t left = (count - 1) / kLanes; left > 0; --left, start = start + group_step) body(start);
+  for (size_t left = (count - 1) / kLanes; left > 0; --left, start = start + group_step)
+    body(start);
   body(last);
 }
 
@@ -98,7 +99,8 @@ void ReverseWords(const Block& block) {
   });
 }
 
-// Loads kCount vectors, `step.from` apart, and stores what `rearrange` makes of them, `step.to` apart.
+// Loads kCount vectors, `step.from` apart, and stores what `rearrange` makes of them, `step.to`
+// apart.
 template <int32_t kCount, typename Rearrange>
 ALWAYS_INLINE void MoveVectors(Cursor at, Cursor step, const Rearrange& rearrange) {
   std::array<Words, kCount> v;
@@ -156,7 +158,8 @@ MICRO_KERNEL void MovePixels(Cursor start, size_t pixels, Cursor pixel_step, Cur
 }
 
 template <typename Rearrange>
-void MovePixels(size_t channels, Cursor start, size_t pixels, Cursor pixel_step, Cursor vector_step) {
+void MovePixels(size_t channels, Cursor start, size_t pixels, Cursor pixel_step,
+                Cursor vector_step) {
   const auto move = channels == 2 ? MovePixels<2, Rearrange> : MovePixels<3, Rearrange>;
   move(start, pixels, pixel_step, vector_step);
 }

@@ -21,7 +21,8 @@ inline Cursor CursorAt(const void* from, void* to) {
   return {reinterpret_cast<uintptr_t>(from), reinterpret_cast<uintptr_t>(to)};
 }
 
-// Has at least one row, column and byte. No byte that it writes is read, or written by another cell.
+// Has at least one row, column and byte. No byte that it writes is read, or written by another
+// cell.
 struct Block {
   Cursor start;
   size_t cell_bytes;

@@ -74,7 +74,8 @@ void PadWithConstant(DType dtype, const void* in, const Padding& padding, const 
   });
 }
 
-void PadWithMirror(DType dtype, const void* in, const Padding& padding, bool repeat_edge, void* out) {
+void PadWithMirror(DType dtype, const void* in, const Padding& padding, bool repeat_edge,
+                   void* out) {
   CopyInterior(dtype, in, padding, out);
   const int32_t skipped = repeat_edge ? 0 : 1;
   ForEachSlab(padding, [&](const Slab& slab) {

@@ -20,6 +20,7 @@ void PadWithConstant(DType dtype, const void* in, const Padding& padding, const 
                      void* out);
 
 // The mirror image starts with the edge itself if `repeat_edge`, and must fit within the tensor.
-void PadWithMirror(DType dtype, const void* in, const Padding& padding, bool repeat_edge, void* out);
+void PadWithMirror(DType dtype, const void* in, const Padding& padding, bool repeat_edge,
+                   void* out);
 
 }  // namespace kernels::ops

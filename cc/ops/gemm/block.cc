@@ -101,7 +101,8 @@ MICRO_KERNEL void MultiplyPanels(const RowTable& left, const PackedMatrix& right
       if (out.write == Write::kClamp) {
         const Vec<float> low = out.low;
         const Vec<float> high = out.high;
-        tile.ForEach([&](auto, auto, auto& sum) INLINE_LAMBDA { sum = simd::Clamp(sum, low, high); });
+        tile.ForEach([&](auto, auto, auto& sum)
+                         INLINE_LAMBDA { sum = simd::Clamp(sum, low, high); });
       } else if (out.write == Write::kAdd) {
         tile.ForEach([&](auto row, auto i, auto& sum) INLINE_LAMBDA { sum += Load(at(row, i)); });
       }

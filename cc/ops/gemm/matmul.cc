@@ -82,7 +82,8 @@ Status MatMul(const MatMulProblem& problem, const Epilogue& epilogue) {
   size_t batches = problem.batches.count();
   const bool transpose_a = problem.transpose_a && rows > 1;
   // Matrices that all meet the same `b` are one tall matrix.
-  if (problem.b_matrices == 1 && problem.a_matrices == batches && !transpose_a) rows *= std::exchange(batches, 1);
+  if (problem.b_matrices == 1 && problem.a_matrices == batches && !transpose_a)
+    rows *= std::exchange(batches, 1);
 
   if (rows == 1 && !problem.transpose_b && columns >= gemm::kPanelWidth &&
       problem.dtype == DType::kFloat32) {

@@ -36,11 +36,13 @@ ALWAYS_INLINE void TransposeWith(const Row& row, size_t rows, size_t columns, fl
   }
 }
 
-MICRO_KERNEL void PackPanelsFromRows(const Matrix& matrix, size_t first, size_t end, float* packed) {
+MICRO_KERNEL void PackPanelsFromRows(const Matrix& matrix, size_t first, size_t end,
+                                     float* packed) {
   const auto [data, depth, columns, transposed] = matrix;
   for (size_t k = 0; k < depth; ++k) {
     for (size_t column = first; column < end; column += kPanelWidth) {
-      simd::Copy(data + k * columns + column, kPanelWidth, packed + column * depth + k * kPanelWidth);
+      simd::Copy(data + k * columns + column, kPanelWidth,
+                 packed + column * depth + k * kPanelWidth);
     }
   }
 }
@@ -52,14 +54,15 @@ void PackStrip(const Matrix& matrix, size_t first, float* packed) {
   float* last_columns = packed + panels_end * depth;
   if (matrix.transposed) {
     for (size_t column = first; column < panels_end; column += kPanelWidth) {
-      Transpose(matrix.data + column * depth, depth, kPanelWidth, depth, packed + column * depth, kPanelWidth);
+      Transpose(matrix.data + column * depth, depth, kPanelWidth, depth, packed + column * depth,
+                kPanelWidth);
     }
     simd::Copy(matrix.data + panels_end * depth, (end - panels_end) * depth, last_columns);
     return;
   }
   PackPanelsFromRows(matrix, first, panels_end, packed);
   if (panels_end == end) return;
-  Transpose(matrix.data + panels_end, matrix.columns, depth,                end - panels_end, last_columns, depth);
+  Transpose(matrix.data + panels_end, matrix.columns, depth, end - panels_end, last_columns, depth);
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ void Transpose(const float* from, size_t from_stride, size_t rows, size_t column
                size_t to_stride);
 
 // The same for rows that lie anywhere: to[c * to_stride + r] = starts[r][offset + c].
-void TransposeRows(const float* const* starts, size_t offset, size_t rows, size_t columns, float* to,
-                   size_t to_stride);
+void TransposeRows(const float* const* starts, size_t offset, size_t rows, size_t columns,
+                   float* to, size_t to_stride);
 
 }  // namespace kernels::ops::gemm

@@ -40,7 +40,8 @@ Status Multiply(const Product& product, const Epilogue& epilogue) {
   const size_t row_tiles = DivideRoundingUp(product.rows, kTileRows);
   const size_t block_columns = ColumnsPerBlock(product.right, product.batches * row_tiles);
   const size_t column_blocks = DivideRoundingUp(columns, block_columns);
-  const size_t block_tiles = std::min(LinesWithin(kRowBlockValues / kTileRows, depth), kMaxBlockRows / kTileRows);
+  const size_t block_tiles =
+      std::min(LinesWithin(kRowBlockValues / kTileRows, depth), kMaxBlockRows / kTileRows);
   const size_t block_rows = std::min(block_tiles * kTileRows, product.rows);
 
   ThreadScratch<const float*> starts;
@@ -53,8 +54,9 @@ Status Multiply(const Product& product, const Epilogue& epilogue) {
     PackedMatrix right = product.right.Columns(column, std::min(block_columns, columns - column));
     right.data += product.right_offset(batch);
     float* out = product.out + (batch * product.rows + rows.first) * columns + column;
-    MultiplyBlock({rows.starts, rows.count, depth / product.segments, product.segments, rows.stride},
-                  right, DestinationOf(out, columns, column, epilogue), product.dtype);
+    MultiplyBlock(
+        {rows.starts, rows.count, depth / product.segments, product.segments, rows.stride}, right,
+        DestinationOf(out, columns, column, epilogue), product.dtype);
     epilogue.Activate(out, rows.count, columns, column, right.columns);
   };
   const Cost tile_cost = CostOfProducts(SaturatingProduct(kTileRows, depth + 4, block_columns));

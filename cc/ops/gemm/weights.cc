@@ -16,8 +16,9 @@ Status PackedWeights::Acquire(const Weights& weights, size_t depth, size_t colum
     pack(uncached_.data());
     first_.data = uncached_.data();
   } else {
-    const CacheKey key{"panels", {weights.arrangement, static_cast<int32_t>(depth),
-                                  static_cast<int32_t>(columns), transposed ? 1 : 0}};
+    const CacheKey key{"panels",
+                       {weights.arrangement, static_cast<int32_t>(depth),
+                        static_cast<int32_t>(columns), transposed ? 1 : 0}};
     RETURN_IF_ERROR(lease_.AcquirePacked(*weights.source, key, count * depth * columns, pack));
     first_.data = lease_.get<float>();
   }

@@ -24,7 +24,8 @@ struct Weights {
 // Packs `count` matrices that follow one another, or finds them packed.
 class PackedWeights {
  public:
-  Status Acquire(const Weights& weights, size_t depth, size_t columns, bool transposed = false, size_t count = 1);
+  Status Acquire(const Weights& weights, size_t depth, size_t columns, bool transposed = false,
+                 size_t count = 1);
   const gemm::PackedMatrix& first() const { return first_; }
 
  private:

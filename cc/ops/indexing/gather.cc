@@ -46,7 +46,8 @@ void Gather(DType dtype, const void* in, const int32_t* indices, const GatherGeo
       const size_t table = row / picks;
       const size_t first = row % picks;
       const size_t count = std::min(picks - first, end - row);
-      const size_t tables = count < picks ? 1 : std::min(outer - table % outer, (end - row) / picks);
+      const size_t tables =
+          count < picks ? 1 : std::min(outer - table % outer, (end - row) / picks);
       const Picks part{static_cast<const uint8_t*>(in) + table * table_bytes,
                        static_cast<uint8_t*>(out) + row * row_bytes,
                        {indices + table / outer * picks + first, count},

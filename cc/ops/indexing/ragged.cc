@@ -24,7 +24,8 @@ void ForEachRow(const RowPartition& partition, FunctionRef<void(int32_t, Range)>
 
 template <typename T>
 void WriteSequenceOf(double value, double delta, size_t count, void* out) {
-  for (size_t i = 0; i < count; ++i, value += delta) static_cast<T*>(out)[i] = static_cast<T>(value);
+  for (size_t i = 0; i < count; ++i, value += delta)
+    static_cast<T*>(out)[i] = static_cast<T>(value);
 }
 
 }  // namespace

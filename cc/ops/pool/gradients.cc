@@ -42,7 +42,8 @@ MICRO_KERNEL void AddAtPositions(const float* dy, const int32_t* positions, size
 
 }  // namespace
 
-Status MaxPoolGradient(const Pooling& pooling, const float* x, const float* dy, Tie tie, float* dx) {
+Status MaxPoolGradient(const Pooling& pooling, const float* x, const float* dy, Tie tie,
+                       float* dx) {
   const size_t in_size = SaturatingProduct(pooling.in_pixels(), pooling.channels);
   const size_t out_size = SaturatingProduct(pooling.out_pixels(), pooling.channels);
   if (pooling.batch == 0 || in_size == 0) return Status::kOk;
@@ -50,13 +51,14 @@ Status MaxPoolGradient(const Pooling& pooling, const float* x, const float* dy, 
   RETURN_IF_ERROR(positions.Allocate(pooling.batch, out_size));
   RETURN_IF_ERROR(ArgMaxPool(pooling, x, tie, positions.data()));
   // Windows overlap, so one thread takes a whole entry of the batch.
-  ParallelFor(pooling.batch, in_size / 4 + 2 * Cost{out_size}, [&](size_t begin, size_t end, size_t) {
-    for (size_t entry = begin; entry < end; ++entry) {
-      const size_t first = entry * out_size;
-      simd::Fill(dx + entry * in_size, in_size, 0);
-      AddAtPositions(dy + first, positions.data() + first, out_size, dx + entry * in_size);
-    }
-  });
+  ParallelFor(
+      pooling.batch, in_size / 4 + 2 * Cost{out_size}, [&](size_t begin, size_t end, size_t) {
+        for (size_t entry = begin; entry < end; ++entry) {
+          const size_t first = entry * out_size;
+          simd::Fill(dx + entry * in_size, in_size, 0);
+          AddAtPositions(dy + first, positions.data() + first, out_size, dx + entry * in_size);
+        }
+      });
   return Status::kOk;
 }
 

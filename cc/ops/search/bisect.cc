@@ -55,7 +55,9 @@ void SearchSorted(const Searches& searches, const T* sorted, const T* values, bo
     while (begin < end) {
       const size_t row = begin / queries;
       const size_t count = std::min(end, (row + 1) * queries) - begin;
-      const auto search = [&](Vec<T> x) { return Bisect(sorted + row * size, size, x, after_equals); };
+      const auto search = [&](Vec<T> x) {
+        return Bisect(sorted + row * size, size, x, after_equals);
+      };
       simd::Transform(count, out + begin, search, values + begin);
       begin += count;
     }
@@ -79,7 +81,8 @@ Status PickClasses(const Searches& searches, const float* weights, bool normaliz
       // A number that was rounded up to 1 would pick the last class, however unlikely that is.
       constexpr float kBelowOne = 1 - std::numeric_limits<float>::epsilon() / 2;
       const auto pick = [&](Vec<float> uniform) {
-        return Bisect(sums, size - 1, simd::KeepLess(uniform, simd::Splat(kBelowOne)) * total, true);
+        return Bisect(sums, size - 1, simd::KeepLess(uniform, simd::Splat(kBelowOne)) * total,
+                      true);
       };
       simd::Transform(queries, out + row * queries, pick, uniforms + row * queries);
     }

@@ -40,7 +40,8 @@ class BoxTree {
   void Insert(size_t slot, const Box& box) {
     for (size_t child = first_leaf_ + slot; child > 0; child = (child - 1) / kChildren) {
       Node& parent = nodes_[(child - 1) / kChildren];
-      const simd::Mask lane = simd::Mask{0, 1, 2, 3} == static_cast<int32_t>((child - 1) % kChildren);
+      const simd::Mask lane =
+          simd::Mask{0, 1, 2, 3} == static_cast<int32_t>((child - 1) % kChildren);
       parent.top = lane ? simd::KeepLess(parent.top, box.top) : parent.top;
       parent.left = lane ? simd::KeepLess(parent.left, box.left) : parent.left;
       parent.bottom = lane ? simd::KeepGreater(parent.bottom, box.bottom) : parent.bottom;

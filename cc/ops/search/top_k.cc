@@ -62,7 +62,8 @@ template <typename T>
 Status TopK(const T* x, size_t rows, size_t size, size_t k, T* values, int32_t* indices) {
   if (rows == 0 || k == 0) return Status::kOk;
   // In random order about k ln(size / k) values enter the heap, and k leave it.
-  const Cost heap_cost = size / 2 + Cost{k} * (1 + std::bit_width(size / k)) * 8 * std::bit_width(k);
+  const Cost heap_cost =
+      size / 2 + Cost{k} * (1 + std::bit_width(size / k)) * 8 * std::bit_width(k);
   const Cost sort_cost = 2000 + 24 * Cost{size};
   const bool sorts = sort_cost < heap_cost;
   ThreadScratch<SortEntry> scratch;

@@ -17,7 +17,12 @@ export function requirePositive(kernel: string, attributes: Record<string, Sizes
 const isPositive = (size: number): boolean => size > 0 && (size | 0) === size;
 
 /** Refuses a tensor, such as a gradient, whose shape is not the one that the geometry implies. */
-export function requireShape(kernel: string, name: string, { shape }: TensorInfo, expected: number[]): void {
+export function requireShape(
+  kernel: string,
+  name: string,
+  { shape }: TensorInfo,
+  expected: number[],
+): void {
   if (util.arraysEqual(shape, expected)) return;
   const [actual, wanted] = [shape, expected].map((each) => each.join(', '));
   throw new Error(`${kernel}: ${name} has the shape [${actual}], but must have [${wanted}]`);
@@ -31,7 +36,10 @@ function requireOutput(kernel: string, { outShape }: { outShape: number[] }): vo
   );
 }
 
-export function window2D(kernel: string, info: backend_util.Conv2DInfo | backend_util.Conv3DInfo): Window2D {
+export function window2D(
+  kernel: string,
+  info: backend_util.Conv2DInfo | backend_util.Conv3DInfo,
+): Window2D {
   requireOutput(kernel, info);
   return {
     inH: info.inHeight,

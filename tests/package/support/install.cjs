@@ -5,7 +5,9 @@ const { join } = require('node:path');
 const { ensureChromium } = require('../../../scripts/lib/chromium.cjs');
 const { app, checkout, createProject, run, scratch, tarball } = require('./project.cjs');
 
-const TENSORFLOW = ['tfjs', 'tfjs-core', 'tfjs-backend-cpu', 'tfjs-backend-wasm'].map((name) => `@tensorflow/${name}`);
+const TENSORFLOW = ['tfjs', 'tfjs-core', 'tfjs-backend-cpu', 'tfjs-backend-wasm'].map(
+  (name) => `@tensorflow/${name}`,
+);
 
 module.exports = async () => {
   const { environment } = await import('../../../scripts/lib/environments.mjs');

@@ -12,7 +12,11 @@ async function inNode(program, { args = [], bare = false, version = 24, flags = 
   const script = `require('./probe.js');
     (async () => (${program})(${modules} ...${JSON.stringify(args)}))()
       .then((outcome) => console.log(JSON.stringify({ outcome })));`;
-  const { stdout, stderr } = await run(NODES[version], [...flags, '--eval', script], cwd && { cwd });
+  const { stdout, stderr } = await run(
+    NODES[version],
+    [...flags, '--eval', script],
+    cwd && { cwd },
+  );
   return { ...JSON.parse(stdout), stderr };
 }
 

@@ -17,7 +17,8 @@ const tarball = () => scratch('package.tgz');
 const userEnvironment = () =>
   Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^(npm_(command|config_local_prefix|package|lifecycle)|JEST_|NODE_ENV)/.test(name),
+      ([name]) =>
+        !/^(npm_(command|config_local_prefix|package|lifecycle)|JEST_|NODE_ENV)/.test(name),
     ),
   );
 

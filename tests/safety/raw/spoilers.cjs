@@ -106,14 +106,12 @@ function spoilList({ items }, parameter, spoilItem) {
           withItems('times 2^32', [2 ** 16, 2 ** 16, ...items]),
           withItems('times 2^32 + 1', [641, 6700417, ...items]),
         ]),
-    ...items
-      .slice(0, 5)
-      .flatMap((item, at) =>
-        spoilItem(item).map(({ what, value, refused }) => ({
-          ...withItems(`with item ${at} ${what}`, items.with(at, value)),
-          refused,
-        })),
-      ),
+    ...items.slice(0, 5).flatMap((item, at) =>
+      spoilItem(item).map(({ what, value, refused }) => ({
+        ...withItems(`with item ${at} ${what}`, items.with(at, value)),
+        refused,
+      })),
+    ),
   ];
 }
 

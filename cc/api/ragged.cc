@@ -9,16 +9,17 @@
 #include "cc/ops/indexing/ragged.h"
 #include "cc/ops/indexing/scatter.h"
 
-// tfjs-core's specs fix the wording of the messages about the values of tensors.
+// tfjs-core's specs fix the wording of the messages about the values of tensors, so those have the
+// argument's name in front.
 
 namespace kernels::api {
 namespace {
 
-Status RequireSplits(Ints splits, int64_t item_count) {
-  REQUIRE(!splits.empty(), "Ragged splits may not be empty");
-  REQUIRE(splits.front() >= 0, "Ragged splits must be non-negative");
-  REQUIRE(splits.back() <= item_count, "Ragged splits must not point past values");
-  REQUIRE(std::ranges::is_sorted(splits), "Ragged splits must be sorted in ascending order");
+Status RequireSplits(const char* name, Ints splits, int64_t item_count) {
+  REQUIRE(!splits.empty(), "{}: Ragged splits may not be empty", name);
+  REQUIRE(splits.front() >= 0, "{}: Ragged splits must be non-negative", name);
+  REQUIRE(splits.back() <= item_count, "{}: Ragged splits must not point past values", name);
+  REQUIRE(std::ranges::is_sorted(splits), "{}: Ragged splits must be sorted in ascending order", name);
   return Status::kOk;
 }
 
@@ -28,7 +29,7 @@ Status RequirePartition(const ops::RowPartition& partition, size_t rows) {
     const int32_t bad = FindOutOfRange(entries, static_cast<int32_t>(rows));
     REQUIRE(bad < 0, "the row id {} in partitions is not in [0, {})", entries[bad], rows);
   } else if (!entries.empty()) {
-    RETURN_IF_ERROR(RequireSplits(entries, kMaxCount));
+    RETURN_IF_ERROR(RequireSplits("partitions_ids", entries, kMaxCount));
     REQUIRE(entries.front() == 0 && entries.size() - 1 <= rows,
             "the splits in partitions must start at 0 and cut at most {} rows", rows);
   }
@@ -51,7 +52,7 @@ Status RaggedGather(Input splits, Input indices, Output out_splits, ResizedOutpu
   RETURN_IF_ERROR(out_items.RequireDType(DType::kInt32));
   const Ints bounds = IntsOf(splits);
   const Ints chosen = IntsOf(indices);
-  RETURN_IF_ERROR(RequireSplits(bounds, item_count));
+  RETURN_IF_ERROR(RequireSplits(splits.name(), bounds, item_count));
   const auto rows = static_cast<int32_t>(bounds.size() - 1);
   const int32_t bad = FindOutOfRange(chosen, rows);
   REQUIRE(bad < 0, "indices[{}] = {} is not in [0, {})", bad, chosen[bad], rows);
@@ -81,9 +82,9 @@ Status RaggedRange(Input starts, Input limits, Input deltas, Output out_splits,
   };
   int64_t total = 0;
   for (int32_t row = 0; row < rows; ++row) {
-    REQUIRE(ValueForRow(deltas, row) != 0, "Requires delta != 0");
+    REQUIRE(ValueForRow(deltas, row) != 0, "deltas_id: Requires delta != 0");
     const double length = length_of(row);
-    REQUIRE(length <= kMaxCount, "Requires ((limit - start) / delta) <= {}", kMaxCount);
+    REQUIRE(length <= kMaxCount, "limits_id: Requires ((limit - start) / delta) <= {}", kMaxCount);
     total += static_cast<int64_t>(length);
   }
   Buffer<int32_t> values;  // Or floats, which are as large.

@@ -7,20 +7,21 @@
 #include "cc/ops/indexing/scatter.h"
 #include "cc/ops/indexing/sparse.h"
 
-// tfjs-core's specs fix the wording of the messages about the values of tensors.
+// tfjs-core's specs fix the wording of the messages about the values of tensors, so those have the
+// argument's name in front.
 
 namespace kernels::api {
 namespace {
 
 Status RequireSegments(Ints indices, Ints segment_ids, Size rows, int64_t segments) {
-  REQUIRE(segment_ids.empty() || segments > 0, "segment ids must be >= 0");
+  REQUIRE(segment_ids.empty() || segments > 0, "segment_ids_id: segment ids must be >= 0");
   for (size_t i = 0; i < segment_ids.size(); ++i) {
     const int32_t id = segment_ids[i];
     const int32_t next = i + 1 < segment_ids.size() ? segment_ids[i + 1] : id;
-    REQUIRE(id <= next, "segment ids are not increasing");
+    REQUIRE(id <= next, "segment_ids_id: segment ids are not increasing");
     if (id == next && i + 1 < segment_ids.size()) continue;
     REQUIRE(id >= 0 && id < segments,
-            "Segment id {} out of range [0, {}), possibly because segmentIds input is not sorted.",
+            "segment_ids_id: Segment id {} out of range [0, {}), possibly because segmentIds input is not sorted.",
             id, segments);
   }
   const int32_t bad = FindOutOfRange(indices, rows);

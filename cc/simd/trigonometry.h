@@ -52,7 +52,9 @@ ALWAYS_INLINE Vec<float> Cos(Vec<float> x) {
 }
 
 // Within 5 ulp.
-ALWAYS_INLINE Vec<float> Tan(Vec<float> x) { return Sin(x) / Cos(x); }
+ALWAYS_INLINE Vec<float> Tan(Vec<float> x) {
+  return internal::WithLargeAngles(x, internal::ShiftedSin(x, 0.0f) / internal::ShiftedSin(x, 0.5f), tan);
+}
 
 // Within 3 ulp.
 ALWAYS_INLINE Vec<float> Atan2(Vec<float> y, Vec<float> x) {

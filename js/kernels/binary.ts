@@ -3,6 +3,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
 import { asDType, asFloat, asNumber } from './support/dtypes.js';
 import { type EntryPoints, kernel, reshaped } from './support/kernel.js';
+import { requireShape } from './support/window.js';
 
 type Tensor = tf.TensorInfo;
 type Binary = EntryPoints<[Tensor, Tensor, Tensor, number[], number[], number[]]>;
@@ -69,9 +70,10 @@ kernel<tf.PreluInputs>(tf.Prelu, (backend, { x, alpha }) =>
   apply(backend, 'Prelu', asFloat(backend, x), asFloat(backend, alpha), 'float32'),
 );
 
-kernel<tf.EluGradInputs>(tf.EluGrad, (backend, { dy, y }) =>
-  apply(backend, 'EluGrad', asFloat(backend, dy), asFloat(backend, y), 'float32'),
-);
+kernel<tf.EluGradInputs>(tf.EluGrad, (backend, { dy, y }) => {
+  requireShape(tf.EluGrad, 'dy', dy, y.shape);
+  return apply(backend, 'EluGrad', asFloat(backend, dy), asFloat(backend, y), 'float32');
+});
 
 kernel<tf.ComplexInputs>(tf.Complex, (backend, { real, imag }) =>
   apply(backend, 'Complex', asFloat(backend, real), asFloat(backend, imag), 'complex64'),

@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
 import type { Conv2DGeometry, Conv3DGeometry } from '../module/generated/kernels.js';
+import { slice } from './copy.js';
 import { asDType, asFloat } from './support/dtypes.js';
 import { fusionAttributes } from './support/fusion.js';
 import { kernel, reshaped } from './support/kernel.js';
@@ -119,6 +120,15 @@ kernel<tf.Conv3DInputs, Attrs3D>(tf.Conv3D, (backend, { x, filter }, attrs) => {
   return out;
 });
 
+/** tfjs-core's specs give a transposed convolution images that are too large, for it to crop. */
+function cropped(backend: BackendWasm, images: tf.TensorInfo, shape: number[]): tf.TensorInfo {
+  const isSpatial = (axis: number): boolean => axis === 1 || axis === 2;
+  const covers = (size: number, axis: number): boolean =>
+    isSpatial(axis) ? size >= shape[axis] : size === shape[axis];
+  const fits = images.shape.length === 4 && shape.length === 4 && images.shape.every(covers);
+  return fits ? slice(backend, images, [0, 0, 0, 0], shape) : images;
+}
+
 type Gradient<Geometry> = (
   first: tf.TensorInfo,
   second: tf.TensorInfo,
@@ -127,7 +137,7 @@ type Gradient<Geometry> = (
 ) => void;
 
 /** Registers both gradients of a convolution, under the names of their entry points. */
-function gradients<Name extends string, Attrs, Geometry>(
+function gradients<Name extends string, Attrs extends { pad: unknown; dataFormat?: string }, Geometry>(
   forInput: Name,
   forFilter: Name,
   plan: (name: string, inShape: number[], filterShape: number[], attrs: Attrs) => Plan<Geometry>,
@@ -137,10 +147,11 @@ function gradients<Name extends string, Attrs, Geometry>(
     forInput,
     (backend, { dy, filter }, attrs) => {
       const { geometry, outShape } = plan(forInput, attrs.inputShape, filter.shape, attrs);
-      requireShape(forInput, 'dy', dy, outShape);
+      const fitted = attrs.pad === 'same' && attrs.dataFormat !== 'NCHW' ? cropped(backend, dy, outShape) : dy;
+      requireShape(forInput, 'dy', fitted, outShape);
       const grad = backend.makeOutput(attrs.inputShape, 'float32');
       entryPoints(backend)[forInput](
-        asFloat(backend, dy),
+        asFloat(backend, fitted),
         asFloat(backend, filter),
         grad,
         geometry,

@@ -42,7 +42,7 @@ export function transpose(backend: BackendWasm, x: Tensor, perm: number[]): Tens
   );
 }
 
-function slice(backend: BackendWasm, x: Tensor, begin: number[], size: number[]): Tensor {
+export function slice(backend: BackendWasm, x: Tensor, begin: number[], size: number[]): Tensor {
   if (util.arraysEqual(size, x.shape) && begin.every((at) => at === 0)) return reshaped(x, size);
   return rearranged(backend, x, size, (source, out) =>
     backend.kernels.Slice(source, out, x.shape, begin, size),

@@ -1,7 +1,7 @@
 /** Kernels that read or write where indices say. */
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
-import { converted } from './support/convert.js';
+import { asDType } from './support/dtypes.js';
 import { kernel } from './support/kernel.js';
 import { moving } from './support/strings.js';
 
@@ -81,7 +81,7 @@ kernel<tf.UnsortedSegmentSumInputs, tf.UnsortedSegmentSumAttrs>(
       );
     }
     const rest = x.shape.slice(idsRank);
-    const terms = x.dtype === 'bool' ? converted(backend, x, 'float32') : x;
+    const terms = x.dtype === 'bool' ? asDType(backend, x, 'float32') : x;
     const out = backend.makeOutput([numSegments, ...rest], terms.dtype);
     backend.kernels.UnsortedSegmentSum(terms, segmentIds, out, numSegments, sizeFromShape(rest));
     return out;

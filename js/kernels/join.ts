@@ -1,7 +1,7 @@
 /** Kernels that join tensors along an axis, or cut one into pieces. */
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
-import { converted } from './support/convert.js';
+import { asDType } from './support/dtypes.js';
 import { kernel, reshaped } from './support/kernel.js';
 import { moving } from './support/strings.js';
 
@@ -38,7 +38,7 @@ kernel<tf.ConcatInputs, tf.ConcatAttrs>(tf.Concat, (backend, tensors, attrs) => 
   const shape = backend_util.computeOutShape(shapes, axis);
   const filled = tensors.filter((tensor) => !tensor.shape.includes(0));
   if (filled.length === 0) return backend.makeOutput(shape, dtype);
-  const pieces = filled.length === 1 ? filled : filled.map((x) => converted(backend, x, dtype));
+  const pieces = filled.length === 1 ? filled : filled.map((x) => asDType(backend, x, dtype));
   return join(backend, pieces, shape, axis);
 });
 

@@ -42,11 +42,9 @@ function imageGradientInfo(
   return rounded ?? info;
 }
 
+/** tfjs-core's specs have such a window pass its input on even where it is strided and padded. */
 const changesNothing = (info: Info2D): boolean =>
-  info.filterHeight * info.filterWidth * info.strideHeight * info.strideWidth === 1 &&
-  info.padInfo.top === 0 &&
-  info.padInfo.left === 0 &&
-  tf.util.arraysEqual(info.inShape, info.outShape);
+  info.filterHeight * info.filterWidth === 1 && tf.util.arraysEqual(info.inShape, info.outShape);
 
 for (const name of [tf.MaxPool, tf.AvgPool] as const) {
   kernel<tf.MaxPoolInputs, tf.MaxPoolAttrs>(name, (backend, inputs, attrs) => {

@@ -1,7 +1,7 @@
 /** Kernels on sparse tensors. */
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
-import { converted } from './support/convert.js';
+import { asDType, asNumber } from './support/dtypes.js';
 import { kernel } from './support/kernel.js';
 import { withBareErrors } from './support/messages.js';
 
@@ -75,13 +75,13 @@ kernel<tf.SparseReshapeInputs>(tf.SparseReshape, (backend, inputs) => {
 for (const name of [tf.SparseSegmentSum, tf.SparseSegmentMean] as const) {
   kernel<tf.SparseSegmentSumInputs>(name, (backend, { data, indices, segmentIds }) => {
     const [rows, ...rest] = data.shape;
-    const terms = data.dtype === 'bool' ? converted(backend, data, 'int32') : data;
+    const terms = asNumber(backend, data);
     const out = backend.makeOutput([0], terms.dtype);
     withBareErrors(() =>
       backend.kernels[name](terms, indices, segmentIds, out, rows, util.sizeFromShape(rest)),
     );
     const [lastId = -1] = backend.readSync(segmentIds.dataId, -1) as Int32Array;
     const result = backend.resized(out, () => [lastId + 1, ...rest]);
-    return converted(backend, result, data.dtype);
+    return asDType(backend, result, data.dtype);
   });
 }

@@ -117,6 +117,9 @@ kernel<tf.StringSplitInputs, tf.StringSplitAttrs>(
 kernel<tf.StringToHashBucketFastInputs, tf.StringToHashBucketFastAttrs>(
   tf.StringToHashBucketFast,
   (backend, { input }, { numBuckets }) => {
+    if (!(Number.isSafeInteger(numBuckets) && numBuckets > 0)) {
+      throw new Error(`StringToHashBucketFast: numBuckets is ${numBuckets}, but takes a positive integer`);
+    }
     const buckets = readStrings(backend, 'Input', input).map((text) =>
       tf.util.fingerPrint64(text).modulo(numBuckets).getLowBitsUnsigned(),
     );

@@ -35,10 +35,6 @@ function poolings(
       })
       .map((p) => ({ ...p, out: infoOf(p.x.shape, p.filter, p.strides, 1, p.pad).outShape }))
       .filter(({ out }) => out.every((size) => size >= 0))
-      // The cpu backend skips a one-pixel window that keeps the shape, even if it is padded.
-      .filter(
-        ({ filter, strides }) => filter.some((size) => size > 1) || strides.every((s) => s === 1),
-      )
   );
 }
 
@@ -89,7 +85,9 @@ describe('agrees with the cpu backend', () => {
 
   test.each([false, true])('maxPoolWithArgmax, includeBatchInIndex %s', (withBatch) => {
     const op = (...args) => tf.maxPoolWithArgmax(...args, withBatch);
-    forAll(poolings(2, special), forward(op), { examples: large.slice(1, 2) });
+    // The cpu backend keeps the indices in the dtype of `x`, which for bool is a byte.
+    const numbers = { ...special, dtype: arb.dtype('float32', 'int32') };
+    forAll(poolings(2, numbers), forward(op), { examples: large.slice(1, 2) });
   });
 
   test('the gradient of maxPool', () =>
@@ -112,6 +110,11 @@ describe('agrees with the cpu backend', () => {
 test('the gradient of maxPool3d goes to the maximum of an oblong window', () => {
   const x = tf.tensor([1, 2, 3, 4, 9, 6], [1, 1, 2, 3, 1]);
   expectValues(tf.grad((v) => tf.maxPool3d(v, [1, 2, 3], 1, 'valid'))(x), [0, 0, 0, 0, 1, 0]);
+});
+
+test('maxPoolWithArgmax of bools gives whole indices', () => {
+  const x = tf.cast(tf.reshape(tf.oneHot(299, 300), [1, 1, 300, 1]), 'bool');
+  expectValues(tf.maxPoolWithArgmax(x, [1, 300], 1, 'valid').indexes, [299]);
 });
 
 test('maxPool3d keeps int32 exact', () => {

@@ -137,36 +137,39 @@ test('raggedRange agrees with the cpu backend', () => {
 });
 
 describe('raggedTensorToTensor', () => {
+  const forEachLevel = (arbitrary) => fc.array(arbitrary, { minLength: 4, maxLength: 4 });
+  const geometry = {
+    ...ragged,
+    byIds: forEachLevel(fc.boolean()),
+    sizes: forEachLevel(arb.int(-1, 4)),
+  };
+  const operands = ({ levels, dtype, seed }, item) => [
+    special([total(levels.at(-1)), ...item], dtype, seed),
+    special([], dtype, seed + 1),
+  ];
+
+  function toTensor({ levels, byIds, sizes }, values, fallback) {
+    const types = levels.map((_, level) => (byIds[level] ? 'VALUE_ROWIDS' : 'ROW_SPLITS'));
+    const partitions = levels.map((lengths, level) => (byIds[level] ? rowIdsOf : splitsOf)(lengths));
+    if (byIds[0]) {
+      types.unshift('FIRST_DIM_SIZE');
+      partitions.unshift(levels[0].length);
+    }
+    const shape = [...sizes.slice(0, levels.length + 1), ...values.shape.slice(1)];
+    return tf.raggedTensorToTensor(shape, values, fallback, partitions.map((each) => i32(tf, each)), types);
+  }
+
   test('agrees with the cpu backend', () => {
-    const forEachLevel = (arbitrary) => fc.array(arbitrary, { minLength: 4, maxLength: 4 });
-    const geometry = {
-      ...ragged,
-      byIds: forEachLevel(fc.boolean()),
-      sizes: forEachLevel(arb.int(-1, 4)),
-    };
-    const property = ({ levels, item, dtype, seed, byIds, sizes }) => {
-      const types = levels.map((_, level) => (byIds[level] ? 'VALUE_ROWIDS' : 'ROW_SPLITS'));
-      const partitions = levels.map((lengths, level) =>
-        (byIds[level] ? rowIdsOf : splitsOf)(lengths),
-      );
-      if (byIds[0]) {
-        types.unshift('FIRST_DIM_SIZE');
-        partitions.unshift(levels[0].length);
-      }
-      const shape = [...sizes.slice(0, levels.length + 1), ...item];
-      expectSameAsCpu(
-        (values, fallback) =>
-          tf.raggedTensorToTensor(
-            shape,
-            values,
-            fallback,
-            partitions.map((each) => i32(tf, each)),
-            types,
-          ),
-        [special([total(levels.at(-1)), ...item], dtype, seed), special([], dtype, seed + 1)],
-      );
-    };
-    forAll(geometry, property, { runs: 80 });
+    forAll(geometry, (p) => expectSameAsCpu((...inputs) => toTensor(p, ...inputs), operands(p, [])), { runs: 80 });
+  });
+
+  // The cpu backend compares the shape of an item with the wrong axes, and refuses valid ones.
+  test('places each element of an item alike', () => {
+    forAll({ ...geometry, width: arb.int(1, 9) }, (p) => {
+      const [values, fallback] = operands(p, [p.width]).map((each) => each.tensor());
+      const columns = tf.unstack(values, 1).map((column) => toTensor(p, column, fallback));
+      expectValues(toTensor(p, values, fallback), tf.stack(columns, columns[0].rank));
+    });
   });
 
   test('broadcasts the default value to an item, and works out an unknown shape', () => {

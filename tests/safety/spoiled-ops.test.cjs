@@ -66,7 +66,7 @@ function spoilAttributes({ kernel, attrs, rerun }, doing) {
 /** Inputs whose shapes are wrong, also where their sizes are right. A gradient's must be refused. */
 function spoilShapes({ kernel, inputs, rerun }, doing) {
   return Object.entries(inputs).flatMap(([name, input]) => {
-    if (!input || input.dtype === 'string' || input.dtype === 'complex64') return [];
+    if (!input?.shape || input.dtype === 'string' || input.dtype === 'complex64') return [];
     const { shape } = input;
     const shapes = [
       shape.toReversed(),

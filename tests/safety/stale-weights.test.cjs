@@ -43,11 +43,8 @@ const matrix = () => sample([24, 32]).tensor();
 const fixed = new Map();
 /** The same tensor throughout a test, so that what is cached for it lives on. */
 const constant = (shape) =>
-  fixed.get(`${shape}`) ?? fixed.set(`${shape}`, tf.keep(sample(shape).tensor())).get(`${shape}`);
-afterEach(() => {
-  tf.dispose([...fixed.values()]);
-  fixed.clear();
-});
+  fixed.get(`${shape}`) ?? fixed.set(`${shape}`, sample(shape).tensor()).get(`${shape}`);
+afterEach(() => fixed.clear());
 
 const fusedConv2d = (operands) =>
   tf.fused.conv2d({ x: image(), strides: 1, pad: 'same', ...operands });

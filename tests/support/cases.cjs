@@ -28,6 +28,8 @@ async function train(tf, layers, x, y, { epochs = 3, optimizer = tf.train.sgd(0.
   model.compile({ optimizer, loss: 'meanSquaredError' });
   const fit = await model.fit(x, y, { epochs, shuffle: false, batchSize: x.shape[0], verbose: 0 });
   optimizer.dispose();
+  // The momentum optimizer forgets to free its learning rate.
+  optimizer.c?.dispose();
   return [fit.history.loss, ...model.getWeights()];
 }
 

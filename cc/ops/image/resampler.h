@@ -36,8 +36,11 @@ inline Sample SampleAt(double position, int32_t size, size_t stride) {
           static_cast<float>(weight)};
 }
 
-// Halves round up, as in JavaScript.
-inline double RoundToPixel(double position) { return std::floor(position + 0.5); }
+// Halves round up, as in JavaScript. Adding a half first would round up the double just below one.
+inline double RoundToPixel(double position) {
+  const double below = std::floor(position);
+  return position - below >= 0.5 ? below + 1 : below;
+}
 
 ALWAYS_INLINE Vec<float> Lerp(Vec<float> low, Vec<float> high, Vec<float> weight) {
   return simd::MulAdd(high - low, weight, low);

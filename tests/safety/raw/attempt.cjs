@@ -30,7 +30,9 @@ function attempt(wasm, call, { culprit, around = (run) => run() } = {}) {
     if (refused) return { result, fault: faultOfRefusal(call.entryPoint, result, culprit) };
     if (culprit) return { result, fault: 'it was not refused' };
     // What is computed depends on the arguments alone, not on what the outputs held.
-    const complete = sameOutputs(result, staged.run(0xee));
+    const again = staged.run(0xee);
+    // A resized output of gigabytes leaves no room for a second one.
+    const complete = again.status === OUT_OF_MEMORY || sameOutputs(result, again);
     return { result, fault: complete ? undefined : 'part of an output was left unwritten' };
   });
   const leaked = wasm._memory_in_use() - inUse;

@@ -46,6 +46,7 @@ const convolution = (axes, fields) =>
 
 const pointwise = axis({ ...plain, filter: only(1), pad: only(0), extra: only(0) });
 const volume = axis({ in: int(1, 5), filter: int(1, 3), pad: int(-1, 2) });
+const shortLine = axis({ in: int(2, 5), filter: only(4), dilation: only(1), pad: int(1, 3) });
 const noneOrFew = { batch: int(0, 1), inChannels: int(0, 1), outChannels: int(0, 2) };
 const KINDS = {
   'any window': [convolution([axis(), axis()]), 40],
@@ -65,6 +66,10 @@ const KINDS = {
       outChannels: int(60, 130),
     }),
     4,
+  ],
+  'deep windows on a small image': [
+    convolution([shortLine, shortLine], { inChannels: int(32, 37), outChannels: int(16, 35) }),
+    8,
   ],
   'empty tensors': [convolution([axis({ in: int(0, 2) }), axis({ in: int(0, 2) })], noneOrFew), 20],
   'three dimensions': [convolution([volume, volume, volume], { inChannels: int(1, 3) }), 20],

@@ -58,6 +58,12 @@ describe.each([
     [32],
     (bias) => fusedConv2d({ filter: constant([2, 2, 32, 32]), bias }),
   ],
+  ['a convolution through XNNPACK', [7, 7, 32, 16], (w) => tf.conv2d(image(), w, 1, 'same')],
+  [
+    'the bias of a convolution through XNNPACK',
+    [16],
+    (bias) => fusedConv2d({ filter: constant([7, 7, 32, 16]), bias }),
+  ],
   [
     'a transposed convolution',
     [2, 2, 8, 32],

@@ -1,9 +1,12 @@
 #include "cc/ops/conv/forward.h"
 
+#include <algorithm>
+
 #include "cc/ops/conv/patches.h"
 #include "cc/ops/conv/winograd.h"
 #include "cc/ops/gemm/matmul.h"
 #include "cc/ops/gemm/product.h"
+#include "cc/xnn/convolution.h"
 
 namespace kernels::ops::conv {
 namespace {
@@ -32,6 +35,32 @@ Status MultiplyPatches(const Convolution& conv, DType dtype, const float* x, con
       epilogue);
 }
 
+// Patches copies the windows that cross the left or right edge, where XNNPACK points at each tap. So
+// XNNPACK is about a tenth faster once windows are deep and a quarter of them cross an edge.
+bool XnnpackPays(const Convolution& conv) {
+  constexpr size_t kDeepPatch = 512;
+  constexpr size_t kManyChannels = 16;
+  const int64_t on_edges = conv.columns.out - conv.columns.Interior().size();
+  return conv.is_planar() && xnn::Expresses(conv.rows) && xnn::Expresses(conv.columns) &&
+         conv.patch_size() >= kDeepPatch && 4 * on_edges >= conv.columns.out &&
+         std::min(conv.in_channels, conv.out_channels) >= kManyChannels;
+}
+
+Status ConvolveWithXnnpack(const Convolution& conv, const float* x, const Weights& filter,
+                           const Epilogue& epilogue, float* out) {
+  const size_t depth = conv.patch_size();
+  const size_t channels = conv.out_channels;
+  const auto write_filter = [&](float* to) {
+    gemm::Transpose(filter.data, channels, depth, channels, to, depth);
+  };
+  RETURN_IF_ERROR(xnn::Convolve({conv.batch, conv.in_channels, channels, conv.rows, conv.columns,
+                                 *filter.source, filter.arrangement, write_filter, epilogue.bias(),
+                                 epilogue.low(), epilogue.high()},
+                                x, out));
+  epilogue.Activate(out, conv.batch * conv.out_pixels(), channels, 0, channels);
+  return Status::kOk;
+}
+
 }  // namespace
 
 Status Forward(const Convolution& conv, DType dtype, const float* x, const Weights& filter,
@@ -48,6 +77,9 @@ Status Forward(const Convolution& conv, DType dtype, const float* x, const Weigh
   }
   if (dtype == DType::kFloat32 && WinogradPays(conv)) {
     return Winograd(conv, x, filter, epilogue, out);
+  }
+  if (dtype == DType::kFloat32 && XnnpackPays(conv)) {
+    return ConvolveWithXnnpack(conv, x, filter, epilogue, out);
   }
   return MultiplyPatches(conv, dtype, x, filter, epilogue, out);
 }

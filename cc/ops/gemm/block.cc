@@ -51,8 +51,9 @@ class Tile {
       Unroll<kWidth>([&](auto i) INLINE_LAMBDA {
         sums_[row][i] = simd::MulAdd(x, BitCast<T>(weights[i]), sums_[row][i]);
       });
+      // Row by row, or the compiler loads every row's value first and V8 runs out of registers.
+      Unroll<kWidth>([&](auto i) INLINE_LAMBDA { simd::ComputeNow(sums_[row][i]); });
     });
-    ForEach([](auto, auto, Vec<T>& sum) INLINE_LAMBDA { simd::ComputeNow(sum); });
   }
 
   ALWAYS_INLINE Vec<T> sum(int32_t row, int32_t i) const { return sums_[row][i]; }

@@ -85,6 +85,14 @@ module.exports = {
     tf.conv2d(floats([1, 2 * n, 2 * n, 3]), floats([3, 3, 3, c]), 2, 'same'),
     tf.conv2d(image(), floats([3, 3, c, 1]), 1, 'same'),
   ],
+  // XNNPACK's path, given enough channels.
+  conv2dOfSmallImage: ({ floats, c }) => {
+    const operands = { x: floats([2, 5, 4, 2 * c]), filter: floats([4, 4, 2 * c, c]) };
+    return [
+      tf.conv2d(operands.x, operands.filter, 1, 'same'),
+      tf.fused.conv2d({ ...operands, strides: 1, pad: 'same', bias: floats([c]) }),
+    ];
+  },
   channelsFirstConv2d: ({ image, floats, c }) =>
     withGradients(
       (x, f) => tf.conv2d(x, f, 1, 'same', 'NCHW'),

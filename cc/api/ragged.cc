@@ -19,7 +19,8 @@ Status RequireSplits(const char* name, Ints splits, int64_t item_count) {
   REQUIRE(!splits.empty(), "{}: Ragged splits may not be empty", name);
   REQUIRE(splits.front() >= 0, "{}: Ragged splits must be non-negative", name);
   REQUIRE(splits.back() <= item_count, "{}: Ragged splits must not point past values", name);
-  REQUIRE(std::ranges::is_sorted(splits), "{}: Ragged splits must be sorted in ascending order", name);
+  REQUIRE(std::ranges::is_sorted(splits), "{}: Ragged splits must be sorted in ascending order",
+          name);
   return Status::kOk;
 }
 

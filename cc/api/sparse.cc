@@ -21,7 +21,8 @@ Status RequireSegments(Ints indices, Ints segment_ids, Size rows, int64_t segmen
     REQUIRE(id <= next, "segment_ids_id: segment ids are not increasing");
     if (id == next && i + 1 < segment_ids.size()) continue;
     REQUIRE(id >= 0 && id < segments,
-            "segment_ids_id: Segment id {} out of range [0, {}), possibly because segmentIds input is not sorted.",
+            "segment_ids_id: Segment id {} out of range [0, {}), possibly because segmentIds input "
+            "is not sorted.",
             id, segments);
   }
   const int32_t bad = FindOutOfRange(indices, rows);

@@ -53,7 +53,8 @@ ALWAYS_INLINE Vec<float> Cos(Vec<float> x) {
 
 // Within 5 ulp.
 ALWAYS_INLINE Vec<float> Tan(Vec<float> x) {
-  return internal::WithLargeAngles(x, internal::ShiftedSin(x, 0.0f) / internal::ShiftedSin(x, 0.5f), tan);
+  return internal::WithLargeAngles(x, internal::ShiftedSin(x, 0.0f) / internal::ShiftedSin(x, 0.5f),
+                                   tan);
 }
 
 // Within 3 ulp.

@@ -14,7 +14,9 @@ namespace kernels::xnn {
 namespace {
 
 // How far the last window reaches beyond the input; negative where it stops short.
-int32_t Overhang(const WindowAxis& axis) { return axis.Input(axis.out - 1) + axis.span() - axis.in; }
+int32_t Overhang(const WindowAxis& axis) {
+  return axis.Input(axis.out - 1) + axis.span() - axis.in;
+}
 
 int32_t PadAfter(const WindowAxis& axis) { return std::max(Overhang(axis), 0); }
 
@@ -30,7 +32,8 @@ class Operator {
 
   Status Prepare(const Convolution& conv) {
     const size_t bias_bytes = conv.out_channels * sizeof(float);
-    if (handle_ != nullptr && std::memcmp(bias_.data(), conv.bias, bias_bytes) == 0) return Status::kOk;
+    if (handle_ != nullptr && std::memcmp(bias_.data(), conv.bias, bias_bytes) == 0)
+      return Status::kOk;
     Reset();
     Buffer<float> filter;
     RETURN_IF_ERROR(filter.Allocate(FilterCount(conv)));
@@ -42,19 +45,20 @@ class Operator {
     RETURN_IF_ERROR(Initialize());
     return Check(xnn_create_convolution2d_nhwc_f32(
         rows.pad, PadAfter(columns), PadAfter(rows), columns.pad, rows.filter, columns.filter,
-        rows.stride, columns.stride, rows.dilation, columns.dilation, /*groups=*/1, conv.in_channels,
-        conv.out_channels, conv.in_channels, conv.out_channels, filter.data(), conv.bias, conv.low,
-        conv.high, XNN_FLAG_TRANSIENT_INDIRECTION_BUFFER, nullptr, nullptr, &handle_));
+        rows.stride, columns.stride, rows.dilation, columns.dilation, /*groups=*/1,
+        conv.in_channels, conv.out_channels, conv.in_channels, conv.out_channels, filter.data(),
+        conv.bias, conv.low, conv.high, XNN_FLAG_TRANSIENT_INDIRECTION_BUFFER, nullptr, nullptr,
+        &handle_));
   }
 
   Status Run(const Convolution& conv, const float* x, float* out) const {
-    pthreadpool* pool =
-        PoolFor(SaturatingProduct(FilterCount(conv), conv.batch, conv.rows.out, conv.columns.out) / 6);
+    pthreadpool* pool = PoolFor(
+        SaturatingProduct(FilterCount(conv), conv.batch, conv.rows.out, conv.columns.out) / 6);
     size_t workspace_bytes = 0;
     size_t alignment = 0;
-    RETURN_IF_ERROR(Check(xnn_reshape_convolution2d_nhwc_f32(
-        handle_, conv.batch, conv.rows.in, conv.columns.in, &workspace_bytes, &alignment, nullptr,
-        nullptr, pool)));
+    RETURN_IF_ERROR(Check(xnn_reshape_convolution2d_nhwc_f32(handle_, conv.batch, conv.rows.in,
+                                                             conv.columns.in, &workspace_bytes,
+                                                             &alignment, nullptr, nullptr, pool)));
     Buffer<std::byte> workspace;
     RETURN_IF_ERROR(workspace.Allocate(workspace_bytes));
     RETURN_IF_ERROR(Check(xnn_setup_convolution2d_nhwc_f32(handle_, workspace.data(), x, out)));
@@ -74,9 +78,9 @@ CacheKey KeyOf(const Convolution& conv) {
   const WindowAxis& rows = conv.rows;
   const WindowAxis& columns = conv.columns;
   return {"xnn convolution",
-          {conv.filter_arrangement, static_cast<int32_t>(conv.in_channels), rows.filter, rows.stride,
-           rows.dilation, rows.pad, PadAfter(rows), columns.filter, columns.stride, columns.dilation,
-           columns.pad, PadAfter(columns), std::bit_cast<int32_t>(conv.low),
+          {conv.filter_arrangement, static_cast<int32_t>(conv.in_channels), rows.filter,
+           rows.stride, rows.dilation, rows.pad, PadAfter(rows), columns.filter, columns.stride,
+           columns.dilation, columns.pad, PadAfter(columns), std::bit_cast<int32_t>(conv.low),
            std::bit_cast<int32_t>(conv.high)}};
 }
 

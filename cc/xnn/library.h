@@ -1,4 +1,5 @@
-// What XNNPACK's operators share: its start, with its allocations counted among ours, and its errors.
+// What XNNPACK's operators share: its start, with its allocations counted among ours, and its
+// errors.
 #pragma once
 
 #include <xnnpack.h>

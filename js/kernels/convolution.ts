@@ -137,7 +137,11 @@ type Gradient<Geometry> = (
 ) => void;
 
 /** Registers both gradients of a convolution, under the names of their entry points. */
-function gradients<Name extends string, Attrs extends { pad: unknown; dataFormat?: string }, Geometry>(
+function gradients<
+  Name extends string,
+  Attrs extends { pad: unknown; dataFormat?: string },
+  Geometry,
+>(
   forInput: Name,
   forFilter: Name,
   plan: (name: string, inShape: number[], filterShape: number[], attrs: Attrs) => Plan<Geometry>,
@@ -147,7 +151,8 @@ function gradients<Name extends string, Attrs extends { pad: unknown; dataFormat
     forInput,
     (backend, { dy, filter }, attrs) => {
       const { geometry, outShape } = plan(forInput, attrs.inputShape, filter.shape, attrs);
-      const fitted = attrs.pad === 'same' && attrs.dataFormat !== 'NCHW' ? cropped(backend, dy, outShape) : dy;
+      const fitted =
+        attrs.pad === 'same' && attrs.dataFormat !== 'NCHW' ? cropped(backend, dy, outShape) : dy;
       requireShape(forInput, 'dy', fitted, outShape);
       const grad = backend.makeOutput(attrs.inputShape, 'float32');
       entryPoints(backend)[forInput](

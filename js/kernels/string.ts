@@ -118,7 +118,9 @@ kernel<tf.StringToHashBucketFastInputs, tf.StringToHashBucketFastAttrs>(
   tf.StringToHashBucketFast,
   (backend, { input }, { numBuckets }) => {
     if (!(Number.isSafeInteger(numBuckets) && numBuckets > 0)) {
-      throw new Error(`StringToHashBucketFast: numBuckets is ${numBuckets}, but takes a positive integer`);
+      throw new Error(
+        `StringToHashBucketFast: numBuckets is ${numBuckets}, but takes a positive integer`,
+      );
     }
     const buckets = readStrings(backend, 'Input', input).map((text) =>
       tf.util.fingerPrint64(text).modulo(numBuckets).getLowBitsUnsigned(),

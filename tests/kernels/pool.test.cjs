@@ -25,17 +25,15 @@ function poolings(
     .tuple(arb.int(1, 2), each(rank, arb.int(1, largest)), channels)
     .map((parts) => parts.flat());
   const infoOf = rank === 2 ? tf.backend_util.computePool2DInfo : tf.backend_util.computePool3DInfo;
-  return (
-    fc
-      .record({
-        x: arb.data(shape, options),
-        filter: each(rank, fc.oneof(arb.int(1, 3), arb.int(1, filters))),
-        strides: each(rank, arb.oneOf(1, 1, 2, 2, 3, 5)),
-        pad: arb.oneOf('same', 'same', 'valid', 0, 1, 3),
-      })
-      .map((p) => ({ ...p, out: infoOf(p.x.shape, p.filter, p.strides, 1, p.pad).outShape }))
-      .filter(({ out }) => out.every((size) => size >= 0))
-  );
+  return fc
+    .record({
+      x: arb.data(shape, options),
+      filter: each(rank, fc.oneof(arb.int(1, 3), arb.int(1, filters))),
+      strides: each(rank, arb.oneOf(1, 1, 2, 2, 3, 5)),
+      pad: arb.oneOf('same', 'same', 'valid', 0, 1, 3),
+    })
+    .map((p) => ({ ...p, out: infoOf(p.x.shape, p.filter, p.strides, 1, p.pad).outShape }))
+    .filter(({ out }) => out.every((size) => size >= 0));
 }
 
 /** Long rows and many of them, for the blocks of narrow pixels and for threads. */

@@ -150,17 +150,29 @@ describe('raggedTensorToTensor', () => {
 
   function toTensor({ levels, byIds, sizes }, values, fallback) {
     const types = levels.map((_, level) => (byIds[level] ? 'VALUE_ROWIDS' : 'ROW_SPLITS'));
-    const partitions = levels.map((lengths, level) => (byIds[level] ? rowIdsOf : splitsOf)(lengths));
+    const partitions = levels.map((lengths, level) =>
+      (byIds[level] ? rowIdsOf : splitsOf)(lengths),
+    );
     if (byIds[0]) {
       types.unshift('FIRST_DIM_SIZE');
       partitions.unshift(levels[0].length);
     }
     const shape = [...sizes.slice(0, levels.length + 1), ...values.shape.slice(1)];
-    return tf.raggedTensorToTensor(shape, values, fallback, partitions.map((each) => i32(tf, each)), types);
+    return tf.raggedTensorToTensor(
+      shape,
+      values,
+      fallback,
+      partitions.map((each) => i32(tf, each)),
+      types,
+    );
   }
 
   test('agrees with the cpu backend', () => {
-    forAll(geometry, (p) => expectSameAsCpu((...inputs) => toTensor(p, ...inputs), operands(p, [])), { runs: 80 });
+    forAll(
+      geometry,
+      (p) => expectSameAsCpu((...inputs) => toTensor(p, ...inputs), operands(p, [])),
+      { runs: 80 },
+    );
   });
 
   // The cpu backend compares the shape of an item with the wrong axes, and refuses valid ones.

@@ -35,8 +35,8 @@ Status MultiplyPatches(const Convolution& conv, DType dtype, const float* x, con
       epilogue);
 }
 
-// Patches copies the windows that cross the left or right edge, where XNNPACK points at each tap. So
-// XNNPACK is about a tenth faster once windows are deep and a quarter of them cross an edge.
+// Patches copies the windows that cross the left or right edge, where XNNPACK points at each tap.
+// So XNNPACK is about a tenth faster once windows are deep and a quarter of them cross an edge.
 bool XnnpackPays(const Convolution& conv) {
   constexpr size_t kDeepPatch = 512;
   constexpr size_t kManyChannels = 16;
@@ -53,10 +53,10 @@ Status ConvolveWithXnnpack(const Convolution& conv, const float* x, const Weight
   const auto write_filter = [&](float* to) {
     gemm::Transpose(filter.data, channels, depth, channels, to, depth);
   };
-  RETURN_IF_ERROR(xnn::Convolve({conv.batch, conv.in_channels, channels, conv.rows, conv.columns,
-                                 *filter.source, filter.arrangement, write_filter, epilogue.bias(),
-                                 epilogue.low(), epilogue.high()},
-                                x, out));
+  RETURN_IF_ERROR(xnn::Convolve(
+      {conv.batch, conv.in_channels, channels, conv.rows, conv.columns, *filter.source,
+       filter.arrangement, write_filter, epilogue.bias(), epilogue.low(), epilogue.high()},
+      x, out));
   epilogue.Activate(out, conv.batch * conv.out_pixels(), channels, 0, channels);
   return Status::kOk;
 }

@@ -36,12 +36,12 @@ class Buffer {
   Buffer() = default;
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { Free(data_); }
+  ~Buffer() { Free(static_cast<void*>(data_)); }
 
   // Replaces the array with one of as many elements as the factors multiply to.
   template <typename... Factors>
   Status Allocate(Factors... factors) {
-    Free(data_);
+    Free(static_cast<void*>(data_));
     data_ = static_cast<T*>(kernels::Allocate(SaturatingProduct(sizeof(T), factors...)));
     return data_ != nullptr ? Status::kOk : Status::kOutOfMemory;
   }

@@ -8,7 +8,7 @@ namespace internal {
 
 // Not const, so that the compiler cannot put the value in place of a load.
 template <auto kValue>
-inline auto stored_constant = kValue;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+inline auto stored_constant = kValue;  // NOLINT(modernize-use-std-numbers)
 
 }  // namespace internal
 

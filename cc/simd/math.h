@@ -63,7 +63,7 @@ ALWAYS_INLINE V Polynomial(V x) {
 namespace internal {
 
 // ln 2 in two parts. The first is short enough for its product with any exponent to be exact.
-constexpr float kLn2High = 0x1.62e4p-1f;
+constexpr float kLn2High = 0x1.62e4p-1f;  // NOLINT(modernize-use-std-numbers): cut short on purpose
 constexpr float kLn2Low = 0x1.7f7d1cp-20f;
 
 // e^x = 2^n (1 + fraction).

@@ -19,7 +19,7 @@ constexpr float kLargeAngle = 0x1p15f;
 // sin(x + phase π), for `x` up to kLargeAngle.
 ALWAYS_INLINE Vec<float> ShiftedSin(Vec<float> x, float phase) {
   constexpr float kShift = 0x1.8p23f;
-  constexpr double kPiHigh = 0x1.921fb544p1;
+  constexpr double kPiHigh = 0x1.921fb544p1;  // NOLINT(modernize-use-std-numbers): cut short
   constexpr double kPiLow = 0x1.0b4611a626331p-33;
   const Vec<float> shifted = x * std::numbers::inv_pi_v<float> + phase + kShift;
   const Vec<double> turns = Convert<double>(shifted - kShift - phase);

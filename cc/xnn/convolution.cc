@@ -43,12 +43,14 @@ class Operator {
     const WindowAxis& rows = conv.rows;
     const WindowAxis& columns = conv.columns;
     RETURN_IF_ERROR(Initialize());
-    return Check(xnn_create_convolution2d_nhwc_f32(
+    RETURN_IF_ERROR(Check(xnn_create_convolution2d_nhwc_f32(
         rows.pad, PadAfter(columns), PadAfter(rows), columns.pad, rows.filter, columns.filter,
         rows.stride, columns.stride, rows.dilation, columns.dilation, /*groups=*/1,
         conv.in_channels, conv.out_channels, conv.in_channels, conv.out_channels, filter.data(),
         conv.bias, conv.low, conv.high, XNN_FLAG_TRANSIENT_INDIRECTION_BUFFER, nullptr, nullptr,
-        &handle_));
+        &handle_)));
+    // XNNPACK reports success, with no operator, when it cannot allocate its row of zeros.
+    return Check(handle_ != nullptr ? xnn_status_success : xnn_status_out_of_memory);
   }
 
   Status Run(const Convolution& conv, const float* x, float* out) const {

@@ -49,7 +49,8 @@ export async function compileBinary(binary: Binary): Promise<Compiled> {
 }
 
 export async function fetchBinary(location: string, fetch?: Fetch): Promise<Compiled> {
-  const source = await (fetch ? fetch(location, FETCH_OPTIONS) : host.read(location));
+  const read = () => (fetch ? fetch(location, FETCH_OPTIONS) : host.read(location));
+  const source = await read();
   if (!('arrayBuffer' in source)) return compileBytes(source);
   if (!source.ok) throw new Error(`the server answered with status ${source.status}`);
   // Streaming compiles during the download, and lets browsers cache the code. It refuses a wrong
@@ -58,9 +59,10 @@ export async function fetchBinary(location: string, fetch?: Fetch): Promise<Comp
   let module: WebAssembly.Module;
   try {
     module = await WebAssembly.compileStreaming(response);
-  } catch (error) {
-    if (response.bodyUsed) throw error;
-    return compileBytes(await response.arrayBuffer());
+  } catch {
+    // A body that was read is no valid binary, and only its bytes can tell what it is instead.
+    const unread = response.bodyUsed ? ((await read()) as Response) : response;
+    return compileBytes(await unread.arrayBuffer());
   }
   return identify(module);
 }

@@ -28,6 +28,8 @@ describe('Vite', () => {
       app(),
       Object.fromEntries(ENTRIES.map((entry, i) => [pages[i], pageOf(`/${entry}`)])),
     );
+    // Chromium asks for it, and would complain.
+    writeFiles(app(), { 'public/favicon.ico': '' });
     // Only the pages and the headers: nothing about the package.
     const config = { server: { headers: ISOLATED }, build: { rollupOptions: { input: pages } } };
     writeFiles(app(), { 'vite.config.mjs': `export default ${JSON.stringify(config)};` });

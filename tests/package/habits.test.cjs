@@ -153,11 +153,12 @@ describe('with tf.js', () => {
         tf.tensor([1, 2 ** 31 - 1], [2], 'int32'),
         tf.tensor([true, false]),
         tf.tensor(['a', 'ü']),
-        tf.complex([1, 2], [3, 4]),
       ];
       const rounds = [];
       for (const backend of ['cpu', 'wasm']) {
         await tf.setBackend(backend);
+        // The cpu backend can take a complex tensor from no other, so this one goes one way.
+        if (backend === 'cpu') tensors.push(tf.tidy(() => tf.complex([1, 2], [3, 4])));
         const twice = (x) => tf.tidy(() => tf.concat([x, x]).dataSync().join());
         rounds.push({ values: tensors.map(twice), inWasm: wasm.numDataIds() });
       }

@@ -43,7 +43,6 @@ test('the tarball has the five binaries, the notices, and one dependency: a peer
 test('publint has nothing against it', () => runTool('publint', ['run', tarball(), '--strict']));
 
 test('@arethetypeswrong/cli has nothing against it', () =>
-  // These are scripts for a tag or a worker, which nobody imports names from.
   runTool('attw', [tarball(), '--no-definitely-typed']));
 
 test.each([

@@ -14,7 +14,7 @@
 namespace kernels::api {
 namespace {
 
-using ops::kCheap, ops::kPolynomial, ops::kRow;
+using ops::Attribute, ops::kCheap, ops::kPolynomial, ops::kRow;
 
 template <auto kOp, int32_t kCycles, typename... T>
 constexpr Rows kRows = {{kDTypeOf<T>...}, {kRow<kOp, kCycles, T>...}};
@@ -102,21 +102,24 @@ Status Cast(Input x, Output out) {
 }
 
 Status LeakyRelu(Input x, Output out, Real alpha) {
-  static constexpr Rows kLeaky = {{DType::kFloat32}, {kRow<ops::kPrelu, kCheap, float, float>}};
+  static constexpr Rows kLeaky = {{DType::kFloat32},
+                                  {kRow<ops::kPrelu, kCheap, float, Attribute<float>>}};
   const auto slope = static_cast<float>(alpha);
   return Apply(kLeaky, x, out, &slope);
 }
 
 Status Step(Input x, Output out, Real alpha) {
-  static constexpr Rows kSteps = {{DType::kFloat32}, {kRow<ops::kStep, kCheap, float, float>}};
+  static constexpr Rows kSteps = {{DType::kFloat32},
+                                  {kRow<ops::kStep, kCheap, float, Attribute<float>>}};
   const auto otherwise = static_cast<float>(alpha);
   return Apply(kSteps, x, out, &otherwise);
 }
 
 Status ClipByValue(Input x, Output out, Real clip_min, Real clip_max) {
-  static constexpr Rows kClips = {{DType::kFloat32, DType::kInt32},
-                                  {kRow<ops::kClip, kCheap, float, float, float>,
-                                   kRow<ops::kClip, kCheap, int32_t, int32_t, int32_t>}};
+  static constexpr Rows kClips = {
+      {DType::kFloat32, DType::kInt32},
+      {kRow<ops::kClip, kCheap, float, Attribute<float>, Attribute<float>>,
+       kRow<ops::kClip, kCheap, int32_t, Attribute<int32_t>, Attribute<int32_t>>}};
   REQUIRE(clip_min <= clip_max, "clip_min must be a number no greater than clip_max");
   if (x.dtype() == DType::kInt32) {
     const int32_t low = Saturate(clip_min);

@@ -17,6 +17,8 @@ namespace {
 constexpr size_t kMaxInputs = 4;
 constexpr size_t kGranule = RowKernel::kGranule;
 constexpr size_t kTileBytes = 4096;
+// Where no input needs a buffer, tiles only share the work among threads.
+constexpr size_t kDenseTileLength = 8192;
 
 using Nest = LoopNest<kMaxInputs>;
 using Pointers = std::array<const void*, kMaxInputs>;
@@ -63,9 +65,10 @@ class Tiling {
  public:
   Tiling(const RowKernel& kernel, std::initializer_list<Operand> inputs, Shape shape, void* out)
       : kernel_(kernel),
-        inputs_(inputs.begin(), std::ranges::find(inputs, nullptr, &Operand::data)),
+        inputs_(inputs.begin(), kernel.arrays),
         out_(static_cast<std::byte*>(out)),
         nest_(NestOf(inputs, shape)) {
+    std::ranges::transform(inputs, starts_.begin(), &Operand::data);
     size_t widest = 1;
     for (const Operand& input : inputs_) widest = std::max(widest, SizeOf(input.dtype));
     const size_t capacity = kTileBytes / widest;
@@ -79,7 +82,9 @@ class Tiling {
       if (axis_ + 1 == nest_.rank() || step_length_ * axis.extent > capacity / 2) break;
       step_length_ *= axis.extent;
     }
-    steps_ = capacity / step_length_;
+    const bool expands =
+        !std::all_of(dense_.begin(), dense_.begin() + inputs_.size(), std::identity());
+    steps_ = (expands ? capacity : kDenseTileLength) / step_length_;
     if (steps_ > kGranule) steps_ -= steps_ % kGranule;
   }
 
@@ -121,9 +126,9 @@ class Tiling {
   [[gnu::noinline]] void RunTile(const Nest::Offsets& offsets, size_t out_offset, size_t steps,
                                  std::array<Expansion, kMaxInputs>& expansions) const {
     const size_t length = steps * step_length_;
-    Pointers pointers;
+    Pointers pointers = starts_;
     for (size_t i = 0; i < inputs_.size(); ++i) {
-      pointers[i] = Advance(inputs_[i].data, i, offsets[i]);
+      pointers[i] = Advance(pointers[i], i, offsets[i]);
       if (!dense_[i] || length < kGranule) {
         pointers[i] = Expanded(i, pointers[i], steps, expansions[i]);
       }
@@ -171,6 +176,7 @@ class Tiling {
 
   const RowKernel& kernel_;
   std::span<const Operand> inputs_;
+  Pointers starts_{};
   std::byte* out_;
   Nest nest_;
   // A tile is up to `steps_` steps along `axis_`, each of `step_length_` elements.

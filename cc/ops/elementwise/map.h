@@ -18,6 +18,8 @@ struct RowKernel {
   void (*run)(const void* const* inputs, void* out, size_t count);
   DType out_dtype;
   int32_t cycles_per_vector;
+  // The inputs after these are attributes, of one value each.
+  size_t arrays;
 };
 
 struct Operand {
@@ -26,8 +28,7 @@ struct Operand {
   Shape shape = {};  // A scalar by default.
 };
 
-// Takes up to four inputs that broadcast to `shape`, ending at the first without data. `out`
-// overlaps none of them.
+// Takes up to four inputs that broadcast to `shape`. `out` overlaps none of them.
 void Map(const RowKernel& kernel, std::initializer_list<Operand> inputs, Shape shape, void* out);
 
 }  // namespace kernels::ops

@@ -23,6 +23,11 @@ struct Truths {
 };
 using simd::Complexes;
 
+// The type of an input that is one value for the whole call, and is kept in a register. Such inputs
+// come last.
+template <typename T>
+struct Attribute {};
+
 // One functor made of several, for an op that treats dtypes differently.
 template <typename... Functors>
 struct Overloads : Functors... {
@@ -67,23 +72,43 @@ int32_t ElementOf(Integers);
 Bool ElementOf(Truths);
 Complex ElementOf(Complexes);
 
+// Steps through an input.
+template <typename T>
+struct Cursor {
+  static constexpr bool kMoves = true;
+  ALWAYS_INLINE explicit Cursor(const void* data) : at(static_cast<const T*>(data)) {}
+  ALWAYS_INLINE auto operator[](int32_t vector) const { return Read(at + vector * simd::kLanes); }
+  ALWAYS_INLINE void Advance(size_t count) { at += count; }
+  const T* at;
+};
+
+template <typename T>
+struct Cursor<Attribute<T>> {
+  static constexpr bool kMoves = false;
+  ALWAYS_INLINE explicit Cursor(const void* data) : value(*static_cast<const T*>(data)) {}
+  ALWAYS_INLINE auto operator[](int32_t /*vector*/) const { return value; }
+  ALWAYS_INLINE void Advance(size_t /*count*/) {}
+  simd::Vec<T> value;
+};
+
 template <auto kOp, typename... In>
-using Result = decltype(ElementOf(kOp(Read(std::declval<const In*>())...)));
+using Result = decltype(ElementOf(kOp(std::declval<Cursor<In>>()[0]...)));
 
 template <auto kOp, int32_t kCycles, typename Out, typename... In>
-ALWAYS_INLINE void Loop(size_t count, Out* out, const In*... inputs) {
+ALWAYS_INLINE void Loop(size_t count, Out* out, Cursor<In>... inputs) {
   constexpr bool kNarrows = std::is_same_v<Out, Bool>;
   constexpr int32_t kVectors = kCycles == kCheap || kNarrows ? 4 : 1;
   constexpr size_t kStep = kVectors * simd::kLanes;
   static_assert(RowKernel::kGranule % kStep == 0);
-  for (const Out* end = out + count; out != end; out += kStep, ((inputs += kStep), ...)) {
-    const auto result = [&](int32_t i)
-                            INLINE_LAMBDA { return kOp(Read(inputs + i * simd::kLanes)...); };
+  for (const Out* end = out + count; out != end; out += kStep, (inputs.Advance(kStep), ...)) {
+    // All loads come before the stores, which they would otherwise have to wait for.
+    std::array<decltype(kOp(inputs[0]...)), kVectors> results;
+    simd::Unroll<kVectors>([&](int32_t i) INLINE_LAMBDA { results[i] = kOp(inputs[i]...); });
     if constexpr (kNarrows) {
-      simd::StoreBools(out, result(0).mask, result(1).mask, result(2).mask, result(3).mask);
+      simd::StoreBools(out, results[0].mask, results[1].mask, results[2].mask, results[3].mask);
     } else {
       simd::Unroll<kVectors>([&](int32_t i)
-                                 INLINE_LAMBDA { Write(out + i * simd::kLanes, result(i)); });
+                                 INLINE_LAMBDA { Write(out + i * simd::kLanes, results[i]); });
     }
   }
 }
@@ -91,8 +116,7 @@ ALWAYS_INLINE void Loop(size_t count, Out* out, const In*... inputs) {
 template <auto kOp, int32_t kCycles, typename... In>
 MICRO_KERNEL [[gnu::flatten]] void Run(const void* const* inputs, void* out, size_t count) {
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) INLINE_LAMBDA {
-    Loop<kOp, kCycles>(count, static_cast<Result<kOp, In...>*>(out),
-                       static_cast<const In*>(inputs[kIndex])...);
+    Loop<kOp, kCycles>(count, static_cast<Result<kOp, In...>*>(out), Cursor<In>(inputs[kIndex])...);
   }(std::index_sequence_for<In...>());
 }
 
@@ -101,6 +125,7 @@ MICRO_KERNEL [[gnu::flatten]] void Run(const void* const* inputs, void* out, siz
 // The kernel of `kOp` for inputs of the types `In`. What `kOp` returns decides the output's dtype.
 template <auto kOp, int32_t kCycles, typename... In>
 constexpr RowKernel kRow = {row_internal::Run<kOp, kCycles, In...>,
-                            kDTypeOf<row_internal::Result<kOp, In...>>, kCycles};
+                            kDTypeOf<row_internal::Result<kOp, In...>>, kCycles,
+                            (row_internal::Cursor<In>::kMoves + ... + 0)};
 
 }  // namespace kernels::ops

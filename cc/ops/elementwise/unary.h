@@ -40,7 +40,6 @@ inline constexpr auto kIsInf = [](Floats x) { return Truths{simd::Abs(x) == simd
 inline constexpr auto kIsFinite = [](Floats x) { return Truths{simd::Abs(x) < simd::kInfinity}; };
 inline constexpr auto kLogicalNot = [](Truths x) { return Truths{~x.mask}; };
 
-// Their attributes arrive as scalar inputs.
 inline constexpr auto kStep = [](Floats x, Floats alpha) {
   return x > 0.0f ? Floats(1.0f) : x <= 0.0f ? alpha : x;
 };

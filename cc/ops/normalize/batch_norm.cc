@@ -32,7 +32,7 @@ Status Normalize(const BatchNorm& norm, float* out) {
   Buffer<float> gains;
   RETURN_IF_ERROR(gains.Allocate(gain_shape.count()));
 
-  Map(kRow<kGain, kPolynomial, float, float, float>,
+  Map(kRow<kGain, kPolynomial, float, float, Attribute<float>>,
       {norm.scale, norm.variance, {&norm.epsilon, DType::kFloat32}}, gain_shape, gains.data());
   Map(kRow<kNormalize, kCheap, float, float, float, float>,
       {norm.x, norm.mean, {gains.data(), DType::kFloat32, gain_shape}, norm.offset}, norm.x.shape,

@@ -103,8 +103,8 @@ struct Runs {
 template <typename Reducer>
 MICRO_KERNEL void ReduceRuns(const Reducer reducer, Taps<Reducer> taps, Runs runs,
                              typename Reducer::Out* out) {
-  // Four vectors share the cost of fetching a tap's address, and hide the latency of an addition.
-  constexpr int32_t kTile = 4;
+  // Eight registers of state share the cost of fetching a tap's address, and hide each latency.
+  constexpr int32_t kTile = 8 * sizeof(Vec<float>) / sizeof(typename Reducer::State);
   const float share = 1.0F / static_cast<float>(taps.size());
   const size_t length = runs.length;
   for (size_t run = 0; run < runs.count; ++run, out += length) {
@@ -116,6 +116,10 @@ MICRO_KERNEL void ReduceRuns(const Reducer reducer, Taps<Reducer> taps, Runs run
     size_t i = 0;
     for (; i + kTile * kLanes <= length; i += kTile * kLanes) {
       ReduceTile<kTile>(reducer, taps, start + i, kLanes, share, out + i);
+    }
+    if (i + kTile / 2 * kLanes <= length) {
+      ReduceTile<kTile / 2>(reducer, taps, start + i, kLanes, share, out + i);
+      i += kTile / 2 * kLanes;
     }
     for (; i < length; i += kLanes) {
       const size_t at = std::min(i, length - kLanes);

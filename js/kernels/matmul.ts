@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
 import type { MatMulGeometry } from '../module/generated/kernels.js';
-import { asFloat } from './support/dtypes.js';
+import { asDType, asFloat, asNumber } from './support/dtypes.js';
 import { fusionAttributes } from './support/fusion.js';
 import { kernel } from './support/kernel.js';
 
@@ -42,8 +42,31 @@ function plan(
 
 export function matMul(backend: BackendWasm, a: Tensor, b: Tensor, transposes: Transposes): Tensor {
   const { geometry, outShape } = plan(tf.BatchMatMul, a, b, transposes);
-  const out = backend.makeOutput(outShape, a.dtype);
-  backend.kernels.BatchMatMul(a, b, out, geometry);
+  const left = asNumber(backend, a);
+  const out = backend.makeOutput(outShape, left.dtype);
+  backend.kernels.BatchMatMul(left, asNumber(backend, b), out, geometry);
+  return asDType(backend, out, a.dtype);
+}
+
+/** The activations that keep integers whole, with their entry points. */
+const INTEGER_ACTIVATIONS = { linear: undefined, relu: 'Relu', relu6: 'Relu6' } as const;
+
+const keepsIntegers = (activation: string): activation is keyof typeof INTEGER_ACTIVATIONS =>
+  activation in INTEGER_ACTIVATIONS;
+
+/** The fused entry point works in float32, so integers take a step at a time and stay exact. */
+function finishIntegers(
+  backend: BackendWasm,
+  product: Tensor,
+  bias: Tensor | undefined,
+  activation: 'Relu' | 'Relu6' | undefined,
+): Tensor {
+  const { shape } = product;
+  const sum = bias ? backend.makeOutput(shape, 'int32') : product;
+  if (bias) backend.kernels.Add(product, bias, sum, shape, bias.shape, shape);
+  if (!activation) return sum;
+  const out = backend.makeOutput(shape, 'int32');
+  backend.kernels[activation](sum, out);
   return out;
 }
 
@@ -54,11 +77,16 @@ kernel<tf.BatchMatMulInputs, tf.BatchMatMulAttrs>(tf.BatchMatMul, (backend, { a,
 kernel<tf._FusedMatMulInputs, tf._FusedMatMulAttrs, 'bias' | 'preluActivationWeights'>(
   tf._FusedMatMul,
   (backend, { a, b, bias, preluActivationWeights: slopes }, attrs) => {
+    const { activation = 'linear' } = attrs;
+    if (a.dtype === 'int32' && (bias ?? a).dtype === 'int32' && keepsIntegers(activation)) {
+      const product = matMul(backend, a, b, attrs);
+      return finishIntegers(backend, product, bias, INTEGER_ACTIVATIONS[activation]);
+    }
     const { geometry, outShape } = plan(tf._FusedMatMul, a, b, attrs);
     const out = backend.makeOutput(outShape, 'float32');
     backend.kernels._FusedMatMul(
-      a,
-      b,
+      asFloat(backend, a),
+      asFloat(backend, b),
       bias && asFloat(backend, bias),
       slopes && asFloat(backend, slopes),
       out,

@@ -175,4 +175,32 @@ testCases([
     what: 'Integer matrices multiply to integer values.',
     run: (tf) => [tf.matMul(i32(tf, [1, 2, 3, 4], [2, 2]), i32(tf, [5, 6, 7, 8], [2, 2]))],
   },
+  {
+    what: 'A fused product of integers stays whole under the activations that allow it.',
+    run: (tf) => {
+      const [a, b] = [i32(tf, [1, -2, 3, 4], [2, 2]), i32(tf, [5, 6, 7, -8], [2, 2])];
+      return ['linear', 'relu', 'relu6'].flatMap((activation) =>
+        [undefined, i32(tf, [11, -1])].map((bias) => tf.fused.matMul({ a, b, bias, activation })),
+      );
+    },
+  },
+  {
+    what: 'A fused product of integers is not truncated after a float bias or a sigmoid.',
+    run: (tf) => {
+      const [a, b] = [i32(tf, [1, -2], [1, 2]), i32(tf, [4, 2], [2, 1])];
+      return [
+        tf.fused.matMul({ a, b, bias: tf.tensor([0.25]) }),
+        tf.fused.matMul({ a, b, activation: 'sigmoid' }),
+      ];
+    },
+    expected: [[0.25], [0.5]],
+  },
+  {
+    what: 'A product of bools is true where any pair is.',
+    run: (tf) => {
+      const x = tf.tensor([1, 1, 0, 0], [2, 2], 'bool');
+      return [tf.matMul(x, x, false, true)];
+    },
+    expected: [[1, 0, 0, 0]],
+  },
 ]);

@@ -174,11 +174,3 @@ testCases([
     },
   },
 ]);
-
-test('Clipping with ever-changing bounds does not keep enlarging the heap.', () => {
-  const x = R(tf, [4]);
-  const heapBytes = () => tf.backend().wasm.HEAPU8.length;
-  const before = heapBytes();
-  for (let i = 0; i < 40_000; i++) tf.clipByValue(x, -1, 1 + i / 1024).dispose();
-  expect(heapBytes()).toBe(before);
-});

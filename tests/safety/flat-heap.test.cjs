@@ -60,6 +60,14 @@ test('lasting weights that meet ever-changing images, biases and bounds', async 
   });
 });
 
+test('40,000 clips with ever-changing bounds', () => {
+  const x = sample([4]).tensor();
+  const heapBytes = () => tf.backend().wasm.HEAPU8.length;
+  const before = heapBytes();
+  for (let i = 0; i < 40_000; i++) tf.clipByValue(x, -1, 1 + i / 1024).dispose();
+  expect(heapBytes()).toBe(before);
+});
+
 test('1,000 frames of a real model', async () => {
   const frame = await loadModel('facedetect_short');
   for (let i = 0; i < 3; i++) await frame();

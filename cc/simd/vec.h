@@ -42,9 +42,14 @@ ALWAYS_INLINE Vec<T> Load(const T* from) {
   return vector;
 }
 
+// Volatile, so that stores keep their order. The compiler would reverse those of an unrolled loop,
+// which then go back and forth between cache lines, and take up to a fifth longer.
 template <typename T>
 ALWAYS_INLINE void Store(T* to, std::type_identity_t<Vec<T>> vector) {
-  std::memcpy(to, &vector, sizeof vector);
+  struct [[gnu::packed, gnu::may_alias]] Unaligned {
+    Vec<T> vector;
+  };
+  reinterpret_cast<volatile Unaligned*>(to)->vector = vector;
 }
 
 // Reads `count` elements, 1 to kLanes. The lanes beyond them hold `fill`.

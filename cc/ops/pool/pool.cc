@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "cc/ops/pool/reducers.h"
+#include "cc/ops/reduce/reduce.h"
 #include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 
@@ -28,6 +29,14 @@ bool PrefersTwoPasses(const Pooling& pooling) {
   const int64_t new_rows = std::min<int64_t>(pooling.rows.stride, height);
   return height * width > kLargeWindow ||
          new_rows * (width + kCostOfStore) + height < height * width;
+}
+
+// Whether one window covers the whole input.
+bool IsGlobal(const Pooling& pooling) {
+  return std::ranges::all_of(
+      std::array{pooling.planes, pooling.rows, pooling.columns}, [](const WindowAxis& axis) {
+        return axis.out == 1 && axis.in > 0 && axis.Taps(0).size() == axis.in;
+      });
 }
 
 // Pools one output row at a time, from the list of input rows that its windows cover.
@@ -180,7 +189,12 @@ Status MaxPool(const Pooling& pooling, const T* x, T* out) {
 }
 
 Status AveragePool(const Pooling& pooling, const float* x, float empty, float* out) {
-  return Pool(pooling, pool::Mean{empty}, x, out);
+  if (!IsGlobal(pooling)) return Pool(pooling, pool::Mean{empty}, x, out);
+  // A reduction needs no list of taps, and shares even one image among threads.
+  const auto pixels = static_cast<int32_t>(pooling.in_pixels());
+  const std::array<int32_t, 3> x_shape{pooling.batch, pixels, pooling.channels};
+  const std::array<int32_t, 3> out_shape{pooling.batch, 1, pooling.channels};
+  return Reduce(Reduction::kMean, DType::kFloat32, x, Shape(x_shape), out, Shape(out_shape));
 }
 
 template <typename T>

@@ -1,6 +1,7 @@
 // What pooling does with the taps of a window, and the micro-kernel that feeds them to it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -91,6 +92,22 @@ ALWAYS_INLINE void ReduceTile(const Reducer& reducer, Taps<Reducer> taps, size_t
   });
 }
 
+// Covers a run of at least one vector from `done` on, with tiles that halve in size. The last tile
+// may overlap the one before it by a few lanes.
+template <int32_t kVectors, typename Reducer>
+ALWAYS_INLINE void ReduceTiles(const Reducer& reducer, Taps<Reducer> taps, size_t start,
+                               size_t done, size_t length, float share,
+                               typename Reducer::Out* out) {
+  constexpr size_t kSpan = kVectors * kLanes;
+  for (; length >= kSpan && done + kSpan < length + kLanes; done += kSpan) {
+    const size_t at = std::min(done, length - kSpan);
+    ReduceTile<kVectors>(reducer, taps, start + at, kLanes, share, out + at);
+  }
+  if constexpr (kVectors > 1) {
+    ReduceTiles<kVectors / 2>(reducer, taps, start, done, length, share, out);
+  }
+}
+
 // Runs of elements, each `step` further into the input than the last, and adjacent in the output.
 struct Runs {
   size_t count;
@@ -98,8 +115,8 @@ struct Runs {
   size_t step;
 };
 
-// out[run][i] = the reduction of tap[run * step + i] over one or more taps. The last vector of a
-// run overlaps the one before it, so only runs shorter than a vector go lane by lane.
+// out[run][i] = the reduction of tap[run * step + i] over one or more taps. Only runs shorter
+// than a vector go lane by lane.
 template <typename Reducer>
 MICRO_KERNEL void ReduceRuns(const Reducer reducer, Taps<Reducer> taps, Runs runs,
                              typename Reducer::Out* out) {
@@ -111,19 +128,8 @@ MICRO_KERNEL void ReduceRuns(const Reducer reducer, Taps<Reducer> taps, Runs run
     const size_t start = run * runs.step;
     if (length < kLanes) {
       ReduceTile<1>(reducer, taps, start, length, share, out);
-      continue;
-    }
-    size_t i = 0;
-    for (; i + kTile * kLanes <= length; i += kTile * kLanes) {
-      ReduceTile<kTile>(reducer, taps, start + i, kLanes, share, out + i);
-    }
-    if (i + kTile / 2 * kLanes <= length) {
-      ReduceTile<kTile / 2>(reducer, taps, start + i, kLanes, share, out + i);
-      i += kTile / 2 * kLanes;
-    }
-    for (; i < length; i += kLanes) {
-      const size_t at = std::min(i, length - kLanes);
-      ReduceTile<1>(reducer, taps, start + at, kLanes, share, out + at);
+    } else {
+      ReduceTiles<kTile>(reducer, taps, start, 0, length, share, out);
     }
   }
 }

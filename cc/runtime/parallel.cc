@@ -1,10 +1,12 @@
 #include "cc/runtime/parallel.h"
 
+#include <emscripten/emscripten.h>
 #include <pthreadpool.h>
 
 #include <algorithm>
 
 #include "cc/base/sanitizer.h"
+#include "cc/runtime/pool_ledger.h"
 
 namespace kernels {
 namespace {
@@ -23,16 +25,45 @@ constexpr int32_t kActedThreads = 3;
 
 pthreadpool_t pool = nullptr;
 int32_t thread_count = 1;
+PoolLedger ledger;
 
 struct Loop {
+  void Run(size_t task, size_t thread) const {
+    body(count * task / tasks, count * (task + 1) / tasks, thread);
+  }
+
   uint64_t count;
   size_t tasks;
   FunctionRef<void(size_t, size_t, size_t)> body;
 };
 
-void RunTask(void* context, size_t thread, size_t task) {
-  const Loop& loop = *static_cast<const Loop*>(context);
-  loop.body(loop.count * task / loop.tasks, loop.count * (task + 1) / loop.tasks, thread);
+bool IsWorthSharing(Cost total_cost) { return pool != nullptr && total_cost >= 2 * kMinTaskCost; }
+
+void Share(const Loop& loop) {
+  // How the caller fares with its own tasks tells how long it would have taken over all.
+  struct Progress {
+    const Loop& loop;
+    double start;
+    double caller_time = 0;
+    size_t caller_tasks = 0;
+  } progress{loop, emscripten_get_now()};
+
+  if (ledger.IsResting(progress.start)) {
+    for (size_t task = 0; task < loop.tasks; ++task) loop.Run(task, 0);
+    return;
+  }
+  const auto run_task = [](void* context, size_t thread, size_t task) {
+    Progress& progress = *static_cast<Progress*>(context);
+    progress.loop.Run(task, thread);
+    if (thread != 0) return;
+    progress.caller_time = emscripten_get_now() - progress.start;
+    ++progress.caller_tasks;
+  };
+  pthreadpool_parallelize_1d_with_thread(pool, run_task, &progress, loop.tasks, 0);
+  if (progress.caller_tasks == 0) return;
+  const double end = emscripten_get_now();
+  const double alone = progress.caller_time / progress.caller_tasks * loop.tasks;
+  ledger.Record(alone - (end - progress.start), end);
 }
 
 }  // namespace
@@ -51,22 +82,23 @@ Status SetThreadCount(int32_t threads) {
 
 int32_t ThreadCount() { return kSanitized ? kActedThreads : thread_count; }
 
-pthreadpool* PoolFor(Cost total_cost) { return total_cost >= 2 * kMinTaskCost ? pool : nullptr; }
+pthreadpool* PoolFor(Cost total_cost) {
+  return IsWorthSharing(total_cost) && !ledger.IsResting(emscripten_get_now()) ? pool : nullptr;
+}
 
 void ParallelFor(size_t count, Cost cost_per_item, FunctionRef<void(size_t, size_t, size_t)> body) {
   if (count == 0) return;
   if constexpr (kSanitized) {
-    Loop loop{count, std::min<size_t>(count, kActedThreads), body};
-    for (size_t task = loop.tasks; task-- > 0;) RunTask(&loop, task, task);
+    const Loop loop{count, std::min<size_t>(count, kActedThreads), body};
+    for (size_t task = loop.tasks; task-- > 0;) loop.Run(task, task);
     return;
   }
   const Cost total_cost = SaturatingProduct(cost_per_item, count);
-  if (count == 1 || PoolFor(total_cost) == nullptr) return body(0, count, 0);
+  if (count == 1 || !IsWorthSharing(total_cost)) return body(0, count, 0);
   // The same number of tasks for each thread, where there are enough to go round.
   const Cost affordable = std::min<Cost>(total_cost / kMinTaskCost, count);
   const Cost rounds = std::min<Cost>(affordable / thread_count, kTasksPerThread);
-  Loop loop{count, static_cast<size_t>(rounds > 0 ? rounds * thread_count : affordable), body};
-  pthreadpool_parallelize_1d_with_thread(pool, RunTask, &loop, loop.tasks, 0);
+  Share({count, static_cast<size_t>(rounds > 0 ? rounds * thread_count : affordable), body});
 }
 
 }  // namespace kernels

@@ -20,7 +20,7 @@ int32_t ThreadCount();
 // Costs are rough counts of cycles.
 using Cost = int64_t;
 
-// The pool, or null where the work is too small to be worth waking it.
+// The pool, or null where the work is too small to be worth waking it, or the machine too busy.
 pthreadpool* PoolFor(Cost total_cost);
 
 // Calls `body(begin, end, thread)` on ranges that cover [0, count), with `thread` below

@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs, promisify } from 'node:util';
+import { generateBindings } from './lib/build.mjs';
 import { compilerFlags } from './lib/clang-tidy.mjs';
 import { environment, setUp } from './lib/environments.mjs';
 import { capture, fail, root, say } from './lib/shell.mjs';
@@ -15,7 +16,13 @@ const npm = (name) => join(root, 'node_modules/.bin', name);
 
 // `check` and `fix` turn the matching files into a list of commands.
 const LINTERS = {
-  tsc: { files: /^js\/.*ts$/, check: () => [[npm('tsc'), '--noEmit', '--strict']] },
+  tsc: {
+    files: /^js\/.*ts$/,
+    check() {
+      generateBindings();
+      return [[npm('tsc'), '--noEmit', '--strict']];
+    },
+  },
   ESLint: {
     files: /\.[cm]?[jt]s$/,
     check: (files) => [[npm('eslint'), '--max-warnings=0', ...files]],

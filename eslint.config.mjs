@@ -22,6 +22,24 @@ const layer = (files, forbidden, message) => ({
   },
 });
 
+const IMPORT =
+  ':matches(ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration, ' +
+  'CallExpression[callee.name="require"])';
+
+/** Outside js/, files also use `require` and `import()`, which the rule above does not see. */
+const below = (files, folders) => ({
+  files,
+  rules: {
+    'no-restricted-syntax': [
+      'error',
+      ...folders.map((folder) => ({
+        selector: `${IMPORT} > Literal[value=/^[.\\x2f]+${folder}\\x2f/]`,
+        message: `Imports run one way, and ${folder}/ is above this file.`,
+      })),
+    ],
+  },
+});
+
 export default defineConfig(
   globalIgnores(['build/', 'dist/', 'js/module/generated/']),
   js.configs.recommended,
@@ -50,4 +68,12 @@ export default defineConfig(
     ['**/kernels/**', '**/backend/**', '@tensorflow/*'],
     'The module knows nothing of TensorFlow.js.',
   ),
+  below(['examples/**'], ['tests']),
+  below(['bench/**'], ['tests', 'examples']),
+  below(['bench/*/**'], ['tests', 'examples', 'cli']),
+  {
+    ...below(['bench/*'], ['tests', 'examples', 'cli', 'hosts', 'reports', 'browser', 'runner']),
+    ignores: ['bench/main.mjs'],
+  },
+  below(['scripts/**'], ['tests', 'examples', 'bench']),
 );

@@ -14,6 +14,7 @@ enum class [[nodiscard]] Status : int32_t {
   kUnknownTensor,
   kWrongDType,
   kOutOfMemory,
+  kUnknownPlan,
 };
 
 // A value to show in a message. printf would add a tenth to the size of the binary.

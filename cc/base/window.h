@@ -50,6 +50,31 @@ struct WindowAxis {
   }
 };
 
+// The window that every op takes. An image is a volume of a single plane.
+struct Window {
+  static constexpr WindowAxis kUnitAxis{1, 1, 1, 1, 1, 0};
+
+  WindowAxis planes = kUnitAxis;
+  WindowAxis rows = kUnitAxis;
+  WindowAxis columns = kUnitAxis;
+
+  // These saturate, since the sizes of an empty tensor can multiply to anything.
+  int64_t in_pixels() const { return SaturatingProduct(planes.in, rows.in, columns.in); }
+  int64_t out_pixels() const { return SaturatingProduct(planes.out, rows.out, columns.out); }
+  int64_t taps() const { return SaturatingProduct(planes.filter, rows.filter, columns.filter); }
+
+  bool is_planar() const {
+    return planes.in == 1 && planes.out == 1 && planes.filter == 1 && planes.pad == 0;
+  }
+
+  template <typename Predicate>
+  bool EveryAxis(const Predicate& holds) const {
+    return holds(planes) && holds(rows) && holds(columns);
+  }
+};
+
+// The two structs below are how entry points spell a Window out, as flat arguments.
+
 // A window over height and width. Positions beyond the input are padding.
 struct Window2D {
   Size in_h;
@@ -67,6 +92,7 @@ struct Window2D {
 
   WindowAxis rows() const { return {in_h, out_h, filter_h, stride_h, dilation_h, pad_top}; }
   WindowAxis columns() const { return {in_w, out_w, filter_w, stride_w, dilation_w, pad_left}; }
+  Window AsWindow() const { return {.rows = rows(), .columns = columns()}; }
   Status Validate() const;
 };
 
@@ -94,6 +120,7 @@ struct Window3D {
   WindowAxis planes() const { return {in_d, out_d, filter_d, stride_d, dilation_d, pad_front}; }
   WindowAxis rows() const { return {in_h, out_h, filter_h, stride_h, dilation_h, pad_top}; }
   WindowAxis columns() const { return {in_w, out_w, filter_w, stride_w, dilation_w, pad_left}; }
+  Window AsWindow() const { return {planes(), rows(), columns()}; }
   Status Validate() const;
 };
 

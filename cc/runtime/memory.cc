@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "cc/base/sanitizer.h"
-#include "cc/runtime/operator_cache.h"
 
 namespace kernels {
 namespace {
@@ -21,6 +20,7 @@ constexpr int64_t kMaxBytes = (int64_t{1} << 32) - (1 << 20);
 
 size_t bytes_in_use = 0;
 size_t peak_bytes = 0;
+bool (*reclaimer)(int64_t shortfall) = nullptr;
 
 int32_t successes_planned = 0;
 int32_t failures_planned = 0;
@@ -40,7 +40,9 @@ void* TryAllocate(int64_t bytes) {
 
 void* Allocate(int64_t bytes) {
   void* memory = TryAllocate(bytes);
-  if (memory == nullptr && EmptyCache()) memory = TryAllocate(bytes);
+  while (memory == nullptr && reclaimer != nullptr && reclaimer(bytes + bytes_in_use - kMaxBytes)) {
+    memory = TryAllocate(bytes);
+  }
   if (memory == nullptr) {
     static_cast<void>(Fail(Status::kOutOfMemory,
                            "out of memory: asked for {} bytes, with {} in use",
@@ -50,6 +52,8 @@ void* Allocate(int64_t bytes) {
   AdoptAllocation(memory);
   return memory;
 }
+
+void SetReclaimer(bool (*reclaim)(int64_t shortfall)) { reclaimer = reclaim; }
 
 void AdoptAllocation(void* memory) {
   bytes_in_use += malloc_usable_size(memory);

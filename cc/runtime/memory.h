@@ -11,10 +11,15 @@
 
 namespace kernels {
 
-// Returns uninitialised memory, aligned for vectors. Gives up the operator cache before it refuses,
-// and then returns null with the message for Status::kOutOfMemory recorded.
+// Returns uninitialised memory, aligned for vectors, or null with the message for
+// Status::kOutOfMemory recorded.
 void* Allocate(int64_t bytes);
 void Free(void* memory);
+
+// Names what Allocate calls, again and again, before it refuses. `reclaim` frees something that can
+// be made again and returns true. It returns false where it could not free `shortfall` bytes in
+// all.
+void SetReclaimer(bool (*reclaim)(int64_t shortfall));
 
 // Counts a block from malloc as ours, so that Free may release it.
 void AdoptAllocation(void* memory);
@@ -27,6 +32,12 @@ size_t BytesInUse();
 // The most bytes in use since the last call.
 size_t TakePeakBytes();
 
+// A base for objects that live in the counted heap. `new` gives null when that is full.
+struct HeapObject {
+  static void* operator new(size_t bytes) noexcept { return Allocate(bytes); }
+  static void operator delete(void* memory) { Free(memory); }
+};
+
 // An owned, uninitialised array.
 template <typename T>
 class Buffer {
@@ -34,8 +45,11 @@ class Buffer {
 
  public:
   Buffer() = default;
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
+  Buffer(Buffer&& other) noexcept : data_(other.Release()) {}
+  Buffer& operator=(Buffer&& other) noexcept {
+    std::swap(data_, other.data_);
+    return *this;
+  }
   ~Buffer() { Free(static_cast<void*>(data_)); }
 
   // Replaces the array with one of as many elements as the factors multiply to.

@@ -54,7 +54,9 @@ void Share(const Loop& loop) {
   }
   const auto run_task = [](void* context, size_t thread, size_t task) {
     Progress& progress = *static_cast<Progress*>(context);
-    progress.loop.Run(task, thread);
+    // With fewer tasks than threads, each task has scratch of its own.
+    const bool few_tasks = progress.loop.tasks < static_cast<size_t>(thread_count);
+    progress.loop.Run(task, few_tasks ? task : thread);
     if (thread != 0) return;
     progress.caller_time = emscripten_get_now() - progress.start;
     ++progress.caller_tasks;
@@ -84,6 +86,12 @@ int32_t ThreadCount() { return kSanitized ? kActedThreads : thread_count; }
 
 pthreadpool* PoolFor(Cost total_cost) {
   return IsWorthSharing(total_cost) && !ledger.IsResting(emscripten_get_now()) ? pool : nullptr;
+}
+
+int32_t ThreadsFor(size_t count, Cost cost_per_item) {
+  if constexpr (kSanitized) return std::clamp<size_t>(count, 1, kActedThreads);
+  const Cost tasks = std::min<Cost>(SaturatingProduct(cost_per_item, count) / kMinTaskCost, count);
+  return std::clamp<Cost>(tasks, 1, thread_count);
 }
 
 void ParallelFor(size_t count, Cost cost_per_item, FunctionRef<void(size_t, size_t, size_t)> body) {

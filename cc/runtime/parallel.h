@@ -23,8 +23,12 @@ using Cost = int64_t;
 // The pool, or null where the work is too small to be worth waking it, or the machine too busy.
 pthreadpool* PoolFor(Cost total_cost);
 
+// How many threads at most work on a loop of this size and cost: what to size its scratch by.
+int32_t ThreadsFor(size_t count, Cost cost_per_item);
+
 // Calls `body(begin, end, thread)` on ranges that cover [0, count), with `thread` below
-// ThreadCount(). Where the ranges are cut varies, so no result may depend on it. Does not nest.
+// ThreadsFor(count, cost_per_item). Where the ranges are cut varies, so no result may depend on it.
+// Does not nest.
 void ParallelFor(size_t count, Cost cost_per_item,
                  FunctionRef<void(size_t begin, size_t end, size_t thread)> body);
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "cc/base/dtype.h"
 
@@ -15,8 +16,17 @@ struct Tensor {
   void* data = nullptr;
   // Someone holds a writable view of it, so nothing made from its values may be kept.
   bool exposed = false;
+  // The running entry point has looked at its values itself, rather than leave that to an operator.
+  bool inspected = false;
+  // A plan may have taken it as a constant, and must hear when it changes.
+  bool in_plan = false;
+  // The last recording that met it, and the number of its value there.
+  uint32_t recording = 0;
+  int32_t value = 0;
   // The last call that took it as an argument, which shows up an output that aliases another.
   uint64_t last_call = 0;
 };
+
+using Tensors = std::span<Tensor* const>;
 
 }  // namespace kernels

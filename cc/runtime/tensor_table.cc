@@ -5,7 +5,7 @@
 #include <span>
 
 #include "cc/runtime/memory.h"
-#include "cc/runtime/operator_cache.h"
+#include "cc/runtime/weight_cache.h"
 
 namespace kernels {
 namespace {
@@ -51,7 +51,7 @@ Tensor* FindTensor(int32_t id) {
 }
 
 void RemoveTensor(Tensor& tensor) {
-  ForgetCached(tensor);
+  ForgetPackedWeights(tensor.id);
   Free(tensor.data);
   tensor = {};
   --live_tensors;

@@ -2,37 +2,35 @@
 import { flatten, parseSignatures } from './parse.mjs';
 
 function rawParameters({ flatName, kind, list }) {
-  if (list) return [`uintptr_t ${flatName}`, `int32_t ${flatName}_length`];
+  if (list) return [`int32_t ${flatName}`, `int32_t ${flatName}_length`];
   return `${kind === 'Real' ? 'double' : 'int32_t'} ${flatName}`;
 }
 
-function checked({ flatName, type, kind, values, fields }) {
-  const named = `"${flatName}", ${flatName}`;
+function words({ flatName, kind, list }) {
+  if (list) return [flatName, `${flatName}_length`];
+  return kind === 'Real' ? [`LowWord(${flatName})`, `HighWord(${flatName})`] : flatName;
+}
+
+const RANGES = { Int: '', Size: ', 0', Positive: ', 1' };
+
+function checked({ flatName, type, kind, stage, values, fields }) {
+  const name = `"${flatName}"`;
+  const isTensor = stage < 2;
+  if (isTensor) return `{call.Read${kind}(${name}), ${name}}`;
   switch (kind) {
-    case 'Input':
-    case 'OptionalInput':
-    case 'Output':
-      return `{call.Read${kind}(${named}), "${flatName}"}`;
-    case 'ResizedOutput':
-      return `{call.ReadOutput(${named}), "${flatName}"}`;
-    case 'Inputs':
-    case 'Outputs':
-      return `{call.Read${kind}(${named}, ${flatName}_length), "${flatName}"}`;
     case 'Shape':
     case 'Ints':
-      return `call.Read${kind}(${named}, ${flatName}_length)`;
-    case 'Size':
-      return `call.ReadInteger(${named}, 0)`;
-    case 'Positive':
-      return `call.ReadInteger(${named}, 1)`;
+      return `call.Read${kind}(${name})`;
+    case 'Real':
+      return 'call.ReadReal()';
     case 'Flag':
-      return `call.ReadInteger(${named}, 0, 1) != 0`;
+      return `call.ReadInteger(${name}, 0, 1) != 0`;
     case 'Enum':
-      return `static_cast<${type}>(call.ReadInteger(${named}, 0, ${values.length - 1}))`;
+      return `static_cast<${type}>(call.ReadInteger(${name}, 0, ${values.length - 1}))`;
     case 'Struct':
       return `{${fields.map(checked).join(', ')}}`;
     default:
-      return flatName;
+      return `call.ReadInteger(${name}${RANGES[kind]})`;
   }
 }
 
@@ -41,15 +39,18 @@ const typeOf = ({ type }) => (type === 'Real' ? 'double' : type);
 
 function thunk({ name, symbol, parameters }) {
   const local = (parameter) => `checked_${parameter.name}`;
+  const flat = flatten(parameters);
   return [
-    `EMSCRIPTEN_KEEPALIVE Status ${name}(${flatten(parameters).flatMap(rawParameters).join(', ')}) {`,
-    `  Call call("${name}");`,
-    ...parameters.map((each) => `  const ${typeOf(each)} ${local(each)} = ${checked(each)};`),
-    '  if (call.refused()) return call.status();',
+    `EMSCRIPTEN_KEEPALIVE Status ${name}(${flat.flatMap(rawParameters).join(', ')}) {`,
+    `  static constexpr EntryPoint kEntryPoint{"${name}", [](Call& call) {`,
+    ...parameters.map((each) => `    const ${typeOf(each)} ${local(each)} = ${checked(each)};`),
+    '    if (call.refused()) return call.status();',
     ...parameters
       .filter((each) => each.validates)
-      .map((each) => `  RETURN_IF_ERROR(${local(each)}.Validate());`),
-    `  return api::${symbol}(${parameters.map(local).join(', ')});`,
+      .map((each) => `    RETURN_IF_ERROR(${local(each)}.Validate());`),
+    `    return api::${symbol}(${parameters.map(local).join(', ')});`,
+    '  }};',
+    `  return Invoke(kEntryPoint, {${flat.flatMap(words).join(', ')}});`,
     '}\n',
   ].join('\n');
 }

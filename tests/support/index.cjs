@@ -9,6 +9,7 @@ module.exports = {
   build: require('./builds.cjs').build,
   ...require('./backend.cjs'),
   ...require('./cases.cjs'),
+  ...require('./paths.cjs'),
   ...require('./properties.cjs'),
   expectSameAsCpu,
   expectValues,

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 
 #include "cc/base/arithmetic.h"
 #include "cc/base/dtype.h"
@@ -11,7 +12,7 @@
 #include "cc/base/status.h"
 #include "cc/runtime/memory.h"
 #include "cc/runtime/tensor.h"
-#include "cc/runtime/tensor_table.h"
+#include "cc/runtime/weight_cache.h"
 
 namespace kernels::api {
 
@@ -35,6 +36,8 @@ class TensorArgument {
 
   const char* name() const { return name_; }
   const Tensor& tensor() const { return *tensor_; }
+  // Null for an optional input that is absent.
+  Tensor* handle() const { return tensor_; }
   DType dtype() const { return tensor_->dtype; }
   size_t count() const { return tensor_->count; }
 
@@ -45,9 +48,14 @@ class TensorArgument {
                  std::initializer_list<Extent> extents) const;
 
  protected:
-  Tensor* tensor_;  // NOLINT(misc-non-private-member-variables-in-classes)
+  // An entry point that looks at values may decide by them, so a plan replays it by calling it.
+  void* Inspect() const {
+    tensor_->inspected = true;
+    return tensor_->data;
+  }
 
  private:
+  Tensor* tensor_;
   const char* name_;
 };
 
@@ -57,8 +65,11 @@ class Input : public TensorArgument {
 
   template <typename T = float>
   const T* data() const {
-    return static_cast<const T*>(tensor_->data);
+    return static_cast<const T*>(Inspect());
   }
+
+  // Nothing is cached for a tensor that someone may write to unseen.
+  Weights AsWeights() const { return {Inspect(), tensor().exposed ? 0 : tensor().id}; }
 };
 
 // False when its id is 0.
@@ -66,7 +77,7 @@ class OptionalInput : public Input {
  public:
   using Input::Input;
 
-  explicit operator bool() const { return tensor_ != nullptr; }
+  explicit operator bool() const { return handle() != nullptr; }
 };
 
 // Never the same tensor as another argument.
@@ -76,7 +87,7 @@ class Output : public TensorArgument {
 
   template <typename T = float>
   T* data() const {
-    return static_cast<T*>(tensor_->data);
+    return static_cast<T*>(Inspect());
   }
 };
 
@@ -89,22 +100,22 @@ class ResizedOutput : public TensorArgument {
   // Cannot fail: call it last, so that a refused call changes nothing.
   template <typename T>
   void Adopt(Buffer<T>& values, size_t count) const {
-    Free(tensor_->data);
-    tensor_->data = values.Release();
-    tensor_->count = count;
+    Free(std::exchange(handle()->data, values.Release()));
+    handle()->count = count;
   }
 };
 
 template <typename Argument>
 class TensorList {
  public:
-  TensorList(Ints ids, const char* name) : ids_(ids), name_(name) {}
+  TensorList(Tensors tensors, const char* name) : tensors_(tensors), name_(name) {}
 
-  size_t size() const { return ids_.size(); }
-  Argument operator[](size_t index) const { return {FindTensor(ids_[index]), name_}; }
+  size_t size() const { return tensors_.size(); }
+  Argument operator[](size_t index) const { return {tensors_[index], name_}; }
+  Tensors handles() const { return tensors_; }
 
  private:
-  Ints ids_;
+  Tensors tensors_;
   const char* name_;
 };
 

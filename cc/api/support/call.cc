@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "cc/runtime/operator_cache.h"
+#include "cc/runtime/tensor_table.h"
+#include "cc/runtime/weight_cache.h"
 
 namespace kernels::api {
 namespace {
@@ -22,7 +23,7 @@ uint64_t calls = 0;
 
 }  // namespace
 
-Call::Call(const char* name) {
+Call::Call(const char* name, const int32_t* words) : words_(words) {
   SetCurrentCall(name);
   ++calls;
 }
@@ -33,41 +34,46 @@ void Call::Refuse(Status status, const char* format, std::initializer_list<Print
   if (!refused()) status_ = Fail(status, format, values);
 }
 
-Tensor* Call::ReadInput(const char* name, int32_t id) {
+Tensor* Call::Find(const char* name, int32_t id, bool is_output) {
   Tensor* tensor = FindTensor(id);
   if (tensor == nullptr) {
     Refuse(Status::kUnknownTensor, "{} is {}, which is no tensor's id", {name, id});
-  } else {
-    tensor->last_call = calls;
+    return nullptr;
   }
-  return tensor;
-}
-
-Tensor* Call::ReadOptionalInput(const char* name, int32_t id) {
-  return id == 0 ? nullptr : ReadInput(name, id);
-}
-
-Tensor* Call::ReadOutput(const char* name, int32_t id) {
-  if (const Tensor* tensor = FindTensor(id); tensor != nullptr) {
+  if (is_output) {
     if (tensor->last_call == calls) {
       Refuse(Status::kInvalidArgument, "{} is {}, which aliases another argument", {name, id});
     }
-    ForgetCached(*tensor);
+    ForgetPackedWeights(id);
   }
-  return ReadInput(name, id);
+  tensor->last_call = calls;
+  tensor->inspected = false;
+  return tensor;
 }
 
-Ints Call::ReadInputs(const char* name, uintptr_t address, int32_t length) {
-  const Ints ids = ReadInts(name, address, length);
-  for (const int32_t id : ids) ReadInput(name, id);
-  return ids;
+Tensors Call::FindAll(const char* name, bool are_outputs) {
+  const Ints ids = ReadInts(name);
+  auto& list = tensor_lists_[are_outputs ? 1 : 0];
+  if (!refused()) status_ = list.Allocate(ids.size());
+  if (refused()) return {};
+  std::ranges::transform(ids, list.data(), [&](int32_t id) { return Find(name, id, are_outputs); });
+  return {list.data(), ids.size()};
 }
 
-Ints Call::ReadOutputs(const char* name, uintptr_t address, int32_t length) {
-  const Ints ids = ReadInts(name, address, length);
-  for (const int32_t id : ids) ReadOutput(name, id);
-  return ids;
+Tensor* Call::ReadInput(const char* name) { return Find(name, *words_++, false); }
+
+Tensor* Call::ReadOptionalInput(const char* name) {
+  const int32_t id = *words_++;
+  return id == 0 ? nullptr : Find(name, id, false);
 }
+
+Tensor* Call::ReadOutput(const char* name) { return Find(name, *words_++, true); }
+
+Tensor* Call::ReadResizedOutput(const char* name) { return ReadOutput(name); }
+
+Tensors Call::ReadInputs(const char* name) { return FindAll(name, false); }
+
+Tensors Call::ReadOutputs(const char* name) { return FindAll(name, true); }
 
 int32_t* Call::ListStorage(size_t length) {
   if (length <= short_lists_.size() - short_lists_used_) {
@@ -78,7 +84,9 @@ int32_t* Call::ListStorage(size_t length) {
   return list.data();
 }
 
-Ints Call::ReadInts(const char* name, uintptr_t address, int32_t length) {
+Ints Call::ReadInts(const char* name) {
+  const auto address = static_cast<uintptr_t>(*words_++);
+  const int32_t length = *words_++;
   if (length == 0) return {};
   const uint64_t end = address + uint64_t{sizeof(int32_t)} * length;
   if (length < 0 || address == 0 || address % sizeof(int32_t) != 0 ||
@@ -93,8 +101,8 @@ Ints Call::ReadInts(const char* name, uintptr_t address, int32_t length) {
   return {copy, static_cast<size_t>(length)};
 }
 
-Shape Call::ReadShape(const char* name, uintptr_t address, int32_t length) {
-  const Ints dimensions = ReadInts(name, address, length);
+Shape Call::ReadShape(const char* name) {
+  const Ints dimensions = ReadInts(name);
   if (std::ranges::any_of(dimensions, [](int32_t dimension) { return dimension < 0; })) {
     Refuse(Status::kInvalidArgument, "{} is {}, which has a negative dimension",
            {name, dimensions});
@@ -102,13 +110,23 @@ Shape Call::ReadShape(const char* name, uintptr_t address, int32_t length) {
   return Shape(dimensions);
 }
 
-int32_t Call::ReadInteger(const char* name, int32_t value, int32_t lowest, int32_t highest) {
+int32_t Call::ReadInteger(const char* name, int32_t lowest, int32_t highest) {
+  const int32_t value = *words_++;
   if (value >= lowest && value <= highest) return value;
   Refuse(Status::kInvalidArgument,
          highest == kMaxCount ? "{} is {}, but must be at least {}"
                               : "{} is {}, but must be from {} to {}",
          {name, value, lowest, highest});
   return lowest;
+}
+
+double Call::ReadReal() {
+  return std::bit_cast<double>(std::array{ReadInteger(""), ReadInteger("")});
+}
+
+Status Invoke(const EntryPoint& entry_point, std::initializer_list<int32_t> words) {
+  Call call(entry_point.name, words.begin());
+  return entry_point.run(call);
 }
 
 }  // namespace kernels::api

@@ -6,8 +6,11 @@
 #include <cmath>
 
 #include "cc/api/support/call.h"
-#include "cc/runtime/operator_cache.h"
+#include "cc/api/support/settings.h"
+#include "cc/base/path_counter.h"
 #include "cc/runtime/parallel.h"
+#include "cc/runtime/tensor_table.h"
+#include "cc/runtime/weight_cache.h"
 
 namespace kernels::api {
 namespace {
@@ -28,7 +31,9 @@ Status ValidateNewTensor(int32_t dtype, double count) {
 
 int64_t BytesOf(const Tensor& tensor) { return int64_t{tensor.count} * SizeOf(tensor.dtype); }
 
-Tensor* Find(const char* call_name, int32_t id) { return Call(call_name).ReadInput("id", id); }
+Tensor* Find(const char* call_name, int32_t id) { return Call(call_name, &id).ReadInput("id"); }
+
+PathCounter last_path{nullptr};
 
 }  // namespace
 
@@ -89,14 +94,14 @@ EMSCRIPTEN_KEEPALIVE int32_t tensor_dtype(int32_t id) {
 EMSCRIPTEN_KEEPALIVE Status tensor_written(int32_t id) {
   const Tensor* tensor = Find("tensor_written", id);
   if (tensor == nullptr) return Status::kUnknownTensor;
-  ForgetCached(*tensor);
+  ForgetPackedWeights(id);
   return Status::kOk;
 }
 
 EMSCRIPTEN_KEEPALIVE Status tensor_exposed(int32_t id) {
   Tensor* tensor = Find("tensor_exposed", id);
   if (tensor == nullptr) return Status::kUnknownTensor;
-  ForgetCached(*tensor);
+  ForgetPackedWeights(id);
   tensor->exposed = true;
   return Status::kOk;
 }
@@ -108,8 +113,17 @@ EMSCRIPTEN_KEEPALIVE double memory_peak() { return TakePeakBytes(); }
 // For the loader alone, which knows how many workers it has started.
 EMSCRIPTEN_KEEPALIVE Status internal_set_threads(int32_t threads) {
   SetCurrentCall("internal_set_threads");
+  SettingsChanged();
   return SetThreadCount(threads);
 }
+
+// For the tests: the name of a path that calls have taken, or null, and then how often they did.
+EMSCRIPTEN_KEEPALIVE const char* internal_take_path() {
+  last_path = TakePathCounter();
+  return last_path.name;
+}
+
+EMSCRIPTEN_KEEPALIVE double internal_path_count() { return last_path.count; }
 
 }  // extern "C"
 // NOLINTEND(readability-identifier-naming)

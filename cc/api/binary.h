@@ -17,7 +17,8 @@ Binary SquaredDifference, Maximum, Minimum;
 // Of float32. Atan2 is within 3 units in the last place.
 Binary RealDiv, Atan2;
 
-// From float32 or int32 to int32, rounding down. Division by zero gives 0.
+// The floor of the quotient, of float32 or int32. `out` may be int32 for float32 too. Where it is
+// int32, division by zero gives 0.
 Binary FloorDiv;
 
 // Of float32 or int32, with the sign of `b`. An int32 remainder by zero is 0.
@@ -26,7 +27,7 @@ Binary Mod;
 // Of float32, as in C and within 0.51 units in the last place; or of int32, rounding towards zero.
 Binary Pow;
 
-// From float32 or int32 to bool.
+// From float32, int32 or bool to bool.
 Binary Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual;
 
 // Of bool.

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "cc/api/support/elementwise.h"
-#include "cc/ops/normalize/batch_norm.h"
+#include "cc/api/support/temporary.h"
+#include "cc/ops/elementwise/binary.h"
+#include "cc/ops/elementwise/known_kernels.h"
 #include "cc/ops/normalize/local_response.h"
 #include "cc/ops/normalize/softmax.h"
 
@@ -42,17 +44,31 @@ Status FusedBatchNorm(Input x, Input mean, Input variance, OptionalInput offset,
   if (scale) REQUIRE_BROADCAST(scale, kFloat32, scale_shape, x_shape);
   if (out.count() == 0) return Status::kOk;
 
-  static constexpr float kZero = 0;
-  static constexpr float kOne = 1;
-  const ops::BatchNorm norm = {
-      .x = AsOperand(x, x_shape),
-      .mean = AsOperand(mean, mean_shape),
-      .variance = AsOperand(variance, variance_shape),
-      .offset = offset ? AsOperand(offset, offset_shape) : ops::Operand{&kZero, kFloat32},
-      .scale = scale ? AsOperand(scale, scale_shape) : ops::Operand{&kOne, kFloat32},
-      .epsilon = static_cast<float>(epsilon),
-  };
-  return ops::Normalize(norm, out.data());
+  // The gains are worked out first, once for each value of the scale and variance.
+  const int32_t rank = x_shape.rank();
+  const Shape scales = scale ? scale_shape : Shape();
+  Buffer<int32_t> dimensions;
+  RETURN_IF_ERROR(dimensions.Allocate(rank));
+  for (int32_t axis = 0; axis < rank; ++axis) {
+    dimensions[rank - 1 - axis] =
+        std::max(scales.FromInnermost(axis), variance_shape.FromInnermost(axis));
+  }
+  const Shape gain_shape(Ints(dimensions.data(), rank));
+  Temporary gain;
+  RETURN_IF_ERROR(gain.Allocate(kFloat32, gain_shape.count()));
+  static constexpr ops::RowKernel kGain =
+      ops::MakeRow<ops::kGain, ops::kPolynomial, float, float, float>("Gain");
+  RETURN_IF_ERROR(ExecuteMap(kGain,
+                             {scale ? MapInput(scale, scale_shape) : 1.0F,
+                              {variance, variance_shape},
+                              static_cast<float>(epsilon)},
+                             gain_shape, gain.handle()));
+  return ExecuteMap(ops::known::kNormalize,
+                    {{x, x_shape},
+                     {mean, mean_shape},
+                     {gain.handle(), gain_shape},
+                     offset ? MapInput(offset, offset_shape) : 0.0F},
+                    x_shape, out.handle());
 }
 
 Status LRN(Input x, Output out, Size pixels, Size depth, Size radius, Real bias, Real alpha,

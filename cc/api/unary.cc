@@ -14,22 +14,20 @@
 namespace kernels::api {
 namespace {
 
-using ops::Attribute, ops::kCheap, ops::kPolynomial, ops::kRow;
+using ops::kCheap, ops::kPolynomial, ops::MakeRow;
 
-template <auto kOp, int32_t kCycles, typename... T>
-constexpr Rows kRows = {{kDTypeOf<T>...}, {kRow<kOp, kCycles, T>...}};
+template <Name kName, auto kOp, int32_t kCycles, typename... T>
+constexpr Rows kRows = {{kDTypeOf<T>...}, {MakeRow<kOp, kCycles, T>(kName.text)...}};
 
-// `first` and `second` are attributes, as scalars of the dtype of `x`.
-[[gnu::noinline]] Status Apply(const Rows& rows, Input x, Output out, const void* first = nullptr,
-                               const void* second = nullptr) {
+// `attributes` are numbers of the dtype of `x`.
+template <typename... Attributes>
+[[gnu::noinline]] Status Apply(const Rows& rows, Input x, Output out, Attributes... attributes) {
   RETURN_IF_ERROR(x.RequireDType(rows.dtypes));
   const ops::RowKernel& kernel = rows.For(x.dtype());
   const auto size_of_x = static_cast<int32_t>(x.count());
   REQUIRE_TENSOR(out, kernel.out_dtype, size_of_x);
   const Shape shape(Ints(&size_of_x, 1));
-  ops::Map(kernel, {AsOperand(x, shape), {first, x.dtype()}, {second, x.dtype()}}, shape,
-           out.data<void>());
-  return Status::kOk;
+  return ExecuteMap(kernel, {{x, shape}, attributes...}, shape, out.handle());
 }
 
 int32_t Saturate(double value) {
@@ -39,13 +37,13 @@ int32_t Saturate(double value) {
 
 // Without unrolling, which for sixteen loops would cost more in size than it gains.
 template <auto kOp>
-constexpr const Rows& kCasts = kRows<kOp, 2 * kCheap, float, int32_t, Bool, Complex>;
+constexpr const Rows& kCasts = kRows<"Cast", kOp, 2 * kCheap, float, int32_t, Bool, Complex>;
 
 }  // namespace
 
 // Takes the functor, its cost, and the types that it accepts.
-#define UNARY(Name, ...) \
-  Status Name(Input x, Output out) { return Apply(kRows<__VA_ARGS__>, x, out); }
+#define UNARY(Op, ...) \
+  Status Op(Input x, Output out) { return Apply(kRows<#Op, __VA_ARGS__>, x, out); }
 
 UNARY(Abs, ops::kAbs, kCheap, float, int32_t);
 UNARY(Neg, ops::kNeg, kCheap, float, int32_t);
@@ -103,32 +101,26 @@ Status Cast(Input x, Output out) {
 
 Status LeakyRelu(Input x, Output out, Real alpha) {
   static constexpr Rows kLeaky = {{DType::kFloat32},
-                                  {kRow<ops::kPrelu, kCheap, float, Attribute<float>>}};
-  const auto slope = static_cast<float>(alpha);
-  return Apply(kLeaky, x, out, &slope);
+                                  {MakeRow<ops::kPrelu, kCheap, float, float>("LeakyRelu")}};
+  return Apply(kLeaky, x, out, static_cast<float>(alpha));
 }
 
 Status Step(Input x, Output out, Real alpha) {
   static constexpr Rows kSteps = {{DType::kFloat32},
-                                  {kRow<ops::kStep, kCheap, float, Attribute<float>>}};
-  const auto otherwise = static_cast<float>(alpha);
-  return Apply(kSteps, x, out, &otherwise);
+                                  {MakeRow<ops::kStep, kCheap, float, float>("Step")}};
+  return Apply(kSteps, x, out, static_cast<float>(alpha));
 }
 
 Status ClipByValue(Input x, Output out, Real clip_min, Real clip_max) {
   static constexpr Rows kClips = {
       {DType::kFloat32, DType::kInt32},
-      {kRow<ops::kClip, kCheap, float, Attribute<float>, Attribute<float>>,
-       kRow<ops::kClip, kCheap, int32_t, Attribute<int32_t>, Attribute<int32_t>>}};
+      {MakeRow<ops::kClip, kCheap, float, float, float>("ClipByValue"),
+       MakeRow<ops::kClip, kCheap, int32_t, int32_t, int32_t>("ClipByValue")}};
   REQUIRE(clip_min <= clip_max, "clip_min must be a number no greater than clip_max");
   if (x.dtype() == DType::kInt32) {
-    const int32_t low = Saturate(clip_min);
-    const int32_t high = Saturate(clip_max);
-    return Apply(kClips, x, out, &low, &high);
+    return Apply(kClips, x, out, Saturate(clip_min), Saturate(clip_max));
   }
-  const auto low = static_cast<float>(clip_min);
-  const auto high = static_cast<float>(clip_max);
-  return Apply(kClips, x, out, &low, &high);
+  return Apply(kClips, x, out, static_cast<float>(clip_min), static_cast<float>(clip_max));
 }
 
 }  // namespace kernels::api

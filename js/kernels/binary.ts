@@ -11,6 +11,7 @@ type Binary = EntryPoints<[Tensor, Tensor, Tensor, number[], number[], number[]]
 /** Chooses the dtype to compute in from the wider of the inputs'. */
 type Promote = (dtype: tf.DataType) => tf.DataType;
 
+const asItIs: Promote = (dtype) => dtype;
 const toNumber: Promote = (dtype) => (dtype === 'bool' ? 'int32' : dtype);
 const toFloat: Promote = (dtype) => (dtype === 'complex64' ? dtype : 'float32');
 const toBool: Promote = () => 'bool';
@@ -44,10 +45,22 @@ function ranked(backend: BackendWasm, tensors: Tensor[]): Tensor[] {
   });
 }
 
+/** What arithmetic comes to on two bools, which then need no wider copies. */
+const ON_BOOLS: Partial<Record<Binary, Binary>> = {
+  Add: 'LogicalOr',
+  Maximum: 'LogicalOr',
+  Sub: 'LogicalXor',
+  SquaredDifference: 'LogicalXor',
+  Multiply: 'LogicalAnd',
+  Minimum: 'LogicalAnd',
+};
+
 /** The result has `resultDType`, or else the dtype of `a` unless it is complex. */
 function binary(names: Binary[], promote: Promote, resultDType?: tf.DataType): void {
   for (const name of names) {
     kernel<tf.BinaryInputs>(name, (backend, { a, b }) => {
+      const logical = a.dtype === 'bool' && b.dtype === 'bool' && ON_BOOLS[name];
+      if (logical) return apply(backend, logical, a, b, 'bool');
       if (a.dtype === 'string' && b.dtype === 'string' && resultDType === 'bool') {
         [a, b] = ranked(backend, [a, b]);
       }
@@ -59,11 +72,10 @@ function binary(names: Binary[], promote: Promote, resultDType?: tf.DataType): v
   }
 }
 
-binary(['Add', 'Sub', 'Multiply', 'SquaredDifference', 'Mod', 'Pow'], toNumber);
+binary(['Add', 'Sub', 'Multiply', 'SquaredDifference', 'FloorDiv', 'Mod', 'Pow'], toNumber);
 binary(['Maximum', 'Minimum', 'BitwiseAnd'], toNumber);
 binary(['RealDiv', 'Atan2'], toFloat);
-binary(['FloorDiv'], toNumber, 'int32');
-binary(['Equal', 'NotEqual', 'Less', 'LessEqual', 'Greater', 'GreaterEqual'], toNumber, 'bool');
+binary(['Equal', 'NotEqual', 'Less', 'LessEqual', 'Greater', 'GreaterEqual'], asItIs, 'bool');
 binary(['LogicalAnd', 'LogicalOr', 'LogicalXor'], toBool, 'bool');
 
 kernel<tf.PreluInputs>(tf.Prelu, (backend, { x, alpha }) =>

@@ -6,6 +6,8 @@ const {
   expectValues,
   fc,
   forAll,
+  onCpu,
+  pathsTaken,
   sample,
   testCases,
   tf,
@@ -37,15 +39,44 @@ function expectAsReference(kernel, [a, b], reference, options) {
 }
 
 const COMPARISONS = ['Equal', 'NotEqual', 'Less', 'LessEqual', 'Greater', 'GreaterEqual'];
-const EXACT = ['Add', 'Sub', 'Maximum', 'Minimum', 'FloorDiv', 'Mod', ...COMPARISONS];
+const EXACT = ['Add', 'Sub', 'Maximum', 'Minimum', 'Mod', ...COMPARISONS];
 
 test.each([
   ...[...EXACT, 'Multiply', 'RealDiv'].map((kernel) => [kernel, 'float32']),
-  ...[...EXACT, 'BitwiseAnd'].map((kernel) => [kernel, 'int32']),
-  ...['LogicalAnd', 'LogicalOr', 'Multiply', 'Equal', 'Less'].map((kernel) => [kernel, 'bool']),
+  ...[...EXACT, 'FloorDiv', 'BitwiseAnd'].map((kernel) => [kernel, 'int32']),
+  ...['LogicalAnd', 'LogicalOr', 'Multiply', 'Maximum', 'Minimum', ...COMPARISONS].map((kernel) => [
+    kernel,
+    'bool',
+  ]),
   ...COMPARISONS.map((kernel) => [kernel, 'string']),
 ])('%s of %s is identical to the cpu backend', (kernel, dtype) => {
   forAll(pairs(dtype), (pair) => expectSameAsCpu(run(kernel), pair), { runs: 15 });
+});
+
+test('floorDiv of floats is the floor of the float32 quotient', () => {
+  forAll(pairs('float32'), (pair) => {
+    const [a, b] = pair.map((each) => each.tensor());
+    const quotients = onCpu(() => tf.div(...pair.map((each) => each.tensor())).dataSync());
+    expectValues(tf.floorDiv(a, b), { dtype: 'float32', values: quotients.map(Math.floor) });
+  });
+  expectValues(tf.floorDiv([7.5, -7.5, 3e10, 1], [2, 2, 2, 0]), [3, -4, 1.5e10, Infinity]);
+});
+
+test('the entry point FloorDiv fills an int32 output from floats too', () => {
+  const [a, b, out] = [tf.tensor([7.5, -7.5, 1]), tf.tensor([2, 2, 0]), tf.zeros([3], 'int32')];
+  tf.backend().kernels.FloorDiv(a, b, out, [3], [3], [3]);
+  expectValues(out, [3, -4, 0]);
+});
+
+test.each([
+  ['periodic', [50, 37], [37]],
+  ['long-runs', [3, 1501], [1501]],
+  ['long-runs', [5, 301], [5, 1]],
+  ['short-runs', [700, 3], [700, 1]],
+  ['short-runs', [9, 20, 7], [9, 1, 7]],
+])('%s serve [%s] and [%s]', (path, ...shapes) => {
+  const pair = shapes.map((shape, seed) => sample(shape, { seed }));
+  expect(pathsTaken(() => expectSameAsCpu(tf.sub, pair))).toContain(`elementwise/${path}`);
 });
 
 test('every pair of special values gives what the cpu backend does', () => {

@@ -1,13 +1,24 @@
 // What the entry points of elementwise ops share.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 
 #include "cc/api/support/arguments.h"
-#include "cc/ops/elementwise/map.h"
+#include "cc/ops/elementwise/expression.h"
 
 namespace kernels::api {
+
+// A string literal as a template argument.
+template <size_t kSize>
+struct Name {
+  constexpr Name(const char (&literal)[kSize]) {  // NOLINT(google-explicit-constructor)
+    std::copy_n(literal, kSize, text);
+  }
+
+  char text[kSize];
+};
 
 // An op's kernel for each dtype that it takes.
 struct Rows {
@@ -22,9 +33,26 @@ struct Rows {
   }
 };
 
-inline ops::Operand AsOperand(const Input& tensor, Shape shape) {
-  return {tensor.data<void>(), tensor.dtype(), shape};
-}
+// A tensor and its shape, or a number.
+struct MapInput {
+  MapInput(Tensor* tensor, Shape shape) : tensor(tensor), shape(shape) {}
+  MapInput(const Input& input, Shape shape) : MapInput(input.handle(), shape) {}
+  // NOLINTBEGIN(google-explicit-constructor)
+  MapInput(float value) : immediate(ops::Immediate::Of(value)) {}
+  MapInput(int32_t value) : immediate(ops::Immediate::Of(value)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  Tensor* tensor = nullptr;
+  Shape shape;
+  ops::Immediate immediate{};
+};
+
+// Applies `kernel`, which is a constant, to inputs that broadcast to `out_shape`.
+Status ExecuteMap(const ops::RowKernel& kernel, std::initializer_list<MapInput> inputs,
+                  Shape out_shape, Tensor* out);
+
+// `inputs` has a tensor for each operand, or null for an immediate one.
+Status ExecuteMap(const ops::Expression& expression, Tensors inputs, Tensor* out);
 
 // See REQUIRE_BROADCAST.
 Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, const char* shape_name,

@@ -8,6 +8,7 @@
 #include "cc/ops/elementwise/row.h"
 #include "cc/simd/math.h"
 #include "cc/simd/power.h"
+#include "cc/simd/select.h"
 
 namespace kernels::ops {
 
@@ -22,13 +23,18 @@ inline constexpr auto kMaximum = [](auto a, auto b) { return simd::Max(a, b); };
 inline constexpr auto kMinimum = [](auto a, auto b) { return simd::Min(a, b); };
 
 // A float64 quotient is exact enough for any int32, and unlike an integer one it cannot trap.
-inline constexpr auto kFloorDiv = [](auto a, auto b) {
+inline constexpr auto kFloorDivToInt32 = [](auto a, auto b) {
   const simd::Vec<double> quotient =
       __builtin_elementwise_floor(simd::Convert<double>(a) / simd::Convert<double>(b));
   if (simd::AnyLane(~(simd::Abs(simd::Convert<float>(quotient)) < 0x1p31f))) [[unlikely]] {
     return EachLane([](double lane) { return WrapToInt32(lane); }, quotient);
   }
   return simd::Convert<int32_t>(quotient);
+};
+
+inline constexpr auto kFloorDiv = Overloads{
+    [](Floats a, Floats b) { return simd::Floor(a / b); },
+    [](Integers a, Integers b) { return kFloorDivToInt32(a, b); },
 };
 
 // The remainder with the sign of `a`.
@@ -46,7 +52,7 @@ inline float FlooredRemainder(float a, float b) {
 
 inline constexpr auto kMod = Overloads{
     [](Floats a, Floats b) { return EachLane(FlooredRemainder, a, b); },
-    [](Integers a, Integers b) { return kSub(a, kMultiply(kFloorDiv(a, b), b)) & (b != 0); },
+    [](Integers a, Integers b) { return kSub(a, kMultiply(kFloorDivToInt32(a, b), b)) & (b != 0); },
 };
 
 inline Integers IntegerPow(Integers base, Integers exponent) {
@@ -66,17 +72,24 @@ inline constexpr auto kPow = Overloads{
     [](Integers a, Integers b) { return IntegerPow(a, b); },
 };
 
-inline constexpr auto kEqual = [](auto a, auto b) { return Truths{a == b}; };
-inline constexpr auto kNotEqual = [](auto a, auto b) { return Truths{a != b}; };
-inline constexpr auto kLess = [](auto a, auto b) { return Truths{a < b}; };
-inline constexpr auto kLessEqual = [](auto a, auto b) { return Truths{a <= b}; };
+// What a comparison compares: the numbers themselves, or 0 and 1 for bools.
+inline constexpr auto kRank = Overloads{
+    [](auto x) { return x; },
+    [](Truths x) { return -x.mask; },
+};
+inline constexpr auto kEqual = [](auto a, auto b) { return Truths{kRank(a) == kRank(b)}; };
+inline constexpr auto kNotEqual = [](auto a, auto b) { return Truths{kRank(a) != kRank(b)}; };
+inline constexpr auto kLess = [](auto a, auto b) { return Truths{kRank(a) < kRank(b)}; };
+inline constexpr auto kLessEqual = [](auto a, auto b) { return Truths{kRank(a) <= kRank(b)}; };
 
 inline constexpr auto kLogicalAnd = [](Truths a, Truths b) { return Truths{a.mask & b.mask}; };
 inline constexpr auto kLogicalOr = [](Truths a, Truths b) { return Truths{a.mask | b.mask}; };
 inline constexpr auto kLogicalXor = [](Truths a, Truths b) { return Truths{a.mask ^ b.mask}; };
 inline constexpr auto kBitwiseAnd = [](Integers a, Integers b) { return a & b; };
 
-inline constexpr auto kPrelu = [](Floats x, Floats alpha) { return x < 0.0f ? x * alpha : x; };
+inline constexpr auto kPrelu = [](Floats x, Floats alpha) {
+  return simd::Select(x < 0.0f, x * alpha, x);
+};
 inline constexpr auto kEluGrad = [](Floats dy, Floats y) {
   return y >= 0.0f ? dy : dy * (y + 1.0f);
 };
@@ -85,6 +98,15 @@ inline constexpr auto kComplex = [](Floats real, Floats imag) { return Complexes
 inline constexpr auto kSelect = Overloads{
     [](Truths condition, auto t, auto e) { return condition.mask ? t : e; },
     [](Truths condition, Truths t, Truths e) { return Truths{condition.mask ? t.mask : e.mask}; },
+};
+
+// The two halves of a batch norm. Folding the mean into the offset would lose the digits of data
+// that is far from zero.
+inline constexpr auto kGain = [](Floats scale, Floats variance, Floats epsilon) {
+  return scale / simd::Sqrt(variance + epsilon);
+};
+inline constexpr auto kNormalize = [](Floats x, Floats mean, Floats gain, Floats offset) {
+  return simd::MulAdd(x - mean, gain, offset);
 };
 
 }  // namespace kernels::ops

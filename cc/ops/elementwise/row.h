@@ -1,4 +1,4 @@
-// Turns a functor on four lanes into the loop that Map runs.
+// Turns a functor on four lanes into a RowKernel.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "cc/base/dtype.h"
-#include "cc/ops/elementwise/map.h"
+#include "cc/ops/elementwise/row_kernel.h"
 #include "cc/simd/complexes.h"
 #include "cc/simd/loops.h"
 #include "cc/simd/vec.h"
@@ -22,11 +22,6 @@ struct Truths {
   simd::Mask mask;
 };
 using simd::Complexes;
-
-// The type of an input that is one value for the whole call, and is kept in a register. Such inputs
-// come last.
-template <typename T>
-struct Attribute {};
 
 // One functor made of several, for an op that treats dtypes differently.
 template <typename... Functors>
@@ -72,30 +67,20 @@ int32_t ElementOf(Integers);
 Bool ElementOf(Truths);
 Complex ElementOf(Complexes);
 
-// Steps through an input.
+// Reads the vectors of one input in turn.
 template <typename T>
-struct Cursor {
-  static constexpr bool kMoves = true;
-  ALWAYS_INLINE explicit Cursor(const void* data) : at(static_cast<const T*>(data)) {}
-  ALWAYS_INLINE auto operator[](int32_t vector) const { return Read(at + vector * simd::kLanes); }
-  ALWAYS_INLINE void Advance(size_t count) { at += count; }
-  const T* at;
-};
-
-template <typename T>
-struct Cursor<Attribute<T>> {
-  static constexpr bool kMoves = false;
-  ALWAYS_INLINE explicit Cursor(const void* data) : value(*static_cast<const T*>(data)) {}
-  ALWAYS_INLINE auto operator[](int32_t /*vector*/) const { return value; }
-  ALWAYS_INLINE void Advance(size_t /*count*/) {}
-  simd::Vec<T> value;
+struct Reader : RowInput {
+  ALWAYS_INLINE auto operator[](int32_t vector) const {
+    return Read(reinterpret_cast<const T*>(data) + vector * simd::kLanes);
+  }
+  ALWAYS_INLINE void Advance(size_t count) { data += count * step; }
 };
 
 template <auto kOp, typename... In>
-using Result = decltype(ElementOf(kOp(std::declval<Cursor<In>>()[0]...)));
+using Result = decltype(ElementOf(kOp(std::declval<Reader<In>>()[0]...)));
 
 template <auto kOp, int32_t kCycles, typename Out, typename... In>
-ALWAYS_INLINE void Loop(size_t count, Out* out, Cursor<In>... inputs) {
+ALWAYS_INLINE void Loop(size_t count, Out* out, Reader<In>... inputs) {
   constexpr bool kNarrows = std::is_same_v<Out, Bool>;
   constexpr int32_t kVectors = kCycles == kCheap || kNarrows ? 4 : 1;
   constexpr size_t kStep = kVectors * simd::kLanes;
@@ -114,9 +99,10 @@ ALWAYS_INLINE void Loop(size_t count, Out* out, Cursor<In>... inputs) {
 }
 
 template <auto kOp, int32_t kCycles, typename... In>
-MICRO_KERNEL [[gnu::flatten]] void Run(const void* const* inputs, void* out, size_t count) {
+MICRO_KERNEL [[gnu::flatten]] void Run(const RowInput* inputs, std::byte* out, size_t count) {
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) INLINE_LAMBDA {
-    Loop<kOp, kCycles>(count, static_cast<Result<kOp, In...>*>(out), Cursor<In>(inputs[kIndex])...);
+    Loop<kOp, kCycles>(count, reinterpret_cast<Result<kOp, In...>*>(out),
+                       Reader<In>{inputs[kIndex]}...);
   }(std::index_sequence_for<In...>());
 }
 
@@ -124,8 +110,9 @@ MICRO_KERNEL [[gnu::flatten]] void Run(const void* const* inputs, void* out, siz
 
 // The kernel of `kOp` for inputs of the types `In`. What `kOp` returns decides the output's dtype.
 template <auto kOp, int32_t kCycles, typename... In>
-constexpr RowKernel kRow = {row_internal::Run<kOp, kCycles, In...>,
-                            kDTypeOf<row_internal::Result<kOp, In...>>, kCycles,
-                            (row_internal::Cursor<In>::kMoves + ... + 0)};
+constexpr RowKernel MakeRow(const char* name) {
+  return {row_internal::Run<kOp, kCycles, In...>, kDTypeOf<row_internal::Result<kOp, In...>>,
+          kCycles, sizeof...(In), name};
+}
 
 }  // namespace kernels::ops

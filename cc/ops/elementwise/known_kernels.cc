@@ -1,0 +1,21 @@
+#include "cc/ops/elementwise/known_kernels.h"
+
+#include "cc/ops/elementwise/binary.h"
+#include "cc/ops/elementwise/unary.h"
+
+namespace kernels::ops::known {
+
+constexpr RowKernel kAdd = MakeRow<ops::kAdd, kCheap, float, float>("Add");
+constexpr RowKernel kSub = MakeRow<ops::kSub, kCheap, float, float>("Sub");
+constexpr RowKernel kMultiply = MakeRow<ops::kMultiply, kCheap, float, float>("Multiply");
+constexpr RowKernel kRealDiv = MakeRow<ops::kRealDiv, kCheap, float, float>("RealDiv");
+constexpr RowKernel kNormalize =
+    MakeRow<ops::kNormalize, kCheap, float, float, float, float>("Normalize");
+constexpr RowKernel kRelu = MakeRow<ops::kRelu, kCheap, float>("Relu");
+constexpr RowKernel kRelu6 = MakeRow<ops::kRelu6, kCheap, float>("Relu6");
+constexpr RowKernel kClip = MakeRow<ops::kClip, kCheap, float, float, float>("ClipByValue");
+constexpr RowKernel kPrelu = MakeRow<ops::kPrelu, kCheap, float, float>("Prelu");
+constexpr RowKernel kSigmoid = MakeRow<simd::Sigmoid, kPolynomial, float>("Sigmoid");
+constexpr RowKernel kElu = MakeRow<simd::Elu, kPolynomial, float>("Elu");
+
+}  // namespace kernels::ops::known

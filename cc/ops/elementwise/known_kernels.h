@@ -1,0 +1,11 @@
+// The float32 kernels that epilogues and plans apply, or look for in an expression.
+#pragma once
+
+#include "cc/ops/elementwise/row_kernel.h"
+
+namespace kernels::ops::known {
+
+extern const RowKernel kAdd, kSub, kMultiply, kRealDiv, kNormalize;
+extern const RowKernel kRelu, kRelu6, kClip, kPrelu, kSigmoid, kElu;
+
+}  // namespace kernels::ops::known

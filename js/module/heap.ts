@@ -48,6 +48,15 @@ export class Heap {
     return id;
   }
 
+  /** Returns the address of a block for `_free`. It has no id, so no caller can reach it by one. */
+  allocateIntegers(count: number): number {
+    // Unlike `_malloc`, making a tensor gives up packed weights for room, and explains a refusal.
+    this.wasm._dispose_tensor(this.create('int32', count));
+    const address = this.wasm._malloc(count * Int32Array.BYTES_PER_ELEMENT) >>> 0;
+    if (address === 0) throw new Error(`out of memory: asked for a list of ${count} integers`);
+    return address;
+  }
+
   address(id: number): number {
     return this.wasm._tensor_data(id) >>> 0;
   }

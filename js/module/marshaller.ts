@@ -9,6 +9,7 @@ export class Marshaller<T> {
   private arena: Int32Array;
   private readonly arenaAddress: number;
   private arenaUsed = 0;
+  /** The addresses of the lists that did not fit in the arena. */
   private readonly longLists: number[] = [];
 
   /** `idOf` gives 0 for a tensor that is not in the heap. */
@@ -16,7 +17,7 @@ export class Marshaller<T> {
     private readonly heap: Heap,
     private readonly idOf: (tensor: T) => number,
   ) {
-    this.arenaAddress = heap.address(heap.create('int32', ARENA_LENGTH));
+    this.arenaAddress = heap.allocateIntegers(ARENA_LENGTH);
     this.arena = this.viewArena();
   }
 
@@ -75,9 +76,10 @@ export class Marshaller<T> {
   private longList(name: string, values: ArrayLike<number>): number {
     const integers = new Int32Array(values.length);
     this.copy(name, values, integers, 0);
-    const id = this.heap.createFrom('int32', integers.length, integers);
-    this.longLists.push(id);
-    return this.heap.address(id);
+    const address = this.heap.allocateIntegers(integers.length);
+    this.longLists.push(address);
+    this.heap.view('int32', address, integers.length).set(integers);
+    return address;
   }
 
   private copy(name: string, values: ArrayLike<number>, to: Int32Array, start: number): void {
@@ -96,7 +98,7 @@ export class Marshaller<T> {
 
   private release(): void {
     this.arenaUsed = 0;
-    while (this.longLists.length > 0) this.heap.wasm._dispose_tensor(this.longLists.pop()!);
+    while (this.longLists.length > 0) this.heap.wasm._free(this.longLists.pop()!);
   }
 
   private refuse(name: string, value: unknown, expected: string): never {

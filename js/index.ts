@@ -1,7 +1,7 @@
 /** tfjs-wasm-kernels: importing it registers the TensorFlow.js backend 'wasm'. */
 import './kernels/index.js';
 
-export { BackendWasm } from './backend/backend.js';
+export { BackendWasm, type WasmMemoryInfo } from './backend/backend.js';
 export {
   getBuildInfo,
   getThreadsCount,

@@ -28,6 +28,15 @@ export interface TensorData {
   stringBytes?: Uint8Array[];
 }
 
+/** What this backend adds to the result of `tf.memory()`. */
+export interface WasmMemoryInfo {
+  unreliable: boolean;
+  /** The bytes in use: tensors, and what the module keeps beside them, such as packed weights. */
+  numBytesInHeap: number;
+  /** The size of the heap, which grows as needed and never shrinks. */
+  numBytesInHeapAllocated: number;
+}
+
 /** All that refers to the heap, so that a removed backend can let go of it at once. */
 interface Running {
   instance: Instance;
@@ -132,8 +141,13 @@ export class BackendWasm extends KernelBackend {
     return { kernelMs: util.now() - start };
   }
 
-  override memory(): { unreliable: boolean } {
-    return { unreliable: false };
+  override memory(): WasmMemoryInfo {
+    const { wasm } = this.heap;
+    return {
+      unreliable: false,
+      numBytesInHeap: wasm._memory_in_use(),
+      numBytesInHeapAllocated: wasm.wasmMemory.buffer.byteLength,
+    };
   }
 
   override floatPrecision(): 32 {

@@ -15,6 +15,12 @@ const ARRAYS = {
 
 export const valuesPerElement = (dtype: NumericDType): number => (dtype === 'complex64' ? 2 : 1);
 
+/** The module would truncate anything else to some other tensor's id. */
+export function requireId(id: number): number {
+  if ((id | 0) !== id) throw new Error(`The id is ${String(id)}, but must be a 32-bit integer`);
+  return id;
+}
+
 /** The tensors of one module instance. It keeps no view, because growth leaves views stale. */
 export class Heap {
   constructor(readonly wasm: EmscriptenModule) {}
@@ -65,5 +71,12 @@ export class Heap {
   view(dtype: NumericDType, address: number, count: number): Values {
     const buffer = this.wasm.wasmMemory.buffer as ArrayBuffer;
     return new ARRAYS[dtype](buffer, address, count * valuesPerElement(dtype));
+  }
+
+  /** The same for a whole tensor, by an id that may be wrong. */
+  viewOf(id: number): Values {
+    const dtype = DTypeNames[this.wasm._tensor_dtype(requireId(id))] as NumericDType | undefined;
+    if (!dtype) throw new Error(this.lastError());
+    return this.view(dtype, this.address(id), this.wasm._tensor_count(id));
   }
 }

@@ -1,7 +1,10 @@
 /** tfjs-wasm-kernels/module: the kernels without TensorFlow.js. */
 export type { BuildInfo, BuildName } from './builds.js';
 export type { EmscriptenModule } from './emscripten.js';
+export type { Window2D } from './generated/kernels.js';
 export type { NumericDType, Values } from './heap.js';
 export { type KernelModule, load } from './kernel-module.js';
 export type { LoadOptions } from './options.js';
+export type { Pixels, RgbaPixels } from './pixels.js';
 export { version } from './version.js';
+export { slidingWindow, type WindowOptions } from './window.js';

@@ -1,10 +1,12 @@
 import { BUILD_NAMES, type BuildInfo } from './builds.js';
 import type { EmscriptenModule } from './emscripten.js';
 import { bindKernels, DTypeNames, type Kernels } from './generated/kernels.js';
-import { Heap, type NumericDType, type Values, valuesPerElement } from './heap.js';
+import { Heap, type NumericDType, requireId, type Values, valuesPerElement } from './heap.js';
+import { requireKeys } from './keys.js';
 import { loadInstance, type Instance } from './load.js';
 import { Marshaller } from './marshaller.js';
 import { type LoadOptions, requireBinary } from './options.js';
+import { fromPixels, type Pixels, type RgbaPixels, toPixels } from './pixels.js';
 import { MAX_THREADS } from './threads.js';
 
 /** One instance of the module, with a heap and threads of its own. A tensor is an id. */
@@ -24,6 +26,13 @@ export interface KernelModule {
   readTensor(id: number): Values;
   /** Replaces all of a tensor's values. */
   writeTensor(id: number, values: ArrayLike<number>): void;
+  /**
+   * Makes a float32 image of [height, width, channels], with values from 0 to 255, of each pixel's
+   * first `channels` bytes. By default that is all but alpha.
+   */
+  fromPixels(pixels: Pixels, channels?: number): number;
+  /** Rounds and clamps a grey, RGB or RGBA image, with values from 0 to 255, to RGBA bytes. */
+  toPixels(id: number, size: { width: number; height: number }): RgbaPixels;
   disposeTensor(id: number): void;
   /** Ends the workers and frees the heap. Any later call throws. */
   dispose(): void;
@@ -37,20 +46,8 @@ interface Running {
 
 function start(instance: Instance): Running {
   const heap = new Heap(instance.wasm);
-  const marshaller = new Marshaller(heap, (id: number) => id);
+  const marshaller = new Marshaller(heap, (id: number) => id, requireKeys);
   return { instance, heap, kernels: bindKernels(instance.wasm, marshaller) };
-}
-
-function viewOf(heap: Heap, id: number): Values {
-  const dtype = DTypeNames[heap.wasm._tensor_dtype(requireId(id))] as NumericDType | undefined;
-  if (!dtype) throw new Error(heap.lastError());
-  return heap.view(dtype, heap.address(id), heap.wasm._tensor_count(id));
-}
-
-/** The module would truncate anything else to some other tensor's id. */
-function requireId(id: number): number {
-  if ((id | 0) !== id) throw new Error(`The id is ${String(id)}, but must be a 32-bit integer`);
-  return id;
 }
 
 function createTensor(heap: Heap, dtype: NumericDType, from: ArrayLike<number> | number): number {
@@ -59,7 +56,7 @@ function createTensor(heap: Heap, dtype: NumericDType, from: ArrayLike<number> |
   }
   if (typeof from === 'number') {
     const id = heap.create(dtype, from);
-    viewOf(heap, id).fill(0);
+    heap.viewOf(id).fill(0);
     return id;
   }
   const count = Math.ceil(requireValues(from).length / valuesPerElement(dtype));
@@ -72,7 +69,7 @@ function requireValues(values: ArrayLike<number>): ArrayLike<number> {
 }
 
 function writeTensor(heap: Heap, id: number, values: ArrayLike<number>): void {
-  const view = viewOf(heap, id);
+  const view = heap.viewOf(id);
   if (requireValues(values).length !== view.length) {
     throw new Error(`Tensor ${id} takes ${view.length} values, but got ${values.length}`);
   }
@@ -100,8 +97,10 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
     },
     lastError: () => live().heap.lastError(),
     createTensor: (dtype, valuesOrCount) => createTensor(live().heap, dtype, valuesOrCount),
-    readTensor: (id) => viewOf(live().heap, id).slice(),
+    readTensor: (id) => live().heap.viewOf(id).slice(),
     writeTensor: (id, values) => writeTensor(live().heap, id, values),
+    fromPixels: (pixels, channels) => fromPixels(live(), pixels, channels),
+    toPixels: (id, size) => toPixels(live(), id, size),
     disposeTensor(id) {
       const { heap } = live();
       if (heap.wasm._dispose_tensor(requireId(id)) !== 0) throw new Error(heap.lastError());

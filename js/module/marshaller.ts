@@ -1,4 +1,5 @@
 import type { Heap } from './heap.js';
+import type { requireKeys } from './keys.js';
 
 /** Holds the shapes and axes of any ordinary call. Longer lists get blocks of their own. */
 const ARENA_LENGTH = 256;
@@ -12,10 +13,14 @@ export class Marshaller<T> {
   /** The addresses of the lists that did not fit in the arena. */
   private readonly longLists: number[] = [];
 
-  /** `idOf` gives 0 for a tensor that is not in the heap. */
+  /**
+   * `idOf` gives 0 for a tensor that is not in the heap. `checkKeys` sees each geometry object first,
+   * and is for callers whose objects no compiler has checked.
+   */
   constructor(
     private readonly heap: Heap,
     private readonly idOf: (tensor: T) => number,
+    readonly checkKeys?: typeof requireKeys,
   ) {
     this.arenaAddress = heap.allocateIntegers(ARENA_LENGTH);
     this.arena = this.viewArena();

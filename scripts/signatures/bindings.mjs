@@ -58,13 +58,27 @@ export type ${type} = (typeof ${type}Names)[number];`;
     }
     if (!fields) return [];
     const members = fields.map((field) => `  ${declare(field)};\n`).join('');
-    return [...typeDeclarations(fields), `export interface ${type} {\n${members}}`];
+    const keys = fields.map(({ name, kind }) => `${camelCase(name)}: ${kind !== 'Flag'}`);
+    return [
+      ...typeDeclarations(fields),
+      `export interface ${type} {\n${members}}`,
+      `const ${type}Keys = { ${keys.join(', ')} };`,
+    ];
+  });
+}
+
+function keyChecks(kernel, parameters, owner = '') {
+  return parameters.flatMap(({ name, type, fields }) => {
+    if (!fields) return [];
+    const value = owner + camelCase(name);
+    const check = `call.checkKeys?.('${kernel}: ${value}', ${value}, ${type}Keys);\n      `;
+    return [check, ...keyChecks(kernel, fields, `${value}.`)];
   });
 }
 
 const method = ({ name, description, parameters }) => `    /** ${description} */
     ${name}(${parameters.map(declare).join(', ')}): void {
-      call.begin('${name}');
+      ${keyChecks(name, parameters).join('')}call.begin('${name}');
       call.end(wasm._${name}(${parameters.flatMap((each) => rawArguments(each)).join(', ')}));
     },`;
 

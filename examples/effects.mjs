@@ -28,16 +28,16 @@ export function toPixels(photo) {
 const inEachChannel = (filter, photo) =>
   tf.tile(tf.expandDims(filter, 2), [1, 1, channelsOf(photo)]);
 
-/** The brightest value under a structuring element, whose zeros are taps too low ever to win. */
-export const dilate = (photo, element) =>
-  tf.dilation2d(photo, inEachChannel(tf.sub(element, 1), photo), 1, 'same');
+/** The brightest value under a structuring element. The logarithm turns its zeros into -Infinity. */
+const brightestUnder = (photo, element) =>
+  tf.dilation2d(photo, inEachChannel(tf.log(element), photo), 1, 'same');
 
-export const erode = (photo, element) => tf.sub(1, dilate(tf.sub(1, photo), element));
+/** Spreads each pixel into the element's shape. Those that reach a pixel lie under its reflection. */
+export const dilate = (photo, element) => brightestUnder(photo, tf.reverse(element));
+export const erode = (photo, element) => tf.neg(brightestUnder(tf.neg(photo), element));
 
-const reflected = (element) => tf.reverse(element);
-
-export const open = (photo, element) => dilate(erode(photo, element), reflected(element));
-export const close = (photo, element) => erode(dilate(photo, element), reflected(element));
+export const open = (photo, element) => dilate(erode(photo, element), element);
+export const close = (photo, element) => erode(dilate(photo, element), element);
 export const outline = (photo, element) => tf.sub(dilate(photo, element), erode(photo, element));
 
 /** Mirrors the edge outwards, a pixel at a time, which works on a photo of any size. */
@@ -89,8 +89,16 @@ export function enlarge(photo) {
   return tf.depthToSpace(tf.concat(quarters, 3), 2);
 }
 
-/** Enlargement by an ESRGAN network, which takes and gives values from 0 to 255. */
-export const upscale = (photo, network) => tf.div(network.predict(tf.mul(photo, 255)), 255);
+/** The network pads with black, which would darken the edges, and all of a thin photo. */
+const UPSCALER_MARGIN = 6;
+
+/** Enlargement by 2 with an ESRGAN network, which takes and gives values from 0 to 255. */
+export function upscale(photo, network) {
+  const [, height, width] = photo.shape;
+  const large = network.predict(tf.mul(extend(photo, UPSCALER_MARGIN), 255));
+  const start = 2 * UPSCALER_MARGIN;
+  return tf.div(tf.slice(large, [0, start, start, 0], [1, 2 * height, 2 * width, -1]), 255);
+}
 
 /**
  * Finds, by gradient descent from a flat square, the filter of `size` rows that dilates `photo`

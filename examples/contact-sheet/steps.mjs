@@ -18,7 +18,8 @@ function detail(photo, scale = 1) {
 function learning(photo) {
   const hidden = tf.tensor(drawElement(7, ring(3)));
   const example = tf.image.resizeNearestNeighbor(photo, detail(photo).shape.slice(1, 3));
-  const dilated = effects.dilate(example, hidden);
+  // In a tiny photo, the ring may cover no pixel at all.
+  const dilated = tf.relu(effects.dilate(example, hidden));
   return {
     title: 'Hidden element, and as learnt back',
     run: () => effects.learnElement(example, dilated, 7, LEARNING_STEPS),

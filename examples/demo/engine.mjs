@@ -19,12 +19,14 @@ export class Engine {
     return this.#failure ?? new Promise((resolve) => (this.#answer = resolve));
   }
 
-  /** Resolves to `{pixels, ms, info}`. Rejects, and skips the job if it still can, on `signal`. */
-  run(job, signal) {
+  /**
+   * Waits its turn, then resolves to the worker's reply to `makeJob()`. A job that has begun is
+   * finished whatever `signal` says, so results keep coming while newer jobs replace those waiting.
+   */
+  run(makeJob, signal) {
     const result = this.#queue.then(async () => {
       signal.throwIfAborted();
-      const reply = await this.#ask(job);
-      signal.throwIfAborted();
+      const reply = await this.#ask(makeJob());
       if (reply.error) throw new Error(reply.error);
       return reply;
     });

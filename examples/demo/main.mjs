@@ -1,97 +1,61 @@
-// Wires the page's controls to the two backends.
-import samplePhoto from '../../node_modules/@upscalerjs/esrgan-slim/assets/samples/4x/result.png';
-import { create, find } from './dom.mjs';
+// Wires the page's controls to what it shows.
+import { find } from './dom.mjs';
 import { editElement } from './element-editor.mjs';
-import { Engine } from './engine.mjs';
-import { MENU } from './menu.mjs';
+import { addMenu } from './menu.mjs';
+import { render } from './render.mjs';
 import { Source } from './source.mjs';
-import { showPicture, showTimes } from './view.mjs';
-
-const TIMING_BUDGET_MS = 60;
+import { showBusy, showEditor, showProblem } from './view.mjs';
 
 const source = new Source();
-const ours = new Engine('ours');
-const incumbent = new Engine('incumbent');
-let currentRender;
+const readChoice = addMenu(() => refresh());
+const readElement = editElement(() => refresh());
+let rendering;
 
-async function render(signal) {
-  const effect = find('[name=effect]:checked').value;
-  const { effects, size, pixelated, usesElement } = MENU.find((group) => effect in group.effects);
-  find('#element').disabled = !usesElement;
-  find('#camera').ariaPressed = source.isLive;
-  find('main').ariaBusy = true;
-
-  const nextJob = (budgetMs) => ({
-    effect,
-    pixels: source.read(size),
-    element: readElement(),
-    budgetMs,
-  });
-  async function show(job, theirs) {
-    const reply = await ours.run(job, signal);
-    showPicture('before', source.isLive ? 'Camera' : 'Photo', job.pixels, pixelated);
-    showPicture('after', effects[effect], reply.pixels, pixelated);
-    showTimes(reply, theirs);
-    return reply;
-  }
-
-  // One after the other, so that neither takes a core from the other.
-  const job = nextJob(TIMING_BUDGET_MS);
-  const reply = await show(job);
-  const theirs = await incumbent.run(job, signal);
-  showTimes(reply, theirs);
-  find('main').ariaBusy = false;
-  while (source.isLive) {
-    await show(nextJob(), theirs);
-    await new Promise(requestAnimationFrame);
-  }
-}
-
-/** Makes a change, then renders afresh in place of whatever was under way. */
-async function update(change) {
+/** Renders afresh, in place of whatever was under way, and shows `problem` if there is one. */
+async function refresh(problem = '') {
+  rendering?.abort();
+  const { signal } = (rendering = new AbortController());
+  const choice = readChoice();
+  const { isLive } = source;
+  showEditor(choice.usesElement);
+  find('#camera').ariaPressed = isLive;
+  showProblem(problem);
+  showBusy({ result: true });
   try {
-    await change?.();
-    find('#problem').textContent = '';
-    currentRender?.abort();
-    currentRender = new AbortController();
-    await render(currentRender.signal);
+    const read = await source.reader(choice);
+    await render({ choice, element: readElement(), isLive, read }, signal);
   } catch (error) {
-    if (error.name !== 'AbortError') find('#problem').textContent = error.message;
+    if (signal.aborted) return;
+    showProblem(error.message);
+    showBusy({});
   }
 }
 
-function addMenu() {
-  const choice = ([value, label]) =>
-    create(
-      'label',
-      { className: 'button' },
-      create('input', { type: 'radio', name: 'effect', value }),
-      label,
-    );
-  for (const { title, effects } of MENU) {
-    find('#effects').append(
-      create('fieldset', {}, create('legend', {}, title), ...Object.entries(effects).map(choice)),
-    );
-  }
-  find('[name=effect]').checked = true;
-  find('#effects').onchange = () => update();
+/** If the new source does not open, the old one stays. */
+function switchSource(opening) {
+  showBusy({ result: true });
+  opening.then(
+    () => refresh(),
+    (error) => error.name === 'AbortError' || refresh(error.message),
+  );
 }
 
-const openPhoto = (file) => file && update(() => source.usePhoto(file));
+const openPhoto = (file) => file && switchSource(source.usePhoto(file));
+const onCameraLost = () => refresh('The camera was unplugged, or its permission was withdrawn.');
 
-const sample = await (await fetch(samplePhoto)).blob();
-await source.usePhoto(sample);
-addMenu();
-const readElement = editElement(() => update());
-find('#camera').onclick = () =>
-  update(() => (source.isLive ? source.stopCamera() : source.startCamera()));
+find('#camera').onclick = () => {
+  if (!source.isLive) return switchSource(source.startCamera(onCameraLost));
+  source.stopCamera();
+  refresh();
+};
 find('#file').onchange = ({ target }) => {
   openPhoto(target.files[0]);
   target.value = ''; // So that the same file can be chosen again.
 };
+find('#problem').onclick = () => showProblem('');
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   event.preventDefault();
   openPhoto(event.dataTransfer.files[0]);
 };
-update();
+refresh();

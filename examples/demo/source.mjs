@@ -1,50 +1,68 @@
-// Where the pixels come from: a photo, or the camera while it is on.
+// Where the pixels come from: the camera while it is on, else the visitor's photo, else a sample.
+import { create } from './dom.mjs';
+import { decode, pixelsOf } from './picture.mjs';
+
+const stopStream = (stream) => stream?.getTracks().forEach((track) => track.stop());
+
+async function openCamera() {
+  const video = create('video', { muted: true, playsInline: true });
+  try {
+    if (!isSecureContext) throw new Error('it needs HTTPS or localhost.');
+    video.srcObject = await navigator.mediaDevices.getUserMedia({ video: true });
+    await video.play();
+    return video;
+  } catch (cause) {
+    stopStream(video.srcObject);
+    throw new Error(`The camera did not start: ${cause.message}`, { cause });
+  }
+}
+
 export class Source {
+  #samples = {};
   #photo;
   #video;
-  #context = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
+  #latestRequest;
 
   get isLive() {
     return this.#video !== undefined;
   }
 
+  /** Resolves as `opening` does. If another source was asked for meanwhile, rejects as aborted. */
+  async #unlessReplaced(opening, discard) {
+    this.#latestRequest?.abort();
+    const { signal } = (this.#latestRequest = new AbortController());
+    await opening.then((opened) => signal.aborted && discard(opened)).catch(() => {});
+    signal.throwIfAborted();
+    return opening;
+  }
+
   async usePhoto(file) {
-    const photo = await createImageBitmap(file).catch((cause) => {
-      throw new Error(`${file.name} is not an image that this browser can read.`, { cause });
-    });
+    const photo = await this.#unlessReplaced(decode(file), (late) => late.close());
     this.stopCamera();
-    this.#photo?.close();
     this.#photo = photo;
   }
 
-  async startCamera() {
-    const video = Object.assign(document.createElement('video'), {
-      muted: true,
-      playsInline: true,
-    });
-    video.srcObject = await navigator.mediaDevices.getUserMedia({ video: true }).catch((cause) => {
-      throw new Error(`The camera did not start: ${cause.message}`, { cause });
-    });
-    await video.play();
-    this.stopCamera();
+  /** Calls `onLost` if the camera is later unplugged, or its permission is revoked. */
+  async startCamera(onLost) {
+    const video = await this.#unlessReplaced(openCamera(), (late) => stopStream(late.srcObject));
+    video.srcObject.getVideoTracks()[0].onended = () => {
+      this.stopCamera();
+      onLost();
+    };
     this.#video = video;
   }
 
   stopCamera() {
-    this.#video?.srcObject.getTracks().forEach((track) => track.stop());
+    stopStream(this.#video?.srcObject);
     this.#video = undefined;
   }
 
-  /** Returns the picture as ImageData, on white, with no side longer than `size`. */
-  read(size) {
-    const picture = this.#video ?? this.#photo;
-    const sides = [picture.videoWidth ?? picture.width, picture.videoHeight ?? picture.height];
-    const scale = Math.min(1, size / Math.max(...sides));
-    const [width, height] = sides.map((side) => Math.max(1, Math.round(side * scale)));
-    Object.assign(this.#context.canvas, { width, height });
-    Object.assign(this.#context, { fillStyle: 'white', imageSmoothingQuality: 'high' });
-    this.#context.fillRect(0, 0, width, height);
-    this.#context.drawImage(picture, 0, 0, width, height);
-    return this.#context.getImageData(0, 0, width, height);
+  /** Resolves to a function that gives the current picture as ImageData, for a choice of the menu. */
+  async reader({ sample, size }) {
+    const picture =
+      this.#video ??
+      this.#photo ??
+      (this.#samples[sample] ??= await decode(await (await fetch(sample)).blob()));
+    return () => pixelsOf(picture, size);
   }
 }

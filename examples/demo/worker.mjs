@@ -1,40 +1,42 @@
-// Computes effects off the page's thread, on the backend that the worker is named after.
+// Computes off the page's thread, in the way that the worker is named after.
 import * as tf from '@tensorflow/tfjs-core';
-import { loadLayersModel } from '@tensorflow/tfjs-layers';
-import weightsUrl from '../../node_modules/@upscalerjs/esrgan-slim/models/x2/group1-shard1of1.bin?url';
-import networkUrl from '../../node_modules/@upscalerjs/esrgan-slim/models/x2/model.json?url';
-import * as effects from '../effects.mjs';
 import { timeEffect } from '../timing.mjs';
+import { loadTask } from './tasks.mjs';
 
-const PACKAGES = {
-  ours: () => import('tfjs-wasm-kernels'),
-  incumbent: () => import('../../bench/browser/incumbent.mjs'),
-};
+const isCompiled = self.name === 'compiled';
+/** A compiled function is recorded twice before it is replayed. */
+const WARM_UP_RUNS = isCompiled ? 3 : 1;
 
 async function start() {
-  const backend = await PACKAGES[self.name]();
+  const backend = await (self.name === 'incumbent'
+    ? import('../../bench/browser/incumbent.mjs')
+    : import('tfjs-wasm-kernels'));
   if (!(await tf.setBackend('wasm'))) throw new Error('WebAssembly did not start.');
-  return backend.getBuildInfo?.() ?? { threads: backend.getThreadsCount() };
+  return {
+    info: backend.getBuildInfo?.() ?? { threads: backend.getThreadsCount() },
+    compile: isCompiled ? backend.compile : (run) => run,
+  };
 }
 
 const starting = start();
-let network;
+const tasks = {};
 
-async function compute({ effect, pixels, element, budgetMs }) {
-  const info = await starting;
-  if (effect === 'upscale') {
-    network ??= await loadLayersModel(networkUrl, { weightUrlConverter: async () => weightsUrl });
-  }
-  return tf.tidy(() => {
-    const photo = effects.fromPixels(pixels);
-    const run = () => effects[effect](photo, effect === 'upscale' ? network : element);
-    const start = performance.now();
-    const result = run();
-    const firstMs = performance.now() - start;
-    // With a budget, the first run was the warm-up.
-    const ms = budgetMs ? timeEffect(run, budgetMs) : firstMs;
-    return { info, ms, pixels: effects.toPixels(result) };
+/** Gives the job's result or, if it has a `budgetMs`, its time. */
+async function compute(job) {
+  const { info, compile } = await starting;
+  tasks[job.name] ??= await loadTask(job.name, compile);
+  let reply;
+  // Not returned through tidy, which would search every pixel for tensors.
+  tf.tidy(() => {
+    const { run, present } = tasks[job.name](job);
+    reply = job.budgetMs ? { info, ms: timeWarm(run, job.budgetMs) } : present(run());
   });
+  return reply;
+}
+
+function timeWarm(run, budgetMs) {
+  for (let i = 0; i < WARM_UP_RUNS; i++) tf.tidy(() => void run());
+  return timeEffect(run, budgetMs);
 }
 
 self.onmessage = ({ data }) =>

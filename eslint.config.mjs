@@ -62,10 +62,11 @@ export default defineConfig(
     rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
   },
   layer(['js/**'], ['**/tests/**', '**/bench/**', '**/scripts/**'], 'The package stands alone.'),
-  layer(['js/backend/**'], ['**/kernels/**'], 'The backend is below the kernels.'),
+  layer(['js/kernels/**'], ['**/compile/**'], 'The kernels are below the compiler.'),
+  layer(['js/backend/**'], ['**/kernels/**', '**/compile/**'], 'The backend is below the kernels.'),
   layer(
     ['js/module/**'],
-    ['**/kernels/**', '**/backend/**', '@tensorflow/*'],
+    ['**/kernels/**', '**/compile/**', '**/backend/**', '@tensorflow/*'],
     'The module knows nothing of TensorFlow.js.',
   ),
   below(['examples/**'], ['tests']),

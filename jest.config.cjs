@@ -41,7 +41,11 @@ const packed = (build) =>
   });
 
 const sanitized = project('sanitized', 'relaxed-simd', {
-  testMatch: [KERNEL_TESTS, '<rootDir>/tests/safety/{spoiled-*,*.sanitized}.test.cjs'],
+  testMatch: [
+    KERNEL_TESTS,
+    '<rootDir>/tests/compile/{passes,random-programs}.test.cjs',
+    '<rootDir>/tests/safety/{spoiled-*,*.sanitized}.test.cjs',
+  ],
   moduleNameMapper: {
     '^tfjs-wasm-kernels$': '<rootDir>/build/sanitized/index.cjs',
     '^tfjs-wasm-kernels/module$': '<rootDir>/build/sanitized/module.cjs',

@@ -64,4 +64,10 @@ const otherModels = {
   esrgan_slim_x4: model(esrgan(4), image(57, 0, 255), 'predict'),
 };
 
-module.exports = { models, otherModels, loadModel };
+// Pruned networks: 70 to 90% of the weights of their pointwise convolutions are zero.
+const sparseModels = {
+  handlandmark_sparse: model(human('handlandmark-sparse'), image(224, 0, 1)),
+  blazepose_detector: model(human('blazepose-detector'), image(224, -1, 1)),
+};
+
+module.exports = { models, otherModels, sparseModels, loadModel };

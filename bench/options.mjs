@@ -5,7 +5,7 @@ import { fail } from '../scripts/lib/shell.mjs';
 import { buildNames } from './builds.mjs';
 import { suites } from './suites.cjs';
 
-const DEFAULT_SUITES = ['headline', 'general', 'models'];
+const DEFAULT_SUITES = ['headline', 'general', 'models', 'steps'];
 const HOSTS = ['node', 'chromium'];
 
 const USAGE = `Usage: npm run bench -- [FILTER...] [OPTION...]

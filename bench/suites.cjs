@@ -1,17 +1,22 @@
 // The benchmark's groups of rows.
 const builds = require('../builds.json');
 const { growth } = require('./growth.cjs');
-const { models, otherModels } = require('./models.cjs');
+const { models, otherModels, sparseModels } = require('./models.cjs');
 const { onnxruntime, opencv } = require('./peers.cjs');
+const { steps } = require('./steps.cjs');
 const { training } = require('./training.cjs');
 const { general, headline, neighbours } = require('./workloads.cjs');
 
-function modelTargets({ build, threads }) {
-  if (!build.startsWith('relaxed')) return build === 'scalar' ? {} : { each: 1 };
-  return threads === 1 ? { each: 1.4, mean: 2 } : { each: 1.5, mean: 2.8 };
-}
+/** Takes the targets of a relaxed SIMD build, on one thread and on more. */
+const modelTargets =
+  (alone, threaded = alone) =>
+  ({ build, threads }) => {
+    if (!build.startsWith('relaxed')) return build === 'scalar' ? {} : { each: 1 };
+    return threads === 1 ? alone : threaded;
+  };
 
 const against = (rival, rows, targets) => ({ report: 'compare', rival, rows, targets });
+const compiled = (rows, targets) => ({ ...against('incumbent', rows, targets), compiles: true });
 const againstPeer = (rival, rows) => ({
   ...against(rival, rows, () => ({ each: 1 })),
   report: 'comparePeer',
@@ -21,14 +26,16 @@ const againstPeer = (rival, rows) => ({
 /**
  * `report` names the function of reports/ that measures the suite. `targets`, given the build and
  * the thread count, returns the least ratio of `each` row and of their `mean`. A suite marked
- * `once` runs with the first host and thread count alone.
+ * `compiles` is also timed compiled, and its targets are for that. One marked `once` runs with the first host and thread count alone.
  */
 const suites = {
   headline: against('incumbent', headline),
   general: against('incumbent', general),
   neighbours: against('incumbent', neighbours),
-  models: against('incumbent', models, modelTargets),
-  'other-models': against('incumbent', otherModels, modelTargets),
+  models: compiled(models, modelTargets({ each: 2.3, mean: 3.5 }, { each: 3, mean: 5 })),
+  'other-models': compiled(otherModels, modelTargets({ each: 1.8, mean: 2.7 })),
+  sparse: compiled(sparseModels, modelTargets({ each: 3.5, mean: 4 })),
+  steps: compiled(steps),
   training: against('cpu', training),
   opencv: againstPeer('opencv', opencv),
   onnxruntime: againstPeer('onnxruntime', onnxruntime),

@@ -4,11 +4,11 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-designated-field-initializers"]
 
-def folder_library(name, **kwargs):
+def folder_library(name, copts = [], **kwargs):
     cc_library(
         name = name,
         srcs = native.glob(["**/*.cc"], allow_empty = True),
         hdrs = native.glob(["**/*.h"], allow_empty = True),
-        copts = WARNINGS,
+        copts = WARNINGS + copts,
         **kwargs
     )

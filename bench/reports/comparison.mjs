@@ -4,6 +4,7 @@ import { suites } from '../suites.cjs';
 import { geometricMean, timeSideBySide } from '../timing.mjs';
 
 const MEAN = 'geometric mean';
+const CALLS_BEFORE_REPLAY = 3;
 const TOLERANCE = 1e-2; // Of an output's largest magnitude: this catches a wrong result, no more.
 
 /** Whether two contenders' samples of each output agree. */
@@ -16,41 +17,55 @@ const agree = (ours, theirs) =>
 export const contendersOf = (session, suite) =>
   Promise.all(['ours', suites[suite].rival].map((id) => session.contender(id)));
 
+/** Resolves to the time of each contender, the rival's last, and the ratio of each of ours. */
 async function measure(session, suite, name) {
-  const pair = await contendersOf(session, suite);
-  const firstCalls = await Promise.all(pair.map((each) => each.ask('prepare', suite, name)));
-  const times = await timeSideBySide(pair, session.effort);
-  return {
-    times,
-    ratio: times[1] / times[0],
-    agrees: agree(...firstCalls.map((call) => call.values)),
-  };
+  const contenders = await contendersOf(session, suite);
+  if (suites[suite].compiles) contenders.splice(1, 0, await session.contender('compiled'));
+  const firstCalls = await Promise.all(contenders.map((each) => each.ask('prepare', suite, name)));
+  const values = firstCalls.map((call) => call.values);
+  let agrees = values.every((each) => agree(each, values.at(-1)));
+  if (suites[suite].compiles) {
+    // The first calls record. All make as many, since a row may train.
+    for (const each of contenders) await each.ask('time', CALLS_BEFORE_REPLAY);
+    const later = await Promise.all(contenders.map((each) => each.ask('values')));
+    agrees &&= agree(later[1], later.at(-1));
+  }
+  const times = await timeSideBySide(contenders, session.effort);
+  return { times, ratios: times.slice(0, -1).map((time) => times.at(-1) / time), agrees };
 }
 
-/** Resolves to what the chart needs. */
+/** Resolves to what the chart needs: of a suite that compiles, the compiled ratios. */
 export async function compare(session, suite, names) {
-  const { rows, rival, targets } = suites[suite];
+  const { rows, rival, targets, compiles } = suites[suite];
   const [ours, theirs] = await contendersOf(session, suite);
   const { each, mean } = targets?.(ours.info) ?? {};
   const conditions = await session.conditions();
-  const columns = ['ours', rival, 'ratio', 'target'];
+  const timed = compiles ? ['eager', 'compiled', rival] : ['ours', rival];
+  const columns = [...timed, ...(compiles ? ['eager ratio'] : []), 'ratio', 'target'];
   const title = `${await session.title(suite)} (${rival}: ${formatThreads(theirs.info.threads)})`;
   const add = session.output.table(title, columns, [...names, MEAN]);
-  function addRatio(name, times, ratio, target, agrees = true) {
-    const notes = [ratio < target && 'short', !agrees && 'results differ'].filter(Boolean);
-    add(name, [...times, formatRatio(ratio), target && `${target}×`], notes.join(', '));
+  function addRatios(name, times, ratios, target, agrees = true) {
+    const notes = [ratios.at(-1) < target && 'short', !agrees && 'results differ'].filter(Boolean);
+    add(name, [...times, ...ratios.map(formatRatio), target && `${target}×`], notes.join(', '));
   }
 
   const measured = [];
   await session.eachRow(names, add, async (name) => {
-    const { times, ratio, agrees } = await measure(session, suite, name);
-    addRatio(name, times.map(formatTime), ratio, rows[name].target ?? each, agrees);
-    measured.push({ name, ratio });
+    const { times, ratios, agrees } = await measure(session, suite, name);
+    addRatios(name, times.map(formatTime), ratios, rows[name].target ?? each, agrees);
+    measured.push({ name, ratios, ratio: ratios.at(-1) });
   });
   if (measured.length > 1) {
     const whole = measured.length === Object.keys(rows).length;
-    const ratio = geometricMean(measured.map((row) => row.ratio));
-    addRatio(MEAN, ['', ''], ratio, whole ? mean : undefined);
+    const means = measured[0].ratios.map((_, i) =>
+      geometricMean(measured.map((row) => row.ratios[i])),
+    );
+    addRatios(
+      MEAN,
+      timed.map(() => ''),
+      means,
+      whole ? mean : undefined,
+    );
   }
   return { suite, conditions, rows: measured };
 }

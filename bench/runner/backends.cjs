@@ -15,6 +15,14 @@ async function activate(name) {
 
 const has = (build, feature) => builds[build].features.includes(feature);
 
+let wrapper =
+  (fn) =>
+  (...args) =>
+    tf.tidy(() => fn(...args));
+
+/** Compiles a function where the contender does, and else only tidies up after it. */
+const wrap = (fn) => wrapper(fn);
+
 /** Each resolves to the build and the thread count that it really runs with. */
 const backends = {
   async ours({ build, threads }) {
@@ -25,6 +33,14 @@ const backends = {
     backend.setThreadsCount(threads);
     await activate('wasm');
     return backend.getBuildInfo();
+  },
+
+  async compiled(settings) {
+    const info = await backends.ours(settings);
+    const { compile, compileModels } = await loadOurs();
+    compileModels(tf);
+    wrapper = compile;
+    return info;
   },
 
   async incumbent({ build, threads }) {
@@ -44,4 +60,4 @@ const backends = {
   },
 };
 
-module.exports = { tf, backends };
+module.exports = { tf, backends, wrap };

@@ -1,6 +1,6 @@
 // What a contender's process or page does when the benchmark asks.
 const { suites } = require('../suites.cjs');
-const { backends, tf } = require('./backends.cjs');
+const { backends, tf, wrap } = require('./backends.cjs');
 const { recordKernels } = require('./kernel-recorder.cjs');
 const { peers } = require('./platform.cjs');
 
@@ -43,7 +43,8 @@ const commands = {
   /** Makes a row the current one, and reports on its first call. */
   async prepare(suite, name, scale) {
     const row = suites[suite].rows[name];
-    call = await (peerLibrary ? row.makeForRival(tf, peerLibrary) : row.make(tf, scale));
+    if (peerLibrary) call = await row.makeForRival(tf, peerLibrary);
+    else call = await (row.makeWrapped?.(tf, wrap) ?? row.make(tf, scale));
     const scratch = watchScratch();
     const start = performance.now();
     const result = await call();
@@ -51,6 +52,14 @@ const commands = {
     const report = { ms, scratchBytes: scratch(), values: sampleValues(listOf(result)) };
     tf.dispose(result);
     return report;
+  },
+
+  /** Sampled values of another call, which by now may be a replay. */
+  async values() {
+    const result = await call();
+    const values = sampleValues(listOf(result));
+    tf.dispose(result);
+    return values;
   },
 
   /** Runs the current row `count` times, and returns the milliseconds that a call took. */

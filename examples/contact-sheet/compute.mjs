@@ -9,10 +9,19 @@ import { steps } from './steps.mjs';
 
 const BUDGET_MS = 250;
 
-function makePanel({ run, show = (result) => result, describe, ...panel }) {
-  const result = run?.(); // Also the warm-up.
-  const ms = run && timeEffect(run, BUDGET_MS);
-  return { ...panel, pixels: toPixels(show(result)), remark: describe?.(result), ms };
+/** Two calls record, and a third prepares the plan. */
+function timeCompiled(compiled, input) {
+  for (let call = 0; call < 3; call++) compiled(input).dispose();
+  const ms = timeEffect(() => compiled(input), BUDGET_MS);
+  compiled.dispose();
+  return ms;
+}
+
+function makePanel({ input, run, show = (result) => result, describe, ...panel }, compile) {
+  const result = run?.(input); // Also the warm-up.
+  const ms = run && timeEffect(() => run(input), BUDGET_MS);
+  const compiledMs = input && compile && timeCompiled(compile(run), input);
+  return { ...panel, pixels: toPixels(show(result)), remark: describe?.(result), ms, compiledMs };
 }
 
 const [{ backendPackage, pixels }] = await once(process, 'message');
@@ -23,5 +32,7 @@ const network = await loadModel(
   { loadLayersModel },
   '@upscalerjs/esrgan-slim/models/x2/model.json',
 );
-const panels = steps(fromPixels(pixels), network).map((step) => tf.tidy(() => makePanel(step)));
+const panels = steps(fromPixels(pixels), network).map((step) =>
+  tf.tidy(() => makePanel(step, backend.compile)),
+);
 process.send({ panels, info: backend.getBuildInfo?.() }, () => process.disconnect());

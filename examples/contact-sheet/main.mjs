@@ -39,11 +39,12 @@ const compute = (backendPackage, pixels) =>
 
 const sizeOf = ({ width, height }) => `${width}×${height}`;
 
-/** Our time, the incumbent's, and their ratio, as text. */
-const comparison = ({ ms }, theirs) => [
-  `${formatNumber(ms)} ms`,
-  `${formatNumber(theirs.ms)} ms`,
-  `${formatNumber(theirs.ms / ms)}×`,
+const formatMs = (ms) => (ms === undefined ? '' : `${formatNumber(ms)} ms`);
+
+/** Our eager and compiled times, the incumbent's, and its ratio to our last, as text. */
+const comparison = ({ ms, compiledMs }, theirs) => [
+  ...[ms, compiledMs, theirs.ms].map(formatMs),
+  `${formatNumber(theirs.ms / (compiledMs ?? ms))}×`,
 ];
 
 function printRow(title, cells, remark = '') {
@@ -63,12 +64,12 @@ async function makeContactSheet(beforeComputing) {
   console.log(`Build: ${conditions}\nIncumbent: ${INCUMBENT}, which has one thread in Node\n`);
   const theirs = (await compute(INCUMBENT, photo)).panels;
 
-  printRow('', ['ours', 'incumbent', 'speed-up']);
+  printRow('', ['eager', 'compiled', 'incumbent', 'speed-up']);
   const captioned = panels.map((panel, i) => {
     if (panel.ms === undefined) return { ...panel, captions: [`${sizeOf(panel.pixels)} pixels`] };
-    const [time, theirTime, ratio] = comparison(panel, theirs[i]);
-    printRow(panel.title, [time, theirTime, ratio], panel.remark);
-    const times = `${time} against ${theirTime}: ${ratio}`;
+    const [eager, compiled, theirTime, ratio] = comparison(panel, theirs[i]);
+    printRow(panel.title, [eager, compiled, theirTime, ratio], panel.remark);
+    const times = `${compiled || eager} against ${theirTime}: ${ratio}`;
     return { ...panel, captions: panel.remark ? [times, panel.remark] : [times] };
   });
   const subheading = `${conditions}. Times are against those of ${INCUMBENT}, on one thread.`;

@@ -1,4 +1,5 @@
 // The panels of the contact sheet. `run` is what is timed, and `show` makes a picture of its result.
+// Where it takes an `input`, it is timed compiled as well.
 import * as tf from '@tensorflow/tfjs-core';
 import * as effects from '../effects.mjs';
 import { disc, drawElement, ring } from '../elements.mjs';
@@ -41,19 +42,29 @@ export function steps(photo, network) {
   const crop = detail(photo);
   return [
     { title: 'Photo', show: () => photo },
-    { title: `Dilation by a ${size}×${size} disc`, run: () => effects.dilate(photo, element) },
-    { title: `Erosion by a ${size}×${size} disc`, run: () => effects.erode(photo, element) },
-    { title: 'Edges by fused depthwise filters', run: () => effects.edges(photo) },
+    {
+      title: `Dilation by a ${size}×${size} disc`,
+      input: photo,
+      run: (x) => effects.dilate(x, element),
+    },
+    {
+      title: `Erosion by a ${size}×${size} disc`,
+      input: photo,
+      run: (x) => effects.erode(x, element),
+    },
+    { title: 'Edges by fused depthwise filters', input: photo, run: effects.edges },
     { title: 'Detail of the photo', show: () => crop, pixelated: true },
     {
       title: 'Enlarged 2× through DepthToSpace',
-      run: () => effects.enlarge(photo),
+      input: photo,
+      run: effects.enlarge,
       show: (enlarged) => detail(enlarged, 2),
       pixelated: true,
     },
     {
       title: 'Detail enlarged 2× by esrgan-slim',
-      run: () => effects.upscale(crop, network),
+      input: crop,
+      run: (x) => effects.upscale(x, network),
       pixelated: true,
     },
     learning(photo),

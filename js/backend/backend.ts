@@ -13,6 +13,7 @@ import { bindKernels, type Kernels } from '../module/generated/kernels.js';
 import { Heap, type NumericDType, type Values } from '../module/heap.js';
 import type { Instance } from '../module/load.js';
 import { Marshaller } from '../module/marshaller.js';
+import { Plans } from '../module/plans.js';
 import { type DataId, Storage } from './storage.js';
 
 type BackendValues = backend_util.BackendValues;
@@ -42,6 +43,7 @@ interface Running {
   instance: Instance;
   heap: Heap;
   kernels: Kernels<TensorInfo>;
+  plans: Plans;
 }
 
 /** The backend 'wasm': keeps tensors in the module's heap, and counts references to them. */
@@ -51,6 +53,9 @@ export class BackendWasm extends KernelBackend {
   readonly dataIdMap = new Storage<TensorData>((dataId) => engine().moveData(this, dataId));
   /** @internal */
   readonly info: BuildInfo;
+
+  /** @internal Set during a recording. It hears why that cannot be replayed. */
+  refuseReplay?: (reason: string) => void;
 
   private running?: Running;
   private kernelsRunning = 0;
@@ -63,13 +68,24 @@ export class BackendWasm extends KernelBackend {
     this.wasm = instance.wasm;
     this.info = instance.info;
     const heap = new Heap(this.wasm);
-    const idOf = (tensor: TensorInfo): number => this.dataOf(tensor.dataId).id;
-    this.running = { instance, heap, kernels: bindKernels(this.wasm, new Marshaller(heap, idOf)) };
+    const marshaller = new Marshaller(heap, (tensor: TensorInfo) => this.idOf(tensor));
+    const kernels = bindKernels(this.wasm, marshaller);
+    this.running = { instance, heap, kernels, plans: new Plans(heap) };
   }
 
   /** @internal The entry points, taking tensors in place of ids. */
   get kernels(): Kernels<TensorInfo> {
     return (this.running ?? refuseRemoved()).kernels;
+  }
+
+  /** @internal */
+  get plans(): Plans {
+    return (this.running ?? refuseRemoved()).plans;
+  }
+
+  /** @internal False once the backend has been removed. */
+  get isRunning(): boolean {
+    return this.running !== undefined;
   }
 
   private get heap(): Heap {
@@ -108,6 +124,7 @@ export class BackendWasm extends KernelBackend {
   /** Returns a copy of the elements from `start` to `end`, which later calls leave alone. */
   override readSync(dataId: DataId, start?: number, end?: number): BackendValues {
     const data = this.dataOf(dataId);
+    if (this.refuseReplay) this.noteRead(data);
     if (data.stringBytes) return data.stringBytes.slice(start, end);
     const scale = data.dtype === 'complex64' ? 2 : 1;
     return this.viewOf(data).slice(start && start * scale, end && end * scale);
@@ -163,6 +180,7 @@ export class BackendWasm extends KernelBackend {
 
   /** The address of a buffer in `wasm.HEAPU8`. Whoever writes there calls `_tensor_written`. */
   getMemoryOffset(dataId: DataId): number {
+    this.refuseReplay?.('it takes the address of a tensor');
     return this.dataOf(dataId).memoryOffset;
   }
 
@@ -188,8 +206,14 @@ export class BackendWasm extends KernelBackend {
   typedArrayFromHeap({ dataId }: TensorInfo): Values {
     const data = this.dataOf(dataId);
     const view = this.viewOf(data);
+    this.refuseReplay?.('it takes a view of the heap');
     this.wasm._tensor_exposed(data.id);
     return view;
+  }
+
+  /** @internal The id in the module's tensor table; 0 for strings. */
+  idOf({ dataId }: TensorInfo): number {
+    return this.dataOf(dataId).id;
   }
 
   /** @internal Gives a ResizedOutput its shape once the entry point has chosen its size. */
@@ -225,6 +249,11 @@ export class BackendWasm extends KernelBackend {
   /** Fetches a buffer that another backend holds, which may grow the heap. */
   private dataOf(dataId: DataId): TensorData {
     return this.dataIdMap.get(dataId);
+  }
+
+  private noteRead({ id, stringBytes }: TensorData): void {
+    if (stringBytes) this.refuseReplay?.('it works on strings');
+    else this.wasm._tensor_read(id);
   }
 
   private track(

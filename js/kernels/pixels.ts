@@ -7,10 +7,8 @@ import { type PixelSource, readRgba } from './support/pixel-sources.js';
 const RGBA_BYTES = 4;
 const OPAQUE = 255;
 
-/** Registers a kernel that reads or changes the page, which no recording of its calls captures. */
-const pageKernel = kernel;
-
-pageKernel<tf.FromPixelsInputs, tf.FromPixelsAttrs>(tf.FromPixels, (backend, inputs, attrs) => {
+kernel<tf.FromPixelsInputs, tf.FromPixelsAttrs>(tf.FromPixels, (backend, inputs, attrs) => {
+  backend.refuseReplay?.('it reads the pixels of an image');
   const { numChannels } = attrs;
   const { data, width, height } = readRgba(inputs.pixels as unknown as PixelSource);
   const length = height * width * RGBA_BYTES;
@@ -54,7 +52,8 @@ function toRgba(
 }
 
 // Named by a string, since older versions of tfjs-core do not export it.
-pageKernel<tf.DrawInputs, tf.DrawAttrs>('Draw', (backend, { image }, { canvas, options }) => {
+kernel<tf.DrawInputs, tf.DrawAttrs>('Draw', (backend, { image }, { canvas, options }) => {
+  backend.refuseReplay?.('it draws on a canvas');
   const { contextType = '2d', contextAttributes = {} } = options?.contextOptions ?? {};
   if (contextType !== '2d') throw new Error(`Draw: contextType is ${contextType}, but must be 2d`);
   const context = canvas.getContext('2d', contextAttributes) as CanvasRenderingContext2D | null;

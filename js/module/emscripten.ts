@@ -11,6 +11,7 @@ export interface RuntimeExports {
   _tensor_data(id: number): number;
   _tensor_count(id: number): number;
   _tensor_dtype(id: number): number;
+  _tensor_read(id: number): number;
   _tensor_written(id: number): number;
   _tensor_exposed(id: number): number;
   _memory_in_use(): number;
@@ -19,10 +20,32 @@ export interface RuntimeExports {
   _free(pointer: number): void;
 }
 
+/** Each list of a plan's tensors is the address of its ids, and their number. */
+type PlanLists = [
+  inputs: number,
+  inputCount: number,
+  weights: number,
+  weightCount: number,
+  outputs: number,
+  outputCount: number,
+];
+
+/** The exports of cc/api/support/plan_exports.cc. */
+export interface PlanExports {
+  _begin_recording(): number;
+  _cancel_recording(): void;
+  _end_recording(...lists: PlanLists): number;
+  _run_plan(plan: number, ...lists: PlanLists): number;
+  _dispose_plan(plan: number): number;
+  _plan_steps(plan: number): number;
+  _plan_bytes(plan: number): number;
+  _describe_plan(plan: number): number;
+}
+
 export type CType = 'number' | 'boolean' | 'string' | 'array';
 
 /** The raw module. Each `HEAP` view covers the whole heap when read, so do not keep one. */
-export interface EmscriptenModule extends RuntimeExports, KernelExports {
+export interface EmscriptenModule extends RuntimeExports, PlanExports, KernelExports {
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- the caller states the C types.
   cwrap(name: string, returns: CType | null, parameters?: CType[]): (...args: any[]) => any;
   readonly HEAP8: Int8Array;
@@ -34,9 +57,11 @@ export interface EmscriptenModule extends RuntimeExports, KernelExports {
   readonly wasmMemory: { readonly buffer: ArrayBufferLike };
 }
 
-/** @internal With the parts that only the loader uses. */
+/** @internal With the parts that only this package uses. */
 export interface RawModule extends EmscriptenModule {
   _internal_set_threads(threads: number): number;
+  _internal_plans_match(first: number, second: number): number;
+  _internal_recording_uses(tensor: number): number;
   PThread?: {
     unusedWorkers: WorkerLike[];
     loadWasmModuleToWorker(worker: WorkerLike): Promise<unknown>;

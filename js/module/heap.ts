@@ -26,8 +26,13 @@ export class Heap {
   constructor(readonly wasm: EmscriptenModule) {}
 
   lastError(): string {
-    const bytes = new Uint8Array(this.wasm.wasmMemory.buffer, this.wasm._last_error() >>> 0);
-    return String.fromCharCode(...bytes.subarray(0, bytes.indexOf(0)));
+    return this.text(this.wasm._last_error());
+  }
+
+  /** Reads a C string. A decoder takes no view of shared memory, hence the copy. */
+  text(address: number): string {
+    const bytes = new Uint8Array(this.wasm.wasmMemory.buffer, address >>> 0);
+    return new TextDecoder().decode(bytes.slice(0, bytes.indexOf(0)));
   }
 
   /** Returns the id of an uninitialised tensor, or of one that takes over a block from `_malloc`. */

@@ -6,5 +6,6 @@ export type { NumericDType, Values } from './heap.js';
 export { type KernelModule, load } from './kernel-module.js';
 export type { LoadOptions } from './options.js';
 export type { Pixels, RgbaPixels } from './pixels.js';
+export type { PlanTensors } from './plans.js';
 export { version } from './version.js';
 export { slidingWindow, type WindowOptions } from './window.js';

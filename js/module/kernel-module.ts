@@ -7,6 +7,7 @@ import { loadInstance, type Instance } from './load.js';
 import { Marshaller } from './marshaller.js';
 import { type LoadOptions, requireBinary } from './options.js';
 import { fromPixels, type Pixels, type RgbaPixels, toPixels } from './pixels.js';
+import { Plans, type PlanTensors } from './plans.js';
 import { MAX_THREADS } from './threads.js';
 
 /** One instance of the module, with a heap and threads of its own. A tensor is an id. */
@@ -34,6 +35,13 @@ export interface KernelModule {
   /** Rounds and clamps a grey, RGB or RGBA image, with values from 0 to 255, to RGBA bytes. */
   toPixels(id: number, size: { width: number; height: number }): RgbaPixels;
   disposeTensor(id: number): void;
+  /** Runs `calls`, and returns the id of a plan that does the same in one call. */
+  recordPlan(tensors: PlanTensors, calls: () => void): number;
+  /** The tensors have the dtypes and counts of the recorded ones. */
+  runPlan(plan: number, tensors: PlanTensors): void;
+  /** A line for each step of a plan that has run. */
+  describePlan(plan: number): string;
+  disposePlan(plan: number): void;
   /** Ends the workers and frees the heap. Any later call throws. */
   dispose(): void;
 }
@@ -42,12 +50,18 @@ interface Running {
   instance: Instance;
   heap: Heap;
   kernels: Kernels<number>;
+  plans: Plans;
 }
 
 function start(instance: Instance): Running {
   const heap = new Heap(instance.wasm);
   const marshaller = new Marshaller(heap, (id: number) => id, requireKeys);
-  return { instance, heap, kernels: bindKernels(instance.wasm, marshaller) };
+  return {
+    instance,
+    heap,
+    kernels: bindKernels(instance.wasm, marshaller),
+    plans: new Plans(heap),
+  };
 }
 
 function createTensor(heap: Heap, dtype: NumericDType, from: ArrayLike<number> | number): number {
@@ -82,6 +96,9 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
     if (!running) throw new Error('This module has been disposed');
     return running;
   }
+  function refuse(): never {
+    throw new Error(live().heap.lastError());
+  }
   return {
     info,
     get kernels() {
@@ -97,14 +114,22 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
     },
     lastError: () => live().heap.lastError(),
     createTensor: (dtype, valuesOrCount) => createTensor(live().heap, dtype, valuesOrCount),
-    readTensor: (id) => live().heap.viewOf(id).slice(),
+    readTensor(id) {
+      const { heap } = live();
+      const values = heap.viewOf(id).slice();
+      heap.wasm._tensor_read(id);
+      return values;
+    },
     writeTensor: (id, values) => writeTensor(live().heap, id, values),
     fromPixels: (pixels, channels) => fromPixels(live(), pixels, channels),
     toPixels: (id, size) => toPixels(live(), id, size),
     disposeTensor(id) {
-      const { heap } = live();
-      if (heap.wasm._dispose_tensor(requireId(id)) !== 0) throw new Error(heap.lastError());
+      if (live().heap.wasm._dispose_tensor(requireId(id)) !== 0) refuse();
     },
+    recordPlan: (tensors, calls) => live().plans.record(tensors, calls),
+    runPlan: (plan, tensors) => void (live().plans.run(plan, tensors) || refuse()),
+    describePlan: (plan) => live().plans.describe(plan) ?? refuse(),
+    disposePlan: (plan) => void (live().plans.dispose(plan) || refuse()),
     dispose() {
       running?.instance.dispose();
       running = undefined;

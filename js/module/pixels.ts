@@ -88,6 +88,7 @@ export function toPixels(
     const rgba = temporary(heap.create('bool', count * RGBA_BYTES));
     const clamped = temporary(heap.create('bool', 1));
     kernels.ToPixels(image, rgba, clamped, count, channels, false, OPAQUE);
+    heap.wasm._tensor_read(rgba);
     return { data: new Uint8ClampedArray(heap.viewOf(rgba).slice().buffer), ...size };
   });
 }

@@ -44,7 +44,7 @@ test('growth is given in time and in scratch memory', () => {
 test('a model runs in Chromium', () => {
   const stdout = report('--host', 'chromium', 'models/facedetect');
   expect(stdout).toMatch(/^models: Chromium \d+/m);
-  expect(stdout).toMatch(new RegExp(`^facedetect_short +${TIME} +${TIME}`, 'm'));
+  expect(stdout).toMatch(new RegExp(`^facedetect_short( +${TIME}){3}( +[\\d.]+×){2}`, 'm'));
   expect(stdout).not.toContain('results differ');
 });
 

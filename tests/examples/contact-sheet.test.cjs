@@ -38,6 +38,7 @@ test('the default photo gives a sheet on which each effect shows', async () => {
   expect({ status, stderr }).toMatchObject({ status: 0 });
   expect(stdout).toMatch(/^Build: [a-z-]+, \d+ threads?$/m);
   expect(stdout.match(/ ms +[\d.]+ ms +[\d.]+×/g)).toHaveLength(6);
+  expect(stdout.match(/( +[\d.]+ ms){3} +[\d.]+×/g)).toHaveLength(5);
 
   const [photo, dilated, eroded, edges, detail, ...enlarged] = await Promise.all(
     [0, 1, 2, 3, 4, 5, 6].map((index) => panel(index)),

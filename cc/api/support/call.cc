@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cc/api/support/recording.h"
+#include "cc/graph/plan_table.h"
 #include "cc/runtime/tensor_table.h"
 #include "cc/runtime/weight_cache.h"
 
@@ -45,35 +47,60 @@ Tensor* Call::Find(const char* name, int32_t id, bool is_output) {
       Refuse(Status::kInvalidArgument, "{} is {}, which aliases another argument", {name, id});
     }
     ForgetPackedWeights(id);
+    if (tensor->in_plan) graph::TellPlansOfChange(*tensor);
   }
   tensor->last_call = calls;
   tensor->inspected = false;
   return tensor;
 }
 
-Tensors Call::FindAll(const char* name, bool are_outputs) {
-  const Ints ids = ReadInts(name);
-  auto& list = tensor_lists_[are_outputs ? 1 : 0];
+void Call::Log(int32_t attribute) {
+  if (log_ != nullptr && log_->status == Status::kOk)
+    log_->status = log_->attributes.Append(attribute);
+}
+
+Tensor* Call::Log(Tensor* tensor, bool is_output) {
+  if (log_ == nullptr || log_->status != Status::kOk) return tensor;
+  log_->status = log_->tensors.Append(tensor);
+  if (!is_output) ++log_->input_count;
+  return tensor;
+}
+
+Tensor* Call::ReadTensor(const char* name, bool is_output, bool is_optional) {
+  if (repeated_tensors_ != nullptr) return *repeated_tensors_++;
+  const int32_t id = *words_++;
+  return Log(is_optional && id == 0 ? nullptr : Find(name, id, is_output), is_output);
+}
+
+Tensors Call::ReadTensors(const char* name, bool are_outputs) {
+  if (repeated_tensors_ != nullptr) {
+    const size_t length = *words_++;
+    return {std::exchange(repeated_tensors_, repeated_tensors_ + length), length};
+  }
+  const Ints ids = CopyList(name);
+  auto& list = tensor_lists_[tensor_lists_used_++];
   if (!refused()) status_ = list.Allocate(ids.size());
   if (refused()) return {};
-  std::ranges::transform(ids, list.data(), [&](int32_t id) { return Find(name, id, are_outputs); });
+  Log(ids.size());
+  std::ranges::transform(ids, list.data(),
+                         [&](int32_t id) { return Log(Find(name, id, are_outputs), are_outputs); });
   return {list.data(), ids.size()};
 }
 
-Tensor* Call::ReadInput(const char* name) { return Find(name, *words_++, false); }
+Tensor* Call::ReadInput(const char* name) { return ReadTensor(name, false); }
 
-Tensor* Call::ReadOptionalInput(const char* name) {
-  const int32_t id = *words_++;
-  return id == 0 ? nullptr : Find(name, id, false);
+Tensor* Call::ReadOptionalInput(const char* name) { return ReadTensor(name, false, true); }
+
+Tensor* Call::ReadOutput(const char* name) { return ReadTensor(name, true); }
+
+Tensor* Call::ReadResizedOutput(const char* name) {
+  if (log_ != nullptr) log_->resizes_output = true;
+  return ReadOutput(name);
 }
 
-Tensor* Call::ReadOutput(const char* name) { return Find(name, *words_++, true); }
+Tensors Call::ReadInputs(const char* name) { return ReadTensors(name, false); }
 
-Tensor* Call::ReadResizedOutput(const char* name) { return ReadOutput(name); }
-
-Tensors Call::ReadInputs(const char* name) { return FindAll(name, false); }
-
-Tensors Call::ReadOutputs(const char* name) { return FindAll(name, true); }
+Tensors Call::ReadOutputs(const char* name) { return ReadTensors(name, true); }
 
 int32_t* Call::ListStorage(size_t length) {
   if (length <= short_lists_.size() - short_lists_used_) {
@@ -84,7 +111,7 @@ int32_t* Call::ListStorage(size_t length) {
   return list.data();
 }
 
-Ints Call::ReadInts(const char* name) {
+Ints Call::CopyList(const char* name) {
   const auto address = static_cast<uintptr_t>(*words_++);
   const int32_t length = *words_++;
   if (length == 0) return {};
@@ -101,6 +128,18 @@ Ints Call::ReadInts(const char* name) {
   return {copy, static_cast<size_t>(length)};
 }
 
+Ints Call::ReadInts(const char* name) {
+  if (repeated_tensors_ != nullptr) {
+    const size_t length = *words_++;
+    return {std::exchange(words_, words_ + length), length};
+  }
+  const Ints list = CopyList(name);
+  if (log_ == nullptr) return list;
+  Log(list.size());
+  for (const int32_t number : list) Log(number);
+  return list;
+}
+
 Shape Call::ReadShape(const char* name) {
   const Ints dimensions = ReadInts(name);
   if (std::ranges::any_of(dimensions, [](int32_t dimension) { return dimension < 0; })) {
@@ -112,6 +151,7 @@ Shape Call::ReadShape(const char* name) {
 
 int32_t Call::ReadInteger(const char* name, int32_t lowest, int32_t highest) {
   const int32_t value = *words_++;
+  Log(value);
   if (value >= lowest && value <= highest) return value;
   Refuse(Status::kInvalidArgument,
          highest == kMaxCount ? "{} is {}, but must be at least {}"
@@ -125,6 +165,7 @@ double Call::ReadReal() {
 }
 
 Status Invoke(const EntryPoint& entry_point, std::initializer_list<int32_t> words) {
+  if (ActiveRecorder() != nullptr) return InvokeAndRecord(entry_point, words.begin());
   Call call(entry_point.name, words.begin());
   return entry_point.run(call);
 }

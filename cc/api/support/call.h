@@ -8,8 +8,21 @@
 
 #include "cc/api/support/arguments.h"
 #include "cc/runtime/small_buffer.h"
+#include "cc/runtime/vector.h"
 
 namespace kernels::api {
+
+// A call's arguments, in a form in which it can be made again on other tensors.
+struct CallLog {
+  // Every word that is no tensor's id. A list is its length, and then its numbers.
+  Vector<int32_t> attributes;
+  // The inputs, with null for an absent one, and then the outputs.
+  Vector<Tensor*> tensors;
+  size_t input_count = 0;
+  bool resizes_output = false;
+  // Not kOk if the log is incomplete.
+  Status status = Status::kOk;
+};
 
 // Each Read takes the next of the call's words. The call remembers the first argument that it
 // refuses, after which its results are placeholders. Inputs are read before outputs, so that an
@@ -17,6 +30,12 @@ namespace kernels::api {
 class Call {
  public:
   Call(const char* name, const int32_t* words);
+  Call(const char* name, const int32_t* words, CallLog& log) : Call(name, words) { log_ = &log; }
+  // Repeats a call from its log.
+  Call(const char* name, const int32_t* attributes, Tensor* const* tensors)
+      : Call(name, attributes) {
+    repeated_tensors_ = tensors;
+  }
   ~Call();
 
   Tensor* ReadInput(const char* name);
@@ -39,10 +58,16 @@ class Call {
 
   void Refuse(Status status, const char* format, std::initializer_list<Printable> values);
   Tensor* Find(const char* name, int32_t id, bool is_output);
-  Tensors FindAll(const char* name, bool are_outputs);
+  Tensor* ReadTensor(const char* name, bool is_output, bool is_optional = false);
+  Tensors ReadTensors(const char* name, bool are_outputs);
+  Ints CopyList(const char* name);
+  void Log(int32_t attribute);
+  Tensor* Log(Tensor* tensor, bool is_output);
   int32_t* ListStorage(size_t length);
 
   const int32_t* words_;
+  CallLog* log_ = nullptr;
+  Tensor* const* repeated_tensors_ = nullptr;
   Status status_ = Status::kOk;
 
   // Lists are copied, so that nothing that the kernel writes can change one after its checks.
@@ -50,8 +75,8 @@ class Call {
   size_t short_lists_used_ = 0;
   std::array<Buffer<int32_t>, kMaxLists> long_lists_;
   size_t long_lists_used_ = 0;
-  // One list of inputs, and one of outputs.
-  std::array<SmallBuffer<Tensor*, 32>, 2> tensor_lists_;
+  std::array<SmallBuffer<Tensor*, 32>, 3> tensor_lists_;
+  size_t tensor_lists_used_ = 0;
 };
 
 // A double is two words.

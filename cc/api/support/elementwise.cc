@@ -3,6 +3,7 @@
 #include <array>
 
 #include "cc/api/support/execute.h"
+#include "cc/api/support/recording.h"
 #include "cc/ops/elementwise/map.h"
 
 namespace kernels::api {
@@ -23,7 +24,10 @@ Status ExecuteMap(const ops::RowKernel& kernel, std::initializer_list<MapInput> 
 }
 
 Status ExecuteMap(const ops::Expression& expression, Tensors inputs, Tensor* out) {
-  return Execute(ops::PrepareMap(expression), inputs, Tensors(&out, 1));
+  const Tensors outputs(&out, 1);
+  RETURN_IF_ERROR(Run(ops::PrepareMap(expression).get(), inputs, outputs));
+  RecordStep(inputs, outputs, &expression);
+  return Status::kOk;
 }
 
 Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, const char* shape_name,

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "cc/api/support/recording.h"
 #include "cc/runtime/small_buffer.h"
 
 namespace kernels::api {
 
-Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs) {
+Status Run(const ops::Operator* op, Tensors inputs, Tensors outputs) {
   if (op == nullptr) return Status::kOutOfMemory;
   SmallBuffer<void*, 16> pointers;
   SmallBuffer<std::byte, 16 << 10> scratch;
@@ -17,6 +18,12 @@ Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs) {
   void** const written = std::ranges::transform(inputs, pointers.data(), data_of).out;
   std::ranges::transform(outputs, written, data_of);
   op->Run({{pointers.data(), inputs.size()}, {written, outputs.size()}, scratch.data()});
+  return Status::kOk;
+}
+
+Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs) {
+  RETURN_IF_ERROR(Run(op.get(), inputs, outputs));
+  if (graph::Action* action = RecordStep(inputs, outputs)) action->op = std::move(op);
   return Status::kOk;
 }
 

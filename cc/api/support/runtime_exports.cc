@@ -6,11 +6,12 @@
 #include <cmath>
 
 #include "cc/api/support/call.h"
+#include "cc/api/support/recording.h"
 #include "cc/api/support/settings.h"
 #include "cc/base/path_counter.h"
+#include "cc/graph/plan_table.h"
 #include "cc/runtime/parallel.h"
 #include "cc/runtime/tensor_table.h"
-#include "cc/runtime/weight_cache.h"
 
 namespace kernels::api {
 namespace {
@@ -33,6 +34,12 @@ int64_t BytesOf(const Tensor& tensor) { return int64_t{tensor.count} * SizeOf(te
 
 Tensor* Find(const char* call_name, int32_t id) { return Call(call_name, &id).ReadInput("id"); }
 
+Tensor* NewTensor(int32_t dtype, double count) {
+  Tensor* tensor = AddTensor(static_cast<DType>(dtype), static_cast<size_t>(count));
+  if (tensor != nullptr && ActiveRecorder() != nullptr) ActiveRecorder()->NoteCreation(*tensor);
+  return tensor;
+}
+
 PathCounter last_path{nullptr};
 
 }  // namespace
@@ -45,7 +52,7 @@ EMSCRIPTEN_KEEPALIVE const char* last_error() { return LastError(); }
 EMSCRIPTEN_KEEPALIVE int32_t create_tensor(int32_t dtype, double count) {
   SetCurrentCall("create_tensor");
   if (ValidateNewTensor(dtype, count) != Status::kOk) return 0;
-  Tensor* tensor = AddTensor(static_cast<DType>(dtype), static_cast<size_t>(count));
+  Tensor* tensor = NewTensor(dtype, count);
   if (tensor == nullptr) return 0;
   tensor->data = Allocate(BytesOf(*tensor));
   if (tensor->data == nullptr) RemoveTensor(*tensor);
@@ -62,7 +69,7 @@ EMSCRIPTEN_KEEPALIVE int32_t adopt_tensor(int32_t dtype, double count, void* dat
         Fail(Status::kInvalidArgument, "data is {}, which is no block from malloc", {address}));
     return 0;
   }
-  Tensor* tensor = AddTensor(static_cast<DType>(dtype), static_cast<size_t>(count));
+  Tensor* tensor = NewTensor(dtype, count);
   if (tensor == nullptr) return 0;
   AdoptAllocation(data);
   tensor->data = data;
@@ -72,6 +79,8 @@ EMSCRIPTEN_KEEPALIVE int32_t adopt_tensor(int32_t dtype, double count, void* dat
 EMSCRIPTEN_KEEPALIVE Status dispose_tensor(int32_t id) {
   Tensor* tensor = Find("dispose_tensor", id);
   if (tensor == nullptr) return Status::kUnknownTensor;
+  if (tensor->in_plan) graph::TellPlansOfChange(*tensor);
+  if (ActiveRecorder() != nullptr) ActiveRecorder()->NoteDisposal(*tensor);
   RemoveTensor(*tensor);
   return Status::kOk;
 }
@@ -91,17 +100,24 @@ EMSCRIPTEN_KEEPALIVE int32_t tensor_dtype(int32_t id) {
   return tensor != nullptr ? static_cast<int32_t>(tensor->dtype) : -1;
 }
 
-EMSCRIPTEN_KEEPALIVE Status tensor_written(int32_t id) {
-  const Tensor* tensor = Find("tensor_written", id);
+EMSCRIPTEN_KEEPALIVE Status tensor_read(int32_t id) {
+  Tensor* tensor = Find("tensor_read", id);
   if (tensor == nullptr) return Status::kUnknownTensor;
-  ForgetPackedWeights(id);
+  if (ActiveRecorder() != nullptr) ActiveRecorder()->NoteRead(*tensor);
+  return Status::kOk;
+}
+
+EMSCRIPTEN_KEEPALIVE Status tensor_written(int32_t id) {
+  Tensor* tensor = Find("tensor_written", id);
+  if (tensor == nullptr) return Status::kUnknownTensor;
+  TensorWritten(*tensor);
   return Status::kOk;
 }
 
 EMSCRIPTEN_KEEPALIVE Status tensor_exposed(int32_t id) {
   Tensor* tensor = Find("tensor_exposed", id);
   if (tensor == nullptr) return Status::kUnknownTensor;
-  ForgetPackedWeights(id);
+  TensorWritten(*tensor);
   tensor->exposed = true;
   return Status::kOk;
 }

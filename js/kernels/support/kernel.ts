@@ -1,4 +1,4 @@
-import { type TensorInfo, util } from '@tensorflow/tfjs-core';
+import { type KernelConfig, type KernelFunc, type TensorInfo, util } from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../../backend/backend.js';
 import { registerWasmKernel } from '../../backend/register.js';
 
@@ -6,6 +6,13 @@ import { registerWasmKernel } from '../../backend/register.js';
 type Given<Inputs, Optional extends keyof Inputs> = Inputs extends TensorInfo[]
   ? Inputs
   : Record<Exclude<keyof Inputs, Optional>, TensorInfo> & Partial<Record<Optional, TensorInfo>>;
+
+/** The same in every copy of the package, of which only the first registers its kernels. */
+const BUILT_IN = Symbol.for('tfjs-wasm-kernels: built-in kernel');
+
+/** Whether a kernel is one of ours, and so does nothing that a recording misses. */
+export const isBuiltIn = (config?: KernelConfig): boolean =>
+  !config || BUILT_IN in config.kernelFunc;
 
 /**
  * Registers a kernel of the backend 'wasm'. It frees nothing and counts no references: whatever
@@ -19,9 +26,9 @@ export function kernel<Inputs, Attrs = never, Optional extends keyof Inputs = ne
     attrs: Attrs,
   ) => TensorInfo | TensorInfo[],
 ): void {
-  registerWasmKernel(kernelName, ({ backend, inputs, attrs }) =>
-    (backend as BackendWasm).runScoped(run, inputs as Given<Inputs, Optional>, attrs as Attrs),
-  );
+  const kernelFunc: KernelFunc = ({ backend, inputs, attrs }) =>
+    (backend as BackendWasm).runScoped(run, inputs as Given<Inputs, Optional>, attrs as Attrs);
+  registerWasmKernel(kernelName, Object.assign(kernelFunc, { [BUILT_IN]: true }));
 }
 
 /** The same buffer under another shape. */

@@ -1,0 +1,54 @@
+// The last line of an entry point for a convolution or a matrix product.
+#pragma once
+
+#include <array>
+
+#include "cc/api/support/execute.h"
+#include "cc/api/support/recording.h"
+#include "cc/graph/action.h"
+#include "cc/ops/epilogue.h"
+
+namespace kernels::api {
+
+// A fusion's operands follow `x` and `weights`.
+struct ProductTensors {
+  Input x;
+  Input weights;
+  OptionalInput bias{nullptr, "bias"};
+  OptionalInput slopes{nullptr, "slopes"};
+};
+
+// `prepare(window, weights, fusion)` captures by value, since a plan may call it again, with a
+// wider window, scaled weights or a longer fusion.
+template <typename Preparer>
+Status ExecuteProduct(const graph::ProductShape& shape, const Preparer& prepare,
+                      const ProductTensors& tensors, const ops::Fusion& fusion, Output out) {
+  class Recorded final : public graph::Product {
+   public:
+    Recorded(const graph::ProductShape& shape, const Preparer& prepare)
+        : Product(shape), prepare_(prepare) {}
+
+    ops::OperatorPtr Prepare(const Window& window, Weights weights,
+                             const ops::Fusion& fusion) const override {
+      return prepare_(window, weights, fusion);
+    }
+
+   private:
+    Preparer prepare_;
+  };
+
+  const auto& [x, weights, bias, slopes] = tensors;
+  const std::array inputs = {x.handle(), weights.handle(), bias.handle(), slopes.handle()};
+  const std::array outputs = {out.handle()};
+  // Nothing is cached for a tensor that someone may write to unseen.
+  const Tensor& source = weights.tensor();
+  const Weights known{source.data, source.exposed ? 0 : source.id};
+  RETURN_IF_ERROR(Run(prepare(shape.window, known, fusion).get(), inputs, outputs));
+  if (graph::Action* action = RecordStep(inputs, outputs, &fusion)) {
+    action->product.reset(new Recorded(shape, prepare));
+    if (action->product == nullptr) ActiveRecorder()->Check(Status::kOutOfMemory);
+  }
+  return Status::kOk;
+}
+
+}  // namespace kernels::api

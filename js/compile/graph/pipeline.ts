@@ -1,0 +1,112 @@
+/** Runs a converted graph stage by stage, and replays the static ones. */
+import { clone, type DataType, type Tensor, tensor } from '@tensorflow/tfjs-core';
+import { compile } from '../compile.js';
+import { type Executor, type Feeds, type Node, nodeNameOf, tensorNameOf } from './converter.js';
+import { cutIntoStages, passesValues, reach, readPositions, type Stage } from './stages.js';
+import { Subgraph } from './subgraph.js';
+
+/** More than the values of any shape, list of axes or paddings. */
+const MAX_KEY_VALUES = 16;
+
+/** A small tensor as a plain value, which is part of a plan's key. */
+type Spelt = { values: number[]; shape: number[]; dtype: DataType };
+
+interface Step {
+  inputs: string[];
+  outputs: string[];
+  run(tensors: Tensor[]): Tensor[] | Promise<Tensor[]>;
+  dispose?(): void;
+}
+
+/** The names of the tensors from outside a stage whose values it comes to read in JavaScript. */
+function readInputs({ nodes }: Stage): Set<string> {
+  const byName = new Map(nodes.map((node) => [node.name, node]));
+  const reads = nodes.flatMap((node) => readPositions(node).map((at) => node.inputNames[at]));
+  const sources = reach(reads, (name) => {
+    const node = byName.get(nodeNameOf(name));
+    return node && passesValues(node) ? node.inputNames : [];
+  });
+  return new Set(Array.from(sources, tensorNameOf));
+}
+
+function staticStep(stage: Stage, subgraph: Subgraph, outputs: string[]): Step {
+  const read = readInputs(stage);
+  const isRead = subgraph.inputs.map((name) => read.has(name));
+  const spell = (input: Tensor, i: number): Tensor | Spelt => {
+    const { shape, dtype, size } = input;
+    if (!isRead[i] || size > MAX_KEY_VALUES || dtype === 'string' || dtype === 'complex64') {
+      return input;
+    }
+    return { values: Array.from(input.dataSync()), shape, dtype };
+  };
+  const compiled = compile((inputs: (Tensor | Spelt)[]) => {
+    const tensors = inputs.map((input) =>
+      'values' in input ? tensor(input.values, input.shape, input.dtype) : input,
+    );
+    return subgraph.executor.execute(subgraph.feeds(tensors), outputs);
+  });
+  const run = (tensors: Tensor[]): Tensor[] => compiled(tensors.map(spell));
+  return { inputs: subgraph.inputs, outputs, run, dispose: compiled.dispose };
+}
+
+function dynamicStep(subgraph: Subgraph, outputs: string[]): Step {
+  const run = (tensors: Tensor[]): Promise<Tensor[]> =>
+    subgraph.executor._executeAsync(subgraph.feeds(tensors), outputs, true);
+  return { inputs: subgraph.inputs, outputs, run };
+}
+
+export class Pipeline {
+  private readonly steps: Step[] = [];
+  private readonly outputs: string[];
+
+  constructor(
+    private readonly model: Executor,
+    inputs: string[],
+    outputs: string[],
+  ) {
+    const nodeOf = (name: string): Node => model.graph.nodes[nodeNameOf(name)];
+    const fed = new Set(inputs.map(nodeOf));
+    const isWeight = (node: Node): boolean => node.op === 'Const' && !fed.has(node);
+    this.outputs = outputs.map(tensorNameOf);
+    const needed = new Set(this.outputs);
+    for (const stage of cutIntoStages(outputs.map(nodeOf), fed).reverse()) {
+      const members = new Set(stage.nodes);
+      const subgraph = new Subgraph(model, stage.nodes, isWeight);
+      const gives = [...needed].filter((name) => members.has(nodeOf(name)));
+      this.steps.unshift(
+        stage.dynamic ? dynamicStep(subgraph, gives) : staticStep(stage, subgraph, gives),
+      );
+      for (const name of subgraph.inputs) needed.add(name);
+    }
+  }
+
+  async run(feeds: Feeds): Promise<Tensor[]> {
+    const values = new Map(Object.entries(feeds).map(([name, fed]) => [tensorNameOf(name), fed]));
+    const valueOf = (name: string): Tensor => {
+      const value = values.get(name) ?? this.model.weightMap[nodeNameOf(name)]?.[0];
+      if (value) return value;
+      throw new Error(`compileModels: the graph's tensor ${name} has no value`);
+    };
+    const made = new Set<Tensor>();
+    try {
+      for (const { inputs, outputs, run } of this.steps) {
+        const given = inputs.map(valueOf);
+        const results = await run(given);
+        results.forEach((result, i) => {
+          values.set(outputs[i], result);
+          // Control flow passes an input or a weight on as it is.
+          if (!given.includes(result) && !this.model.weightIds.includes(result.id))
+            made.add(result);
+        });
+      }
+      // The caller owns each result, so one that was not made for it is a clone.
+      return this.outputs.map(valueOf).map((value) => (made.delete(value) ? value : clone(value)));
+    } finally {
+      for (const each of made) each.dispose();
+    }
+  }
+
+  dispose(): void {
+    for (const step of this.steps) step.dispose?.();
+  }
+}

@@ -11,11 +11,12 @@ import { comparePeer, installPeers, peersFolder } from './reports/peers.mjs';
 import { profile } from './reports/profile.mjs';
 import { sizes } from './reports/sizes.mjs';
 import { startup } from './reports/startup.mjs';
+import { sweep } from './reports/sweep.mjs';
 import { Session } from './session.mjs';
 import { suites } from './suites.cjs';
 import { EFFORTS } from './timing.mjs';
 
-const REPORTS = { compare, comparePeer, growth, sizes, startup };
+const REPORTS = { compare, comparePeer, growth, sizes, startup, sweep };
 
 const options = readOptions();
 const build = options.build ?? bestBuilt() ?? fail('dist/ holds no build.', 'Run `npm run bench`.');
@@ -44,6 +45,7 @@ for (const hostName of options.hosts) {
       host,
       settings: { build, threads, peersFolder },
       effort,
+      seeds: options.seeds,
       output,
     });
     const first = hostName === options.hosts[0] && threads === options.threads[0];

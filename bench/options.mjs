@@ -18,6 +18,8 @@ Without a filter: ${DEFAULT_SUITES.join(', ')}
   --threads LIST   thread counts, such as 2 or 1,all (default: 1)
   --build NAME     ${buildNames.join(', ')}
   --quick          about a second for each row
+  --seed N         the number of the sweep's first draw (default: 1)
+  --draws N        the sweep's draws for each kernel (default: 10)
   --profile MODEL  a model's time by kernel and by shape
   --install-peers  install what the opencv and onnxruntime suites need
   --markdown FILE  also write the tables as Markdown
@@ -31,6 +33,8 @@ function parse() {
     threads: { ...text, default: '1' },
     build: text,
     quick: flag,
+    seed: { ...text, default: '1' },
+    draws: { ...text, default: '10' },
     profile: text,
     'install-peers': flag,
     markdown: text,
@@ -47,9 +51,15 @@ function parse() {
 const oneOf = (choices, what) => (value) =>
   choices.includes(value) ? value : fail(`There is no ${what} "${value}".`, USAGE);
 
-function threadCount(text) {
-  if (text === 'all') return availableParallelism();
-  return /^[1-9]\d*$/.test(text) ? Number(text) : fail(`"${text}" is no thread count.`, USAGE);
+const positive = (text, what) =>
+  /^[1-9]\d*$/.test(text) ? Number(text) : fail(`"${text}" is no ${what}.`, USAGE);
+
+const threadCount = (text) =>
+  text === 'all' ? availableParallelism() : positive(text, 'thread count');
+
+function seeds({ seed, draws }) {
+  const first = positive(seed, 'seed');
+  return Array.from({ length: positive(draws, 'number of draws') }, (_, i) => first + i);
 }
 
 const list = (text, read) => [...new Set(text.split(',').map(read))];
@@ -98,6 +108,7 @@ export function readOptions() {
     ...values,
     hosts: list(values.host, oneOf(HOSTS, 'host')),
     threads: list(values.threads, threadCount),
+    seeds: seeds(values),
     build: values.build && oneOf(buildNames, 'build')(values.build),
     selection: values.profile ? selectProfiled(values.profile) : selectRows(filters),
   };

@@ -13,9 +13,9 @@ async function start(opening, name, settings) {
 export class Session {
   #running = new Map();
 
-  /** `settings` goes to each contender as it starts. */
-  constructor({ host, settings, effort, output }) {
-    Object.assign(this, { host, settings, effort, output });
+  /** `settings` goes to each contender as it starts. `seeds` number the sweep's draws. */
+  constructor({ host, settings, effort, seeds, output }) {
+    Object.assign(this, { host, settings, effort, seeds, output });
   }
 
   /**
@@ -31,11 +31,11 @@ export class Session {
     return this.#running.get(key).started;
   }
 
-  /** Ends every contender. The next use of one starts it afresh. */
-  async restart() {
-    const ending = [...this.#running.values()];
-    this.#running.clear();
-    await Promise.allSettled(ending.map(async ({ channel }) => (await channel).close()));
+  /** Ends the contenders of that name, or all. The next use of one starts it afresh. */
+  async restart(name = '') {
+    const ending = [...this.#running].filter(([key]) => key.startsWith(name));
+    for (const [key] of ending) this.#running.delete(key);
+    await Promise.allSettled(ending.map(async ([, { channel }]) => (await channel).close()));
   }
 
   /** Resolves to the host, and to the build and the thread count that our backend really runs. */

@@ -4,8 +4,9 @@ const { growth } = require('./growth.cjs');
 const { models, otherModels, sparseModels } = require('./models.cjs');
 const { onnxruntime, opencv } = require('./peers.cjs');
 const { steps } = require('./steps.cjs');
+const { sweep } = require('./sweep/index.cjs');
 const { training } = require('./training.cjs');
-const { general, headline, neighbours } = require('./workloads.cjs');
+const { awkward, general, headline, neighbours } = require('./workloads.cjs');
 
 /** Takes the targets of a relaxed SIMD build, on one thread and on more. */
 const modelTargets =
@@ -36,6 +37,8 @@ const suites = {
   'other-models': compiled(otherModels, modelTargets({ each: 1.8, mean: 2.7 })),
   sparse: compiled(sparseModels, modelTargets({ each: 3.5, mean: 4 })),
   steps: compiled(steps),
+  awkward: against('incumbent', awkward),
+  sweep: { report: 'sweep', rival: 'incumbent', rows: sweep },
   training: against('cpu', training),
   opencv: againstPeer('opencv', opencv),
   onnxruntime: againstPeer('onnxruntime', onnxruntime),

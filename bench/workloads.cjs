@@ -134,9 +134,35 @@ const neighbours = {
   'concat on channels 57x55x37 and 5': concat([odd, [1, 57, 55, 5]], 3),
 };
 
+/** `layers` convolutions in a row, each with a filter of its own. */
+function stack(shape, filterShape, layers) {
+  const filter = (tf) => tf.tidy(() => tf.mul(random(tf, filterShape), 0.02));
+  return workload([shape, ...Array(layers).fill(filter)], (tf, x, ...filters) =>
+    tf.tidy(() => filters.reduce((y, each) => tf.conv2d(y, each, 1, 'same'), x)),
+  );
+}
+
+const words = (length) => (tf) =>
+  tf.tensor1d(Array.from({ length }, (_, i) => `word ${i} of many`));
+
+// Off the beaten track: thin images, short axes, ordered data and many small items.
+// prettier-ignore
+const awkward = {
+  'conv 16000x1x1, 512x1': atLeast(2, op('conv2d', [[1, 16000, 1, 1], [512, 1, 1, 1]], 1, 'same')),
+  'depthwise 16000x1x1, 65x1': atLeast(2, op('depthwiseConv2d', [[1, 16000, 1, 1], [65, 1, 1, 1]], 1, 'same')),
+  'maxPool 60000x1x1, 9x1': atLeast(1.5, op('maxPool', [[1, 60000, 1, 1]], [9, 1], 1, 'same')),
+  'cumsum 500000x2, last axis': atLeast(1.2, op('cumsum', [[500000, 2]], 1)),
+  'topk 1000 of a million, ascending': atLeast(1.5, op('topk', [(tf) => tf.range(0, 1e6)], 1000)),
+  'transpose 100000x2x2, last two axes': atLeast(1.2, op('transpose', [[100000, 2, 2]], [0, 2, 1])),
+  'matMul 20000x3x3, batched': atLeast(1.5, op('matMul', [[20000, 3, 3], [20000, 3, 3]])),
+  'slice 32 of 20000 strings': atLeast(0.5, op('slice', [words(20000)], 640, 32)),
+  'conv 8x8x512, 3x3, 16 layers': atLeast(2.5, stack([1, 8, 8, 512], [3, 3, 512, 512], 16)),
+};
+
 module.exports = {
   headline,
   general,
   neighbours,
+  awkward,
   builders: { random, workload, op, flat, dilation, depthwise, conv },
 };

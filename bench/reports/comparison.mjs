@@ -11,7 +11,8 @@ const TOLERANCE = 1e-2; // Of an output's largest magnitude: this catches a wron
 const agree = (ours, theirs) =>
   theirs.every((expected, output) => {
     const limit = TOLERANCE * Math.max(...expected.map(Math.abs));
-    return expected.every((value, i) => Math.abs(ours[output]?.[i] - value) <= limit);
+    const isClose = (a, b) => a === b || Math.abs(a - b) <= limit;
+    return expected.every((value, i) => isClose(ours[output]?.[i], value));
   });
 
 export const contendersOf = (session, suite) =>

@@ -4,6 +4,7 @@ const { mkdtempSync, readFileSync, rmSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const sharp = require('sharp');
+const { sweep } = require('../../bench/sweep/index.cjs');
 
 const MAIN = join(__dirname, '../../bench/main.mjs');
 const TIME = '[\\d.]+ [µm]s';
@@ -39,6 +40,22 @@ test('growth is given in time and in scratch memory', () => {
   expect(report('growth/unique rows')).toMatch(
     new RegExp(`( +${TIME}){2}( +[\\d.]+×){2}( +[\\d.]+ [KM]iB){2}`),
   );
+});
+
+test('the sweep lists its worst draws, each by the seed that repeats it', () => {
+  const stdout = report('sweep/Dilation2DBackpropInput', '--seed', '7', '--draws', '2');
+  const call = sweep['dilation: Dilation2DBackpropInput'].describe(8);
+  expect(stdout).toMatch(/^dilation: Dilation2DBackpropInput +2 +2 /m);
+  expect(stdout.match(`Input 8 +${TIME} +${TIME} +[\\d.]+× +(.*)`)[1]).toBe(call);
+});
+
+test('the sweep draws every kernel that the incumbent has', () => {
+  const script = `require('@tensorflow/tfjs-backend-wasm');
+    const kernels = require('@tensorflow/tfjs-core').getKernelsForBackend('wasm');
+    console.log(JSON.stringify(kernels.map(({ kernelName }) => kernelName)));`;
+  const { stdout } = spawnSync(process.execPath, ['-e', script], { cwd: __dirname });
+  const drawn = Object.values(sweep).map(({ kernel }) => kernel);
+  expect(new Set(drawn)).toEqual(new Set(JSON.parse(stdout)));
 });
 
 test('a model runs in Chromium', () => {

@@ -1,0 +1,40 @@
+// The sweep looks for cliffs: it times every kernel that both backends have on seeded random
+// shapes, and lists the draws on which we do worst. On the build that is in dist/:
+//
+//   node bench/main.mjs sweep                       every kernel, in a few minutes
+//   node bench/main.mjs sweep/pool: sweep/Cumsum    a family, and a kernel
+//   node bench/main.mjs sweep/TopK --seed 100 --draws 30
+//
+// Draws are numbered from the seed, so `--seed N --draws 1` repeats draw N of a kernel.
+const { Draw } = require('./draw.cjs');
+
+const families = {
+  ...require('./arrays.cjs'),
+  ...require('./windows.cjs'),
+  ...require('./lookups.cjs'),
+};
+
+let inScope = false;
+
+function row(kernel, drawCall) {
+  const callOf = (seed) => drawCall(new Draw(`${seed} ${kernel}`));
+  return {
+    kernel,
+    describe: (seed) => callOf(seed).text,
+    /** Frees the inputs of the draw before, which would otherwise fill the heap. */
+    make(tf, seed) {
+      if (inScope) tf.engine().endScope();
+      tf.engine().startScope();
+      inScope = true;
+      return callOf(seed).make(tf);
+    },
+  };
+}
+
+const sweep = Object.fromEntries(
+  Object.entries(families).flatMap(([family, kernels]) =>
+    Object.entries(kernels).map(([kernel, draw]) => [`${family}: ${kernel}`, row(kernel, draw)]),
+  ),
+);
+
+module.exports = { sweep };

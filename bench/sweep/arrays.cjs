@@ -26,7 +26,10 @@ const binary = (data) => (name) => (d) => {
 const shaped = (call) => (d) => call(d, d.shape());
 
 const someAxes = (d, shape) =>
-  d.permutation(shape.length).slice(0, d.oneOf(1, 1, 2, 4)).toSorted();
+  d
+    .permutation(shape.length)
+    .slice(0, d.oneOf(1, 1, 2, 4))
+    .toSorted();
 
 const reduction = (name, data) => shaped((d, s) => op(name, data(d, s), someAxes(d, s)));
 const argExtreme = (name) => shaped((d, s) => op(name, d.data(s), d.axisOf(s)));
@@ -89,7 +92,7 @@ module.exports = {
     OnesLike: (d) => op('onesLike', d.anyData()),
     ZerosLike: (d) => op('zerosLike', d.anyData()),
     Multinomial: (d) => op('multinomial', d.data(d.shape(2)), d.int(1, 3), 1),
-    BroadcastArgs: (d) => op('broadcastArgs', ...Array(2).fill(d.indices([d.int(1, 6)], 9))),
+    BroadcastArgs: (d) => op('broadcastArgs', ...Array(2).fill(d.indices([d.int(1, 6)], 9, 'ascending'))),
   },
   reduce: {
     All: reduction('all', bools),

@@ -44,7 +44,12 @@ const suppression = (call) => (d) => {
 const sparseSegment = (name) => (d) => {
   const shape = d.shape();
   const [rows] = shape;
-  return op(name, d.data(shape), d.indices([rows], rows), d.indices([rows], d.upTo(rows), 'ascending'));
+  return op(
+    name,
+    d.data(shape),
+    d.indices([rows], rows),
+    d.indices([rows], d.upTo(rows), 'ascending'),
+  );
 };
 
 /** Counts below `bins`, with weights or without. */

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "cc/api/support/element.h"
+#include "cc/api/support/execute.h"
 #include "cc/ops/copy/join.h"
 #include "cc/ops/copy/pad.h"
 #include "cc/ops/copy/slice.h"
 #include "cc/ops/copy/transpose.h"
+#include "cc/runtime/small_buffer.h"
 
 namespace kernels::api {
 namespace {
@@ -19,24 +21,23 @@ Status RequireOnePerAxis(const char* name, Ints list, Shape shape) {
 
 Status RequirePermutation(Ints perm, Shape shape) {
   RETURN_IF_ERROR(RequireOnePerAxis("perm", perm, shape));
-  Buffer<bool> seen;
+  SmallBuffer<bool, 16> seen;
   RETURN_IF_ERROR(seen.Allocate(shape.rank()));
   std::fill_n(seen.data(), shape.rank(), false);
   for (const int32_t axis : perm) {
-    REQUIRE(axis >= 0 && axis < shape.rank() && !seen[axis],
+    REQUIRE(axis >= 0 && axis < shape.rank() && !seen.data()[axis],
             "perm is {}, but must name each axis once", perm);
-    seen[axis] = true;
+    seen.data()[axis] = true;
   }
   return Status::kOk;
 }
 
-// Checks the selections against both tensors, and copies them.
-Status CopySelection(Input x, Output out, Shape shape,
-                     FunctionRef<ops::Selection(int32_t)> select) {
+// Checks the slices against both tensors, and copies them.
+Status CopySlices(Input x, Output out, Shape shape, FunctionRef<ops::AxisSlice(int32_t)> slice_of) {
   REQUIRE_TENSOR(x, x.dtype(), shape);
   int64_t selected = 1;
   for (int32_t axis = 0; axis < shape.rank(); ++axis) {
-    const auto [begin, size, stride, repeats] = select(axis);
+    const auto [begin, size, stride, repeats] = slice_of(axis);
     const int64_t last = begin + int64_t{size - 1} * stride;
     REQUIRE(size == 0 || (std::min<int64_t>(begin, last) >= 0 &&
                           std::max<int64_t>(begin, last) < shape[axis]),
@@ -45,8 +46,8 @@ Status CopySelection(Input x, Output out, Shape shape,
     selected = SaturatingProduct(selected, int64_t{size} * repeats);
   }
   REQUIRE_TENSOR(out, x.dtype(), selected);
-  if (selected > 0) ops::Select(x.dtype(), x.data<void>(), shape, select, out.data<void>());
-  return Status::kOk;
+  if (selected == 0) return Status::kOk;
+  return Execute(ops::PrepareSlice(x.dtype(), shape, slice_of), {x}, {out});
 }
 
 Status RequirePadding(Input x, Output out, Shape shape, Shape before, Shape after) {
@@ -60,26 +61,23 @@ Status RequirePadding(Input x, Output out, Shape shape, Shape before, Shape afte
   return out.Require(x.dtype(), "before + shape + after", {padded});
 }
 
-Status CopyPieces(const TensorArgument& whole, size_t piece_count,
-                  FunctionRef<TensorArgument(size_t)> piece_at, Size rows,
-                  ops::Direction direction) {
+template <typename Pieces>
+Status RequirePieces(const TensorArgument& whole, Pieces pieces, Size rows) {
   int64_t total = 0;
-  for (size_t i = 0; i < piece_count; ++i) {
-    const TensorArgument piece = piece_at(i);
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const TensorArgument piece = pieces[i];
     RETURN_IF_ERROR(piece.RequireDType(whole.dtype()));
     REQUIRE(piece.count() == 0 || (rows > 0 && piece.count() % rows == 0),
             "rows is {}, which does not divide the {} elements of {}[{}]", rows, piece.count(),
             piece.name(), i);
     total += piece.count();
   }
-  RETURN_IF_ERROR(whole.Require(whole.dtype(), "pieces_ids", {total}));
-  const auto storage = [](const TensorArgument& argument) {
-    return ops::Piece{argument.tensor().data, argument.count()};
-  };
-  ops::CopyPieces({whole.dtype(), static_cast<size_t>(rows), storage(whole), piece_count,
-                   [&](size_t i) { return storage(piece_at(i)); }},
-                  direction);
-  return Status::kOk;
+  return whole.Require(whole.dtype(), "pieces_ids", {total});
+}
+
+ops::OperatorPtr PreparePieces(ops::Direction direction, DType dtype, Tensors pieces, Size rows) {
+  return ops::PreparePieces(direction, dtype, rows, pieces.size(),
+                            [&](size_t i) { return pieces[i]->count / rows; });
 }
 
 }  // namespace
@@ -88,8 +86,8 @@ Status Transpose(Input x, Output out, Shape shape, Ints perm) {
   REQUIRE_TENSOR(x, x.dtype(), shape);
   REQUIRE_TENSOR(out, x.dtype(), shape);
   RETURN_IF_ERROR(RequirePermutation(perm, shape));
-  ops::Transpose(x.dtype(), x.data<void>(), shape, perm, out.data<void>());
-  return Status::kOk;
+  if (out.count() == 0) return Status::kOk;
+  return Execute(ops::PrepareTranspose(x.dtype(), shape, perm), {x}, {out});
 }
 
 Status DepthToSpace(Input x, Output out, Size batch, Size in_h, Size in_w, Size depth,
@@ -100,38 +98,39 @@ Status DepthToSpace(Input x, Output out, Size batch, Size in_h, Size in_w, Size 
   REQUIRE_TENSOR(x, x.dtype(), batch, in_h, in_w, depth);
   REQUIRE_TENSOR(out, x.dtype(), batch, in_h, in_w, depth);
   const auto out_depth = static_cast<int32_t>(depth / square);
-  ops::DepthToSpace(x.dtype(), x.data<void>(), {batch, in_h, in_w, out_depth, block_size, layout},
-                    out.data<void>());
-  return Status::kOk;
+  if (out.count() == 0) return Status::kOk;
+  return Execute(
+      ops::PrepareDepthToSpace(x.dtype(), {batch, in_h, in_w, out_depth, block_size, layout}), {x},
+      {out});
 }
 
 Status Slice(Input x, Output out, Shape shape, Ints begin, Shape size) {
   RETURN_IF_ERROR(RequireOnePerAxis("begin", begin, shape));
   RETURN_IF_ERROR(RequireOnePerAxis("size", size, shape));
-  return CopySelection(x, out, shape, [&](int32_t i) { return ops::Selection{begin[i], size[i]}; });
+  return CopySlices(x, out, shape, [&](int32_t i) { return ops::AxisSlice{begin[i], size[i]}; });
 }
 
 Status StridedSlice(Input x, Output out, Shape shape, Ints begin, Shape size, Ints strides) {
   RETURN_IF_ERROR(RequireOnePerAxis("begin", begin, shape));
   RETURN_IF_ERROR(RequireOnePerAxis("size", size, shape));
   RETURN_IF_ERROR(RequireOnePerAxis("strides", strides, shape));
-  return CopySelection(x, out, shape,
-                       [&](int32_t i) { return ops::Selection{begin[i], size[i], strides[i]}; });
+  return CopySlices(x, out, shape,
+                    [&](int32_t i) { return ops::AxisSlice{begin[i], size[i], strides[i]}; });
 }
 
 Status Reverse(Input x, Output out, Shape shape, Ints reversed) {
   RETURN_IF_ERROR(RequireOnePerAxis("reversed", reversed, shape));
-  return CopySelection(x, out, shape, [&](int32_t i) {
-    return reversed[i] != 0 ? ops::Selection{shape[i] - 1, shape[i], -1}
-                            : ops::Selection{0, shape[i]};
+  return CopySlices(x, out, shape, [&](int32_t i) {
+    return reversed[i] != 0 ? ops::AxisSlice{shape[i] - 1, shape[i], -1}
+                            : ops::AxisSlice{0, shape[i]};
   });
 }
 
 Status Tile(Input x, Output out, Shape shape, Shape reps) {
   RETURN_IF_ERROR(RequireOnePerAxis("reps", reps, shape));
   REQUIRE_TENSOR(out, x.dtype(), shape, reps);
-  return CopySelection(x, out, shape,
-                       [&](int32_t i) { return ops::Selection{0, shape[i], 1, reps[i]}; });
+  return CopySlices(x, out, shape,
+                    [&](int32_t i) { return ops::AxisSlice{0, shape[i], 1, reps[i]}; });
 }
 
 Status PadV2(Input x, Output out, Shape shape, Shape before, Shape after, Real constant_value) {
@@ -139,9 +138,8 @@ Status PadV2(Input x, Output out, Shape shape, Shape before, Shape after, Real c
   Element constant{};
   RETURN_IF_ERROR(ToElement("constant_value", constant_value, x.dtype(), constant));
   if (out.count() == 0) return Status::kOk;
-  ops::PadWithConstant(x.dtype(), x.data<void>(), {shape, before, after}, &constant,
-                       out.data<void>());
-  return Status::kOk;
+  return Execute(ops::PreparePadWithConstant(x.dtype(), {shape, before, after}, &constant), {x},
+                 {out});
 }
 
 Status MirrorPad(Input x, Output out, Shape shape, Shape before, Shape after, MirrorMode mode) {
@@ -154,19 +152,22 @@ Status MirrorPad(Input x, Output out, Shape shape, Shape before, Shape after, Mi
             after, axis, shape, image);
   }
   if (out.count() == 0) return Status::kOk;
-  ops::PadWithMirror(x.dtype(), x.data<void>(), {shape, before, after}, repeat_edge,
-                     out.data<void>());
-  return Status::kOk;
+  return Execute(ops::PreparePadWithMirror(x.dtype(), {shape, before, after}, repeat_edge), {x},
+                 {out});
 }
 
 Status Concat(Inputs pieces, Output out, Size rows) {
-  return CopyPieces(
-      out, pieces.size(), [&](size_t i) { return pieces[i]; }, rows, ops::Direction::kJoin);
+  RETURN_IF_ERROR(RequirePieces(out, pieces, rows));
+  if (out.count() == 0) return Status::kOk;
+  return Execute(PreparePieces(ops::Direction::kJoin, out.dtype(), pieces.handles(), rows), pieces,
+                 out);
 }
 
 Status SplitV(Input x, Outputs pieces, Size rows) {
-  return CopyPieces(
-      x, pieces.size(), [&](size_t i) { return pieces[i]; }, rows, ops::Direction::kSplit);
+  RETURN_IF_ERROR(RequirePieces(x, pieces, rows));
+  if (x.count() == 0) return Status::kOk;
+  return Execute(PreparePieces(ops::Direction::kSplit, x.dtype(), pieces.handles(), rows), x,
+                 pieces);
 }
 
 }  // namespace kernels::api

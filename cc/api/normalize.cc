@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cc/api/support/elementwise.h"
+#include "cc/api/support/execute.h"
 #include "cc/api/support/temporary.h"
 #include "cc/ops/elementwise/binary.h"
 #include "cc/ops/elementwise/known_kernels.h"
@@ -29,8 +30,8 @@ ops::LocalResponse Response(size_t pixels, size_t depth, size_t radius, Real bia
 Status Softmax(Input logits, Output out, Size rows, Size length) {
   REQUIRE_TENSOR(logits, kFloat32, rows, length);
   REQUIRE_TENSOR(out, kFloat32, rows, length);
-  if (out.count() > 0) ops::Softmax(logits.data(), rows, length, out.data());
-  return Status::kOk;
+  if (out.count() == 0) return Status::kOk;
+  return Execute(ops::PrepareSoftmax(rows, length), {logits}, {out});
 }
 
 Status FusedBatchNorm(Input x, Input mean, Input variance, OptionalInput offset,

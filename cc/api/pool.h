@@ -32,8 +32,7 @@ Status MaxPoolGrad(Input x, Input dy, Output dx, Size batch, Size channels, cons
 Status MaxPool3DGrad(Input x, Input dy, Output dx, Size batch, Size channels,
                      const Window3D& window);
 
-// Shares each `dy` evenly among the taps of its window, in float32. As tfjs-core's specs demand,
-// taps in the padding count.
+// Shares each `dy` evenly among the taps of its window that are inside the image, in float32.
 Status AvgPoolGrad(Input dy, Output dx, Size batch, Size channels, const Window2D& window);
 
 // AvgPoolGrad over a volume.

@@ -1,6 +1,7 @@
 #include "cc/api/reduce.h"
 
-#include "cc/ops/elementwise/generate.h"
+#include "cc/api/support/execute.h"
+#include "cc/ops/copy/strided_copy.h"
 #include "cc/ops/reduce/arg_extreme.h"
 #include "cc/ops/reduce/reduce.h"
 #include "cc/ops/reduce/scan.h"
@@ -19,7 +20,8 @@ using enum ops::Reduction;
   REQUIRE_TENSOR(out, x.dtype(), out_shape);
   REQUIRE(out_shape.BroadcastsTo(x_shape), "out_shape is {}, which is no reduction of x_shape {}",
           out_shape, x_shape);
-  return ops::Reduce(reduction, x.dtype(), x.data<void>(), x_shape, out.data<void>(), out_shape);
+  if (out.count() == 0) return Status::kOk;
+  return Execute(ops::PrepareReduce(reduction, x.dtype(), x_shape, out_shape), {x}, {out});
 }
 
 Status Locate(ops::Extreme extreme, Input x, Output out, size_t outer, size_t length,
@@ -27,13 +29,8 @@ Status Locate(ops::Extreme extreme, Input x, Output out, size_t outer, size_t le
   RETURN_IF_ERROR(x.RequireDType({kFloat32, kInt32}));
   REQUIRE_TENSOR(x, x.dtype(), outer, length, inner);
   REQUIRE_TENSOR(out, kInt32, outer, inner);
-  if (x.count() == 0) {
-    ops::Fill(0, kInt32, out.count(), out.data<void>());
-  } else {
-    ops::ArgExtreme(extreme, x.dtype(), x.data<void>(), {outer, length, inner},
-                    out.data<int32_t>());
-  }
-  return Status::kOk;
+  if (x.count() == 0) return Execute(ops::PrepareZeros(kInt32, out.count()), {x}, {out});
+  return Execute(ops::PrepareArgExtreme(extreme, x.dtype(), {outer, length, inner}), {x}, {out});
 }
 
 Status Cumulate(bool multiplies, Input x, Output out, size_t outer, size_t length, size_t inner,
@@ -42,9 +39,8 @@ Status Cumulate(bool multiplies, Input x, Output out, size_t outer, size_t lengt
   REQUIRE_TENSOR(x, x.dtype(), outer, length, inner);
   REQUIRE_TENSOR(out, x.dtype(), outer, length, inner);
   if (out.count() == 0) return Status::kOk;
-  ops::Accumulate({{outer, length, inner}, multiplies, exclusive, reverse}, x.dtype(),
-                  x.data<void>(), out.data<void>());
-  return Status::kOk;
+  const ops::Scan scan{{outer, length, inner}, multiplies, exclusive, reverse};
+  return Execute(ops::PrepareScan(scan, x.dtype()), {x}, {out});
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 /** Max and average pooling of images and volumes, and their gradients. */
 import * as tf from '@tensorflow/tfjs-core';
-import { withoutBools } from './support/dtypes.js';
+import type { BackendWasm } from '../backend/backend.js';
+import { slice } from './copy.js';
+import { asFloat, withoutBools } from './support/dtypes.js';
 import { kernel, reshaped } from './support/kernel.js';
 import { requirePositive, requireShape, window2D, window3D } from './support/window.js';
 
@@ -88,11 +90,34 @@ kernel<tf.MaxPoolWithArgmaxInputs, tf.MaxPoolWithArgmaxAttrs>(
   },
 );
 
+/**
+ * With a list of paddings, one of tfjs-core's specs has the padding take its share of each `dy`,
+ * although the average leaves it out. That is the gradient for a padded image, cropped.
+ */
+function averageGradientOfPadded(
+  backend: BackendWasm,
+  dy: tf.TensorInfo,
+  info: Info2D,
+): tf.TensorInfo {
+  const { top, left } = info.padInfo;
+  const window = window2D(tf.AvgPoolGrad, info);
+  const inH = Math.max(top + window.inH, (window.outH - 1) * window.strideH + window.filterH);
+  const inW = Math.max(left + window.inW, (window.outW - 1) * window.strideW + window.filterW);
+  const padded = backend.makeOutput([info.batchSize, inH, inW, info.inChannels], 'float32');
+  const unpadded = { ...window, inH, inW, padTop: 0, padLeft: 0 };
+  backend.kernels.AvgPoolGrad(dy, padded, info.batchSize, info.inChannels, unpadded);
+  return slice(backend, padded, [0, top, left, 0], info.inShape);
+}
+
 for (const name of [tf.MaxPoolGrad, tf.AvgPoolGrad] as const) {
   kernel<tf.AvgPoolGradInputs, tf.MaxPoolGradAttrs>(name, (backend, { input, dy }, attrs) => {
     const info = imageGradientInfo(name, input, dy, attrs);
     const geometry = [info.batchSize, info.inChannels, window2D(name, info)] as const;
     requireShape(name, 'dy', dy, info.outShape);
+    if (changesNothing(info)) return reshaped(asFloat(backend, dy), input.shape);
+    if (name === tf.AvgPoolGrad && Array.isArray(attrs.pad)) {
+      return averageGradientOfPadded(backend, dy, info);
+    }
     const dx = backend.makeOutput(input.shape, 'float32');
     if (name === tf.MaxPoolGrad) backend.kernels.MaxPoolGrad(input, dy, dx, ...geometry);
     else backend.kernels.AvgPoolGrad(dy, dx, ...geometry);

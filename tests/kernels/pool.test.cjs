@@ -9,6 +9,8 @@ const {
   testCases,
   tf,
 } = require('../support/index.cjs');
+const { pathsTaken } = require('../support/paths.cjs');
+const { Sums } = require('../support/sums.cjs');
 
 const { R } = builders;
 const channels = arb.oneOf(1, 2, 3, 4, 5, 8, 17, 37);
@@ -36,12 +38,15 @@ function poolings(
     .filter(({ out }) => out.every((size) => size >= 0));
 }
 
-/** Long rows and many of them, for the blocks of narrow pixels and for threads. */
+/** Enough for several tiles and threads, along each of the axes. */
 const large = [
   [[1, 40, 701, 1], 2, 2],
   [[2, 31, 403, 3], 3, 3],
   [[1, 45, 47, 19], 3, 2],
   [[1, 33, 35, 18], 5, 1],
+  [[1, 20001, 1, 1], [9, 1], 1],
+  [[2, 5003, 3, 1], [3, 2], 2],
+  [[3001, 3, 2, 3], 2, 1],
 ].map(([shape, filter, strides]) => ({
   x: sample(shape, { kind: 'exact' }),
   filter,
@@ -50,6 +55,9 @@ const large = [
   out: tf.backend_util.computePool2DInfo(shape, filter, strides, 1, 'same').outShape,
 }));
 
+// tfjs-core's specs have a one-pixel window that keeps the shape pass its input on.
+const moves = (p) => p.filter.some((side) => side > 1) || `${p.out}` !== `${p.x.shape}`;
+
 const forward = (op, options) => (p) =>
   expectSameAsCpu((x) => op(x, p.filter, p.strides, p.pad), [p.x], options);
 
@@ -57,19 +65,83 @@ const backward = (op) => (p) =>
   expectSameAsCpu(
     (x, dy) => tf.grad((input) => op(input, p.filter, p.strides, p.pad))(x, dy),
     [p.x, sample(p.out, { kind: 'exact', seed: 7 })],
-    { tolerance: 2 ** -19 },
+    // Sums of these do not round.
+    { tolerance: 0 },
   );
+
+/** Calls `visit(output, inputs)` with flat indices, for each window and its taps in the input. */
+function forEachWindow({ x, filter, strides, pad, out }, visit) {
+  const rank = x.shape.length - 2;
+  const infoOf = rank === 2 ? tf.backend_util.computePool2DInfo : tf.backend_util.computePool3DInfo;
+  const { front, top, left } = infoOf(x.shape, filter, strides, 1, pad).padInfo;
+  const perAxis = (sizes, other) => [
+    other,
+    ...Array.from({ length: rank }, (_, i) => sizes[i] ?? sizes),
+    other,
+  ];
+  const pads = perAxis([front, top, left].slice(-rank), 0);
+  const [sides, steps] = [filter, strides].map((sizes) => perAxis(sizes, 1));
+  (function descend(axis, output, inputs) {
+    if (axis === out.length) return visit(output, inputs);
+    const length = x.shape[axis];
+    for (let i = 0; i < out[axis]; i++) {
+      const first = i * steps[axis] - pads[axis];
+      const taps = [];
+      for (const outer of inputs) {
+        const end = Math.min(first + sides[axis], length);
+        for (let at = Math.max(first, 0); at < end; at++) taps.push(outer * length + at);
+      }
+      descend(axis + 1, output * out[axis] + i, taps);
+    }
+  })(0, 0, [0]);
+}
+
+/** Checks an average pool and its gradient. `empty` is the mean of a window without taps. */
+const averages = (op, empty) => (p) => {
+  const dy = sample(p.out, { seed: 7 });
+  const [y, dx] = [dy, p.x].map(({ size }) => new Sums(size));
+  forEachWindow(p, (output, inputs) => {
+    if (inputs.length === 0) y.add(output, empty);
+    for (const input of inputs) {
+      y.add(output, p.x.values[input] / inputs.length);
+      dx.add(input, dy.values[output] / inputs.length);
+    }
+  });
+  const pool = (x) => op(x, p.filter, p.strides, p.pad);
+  // Each of up to three passes rounds a share, and a product with it.
+  y.expect(pool(p.x.tensor()), { roundings: 6 });
+  dx.expect(tf.grad(pool)(p.x.tensor(), dy.tensor()), { roundings: 6 });
+};
+
+describe('follows the definition, and so does its gradient', () => {
+  test('avgPool', () =>
+    forAll(poolings(2).filter(moves), averages(tf.avgPool, NaN), { runs: 80, examples: large }));
+  test('avgPool3d', () => forAll(poolings(3), averages(tf.avgPool3d, 0)));
+});
+
+test.each([
+  ['pool/one-pass', 2, 2, 'same'],
+  ['pool/separable', 7, 1, 'same'],
+  ['pool/global', 12, 1, 'valid'],
+])('an average takes the path %s', (path, filter, strides, pad) => {
+  const x = sample([2, 12, 12, 3]);
+  const out = tf.backend_util.computePool2DInfo(x.shape, filter, strides, 1, pad).outShape;
+  const check = () => averages(tf.avgPool, NaN)({ x, filter, strides, pad, out });
+  expect(pathsTaken(check)).toContain(path);
+});
+
+test('under a list of paddings, the padding takes its share of the gradient of avgPool', () => {
+  const none = [0, 0];
+  const pool = (x) => tf.avgPool(x, [1, 2], 1, [none, none, [1, 0], none]);
+  expectValues(tf.grad(pool)(tf.ones([1, 1, 3, 1])), [1, 1, 0.5]);
+});
 
 describe('agrees with the cpu backend', () => {
   const special = { dtype: arb.dtype('float32', 'float32', 'int32', 'bool'), kind: 'special' };
-  const mean = { tolerance: 2 ** -21 };
 
   test('maxPool', () =>
     forAll(poolings(2, special), forward(tf.maxPool), { runs: 150, examples: large }));
-  test('avgPool', () =>
-    forAll(poolings(2), forward(tf.avgPool, mean), { runs: 100, examples: large }));
   test('maxPool3d', () => forAll(poolings(3, { kind: 'special' }), forward(tf.maxPool3d)));
-  test('avgPool3d', () => forAll(poolings(3), forward(tf.avgPool3d, mean)));
 
   test('maxPool, on which zero wins a tie', () => {
     const x = tf.tensor([-1, -0, -1, 0, -1, -1, -1, -1, -1], [1, 3, 3, 1]).arraySync();
@@ -89,12 +161,13 @@ describe('agrees with the cpu backend', () => {
   });
 
   test('the gradient of maxPool', () =>
-    forAll(poolings(2, { kind: arb.oneOf('exact', 'special') }), backward(tf.maxPool), {
-      examples: large.slice(1, 3),
-    }));
-  test('the gradient of avgPool', () =>
-    forAll(poolings(2), backward(tf.avgPool), { examples: large.slice(2, 3) }));
-  test('the gradient of avgPool3d', () => forAll(poolings(3), backward(tf.avgPool3d)));
+    forAll(
+      poolings(2, { kind: arb.oneOf('exact', 'special') }).filter(moves),
+      backward(tf.maxPool),
+      {
+        examples: large.slice(1, 3),
+      },
+    ));
 
   // The cpu backend misplaces the gradient unless a window is as high as it is wide.
   test('the gradient of maxPool3d', () => {
@@ -125,7 +198,7 @@ test('gradients include the partial window that ceil rounding adds', () => {
   const dy = tf.tensor([4, 8, 12, 16], [1, 2, 2, 1]);
   const gradient = (op) => tf.grad((v) => op(v, 2, 2, 0, 'ceil'))(x, dy);
   expectValues(gradient(tf.maxPool), [0, 0, 0, 0, 4, 8, 0, 12, 16]);
-  expectValues(gradient(tf.avgPool), [1, 1, 2, 1, 1, 2, 3, 3, 4]);
+  expectValues(gradient(tf.avgPool), [1, 1, 4, 1, 1, 4, 6, 6, 16]);
 });
 
 test('a window of a billion pixels a side covers the image', () => {
@@ -134,9 +207,7 @@ test('a window of a billion pixels a side covers the image', () => {
   expectValues(pool(tf.maxPool)(x), [6, 6, 6, 6]);
   expectValues(pool(tf.avgPool)(x), [3, 3, 3, 3]);
   expectValues(tf.grad(pool(tf.maxPool))(x), [0, 0, 0, 4]);
-  expectValues(tf.grad(pool(tf.avgPool))(x), Array(4).fill(4e-18), {
-    tolerance: { relative: 1e-6 },
-  });
+  expectValues(tf.grad(pool(tf.avgPool))(x), [1, 1, 1, 1]);
 });
 
 test.each([[[0, 4, 4, 2]], [[1, 0, 4, 2]], [[1, 4, 4, 0]]])('the empty shape %j pools', (shape) => {

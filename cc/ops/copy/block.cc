@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cc/base/check.h"
 #include "cc/ops/copy/bytes.h"
 #include "cc/simd/loops.h"
 #include "cc/simd/vec.h"
@@ -30,19 +31,19 @@ ALWAYS_INLINE void StoreWords(uintptr_t address, Words words) {
   simd::Store(reinterpret_cast<Word*>(Bytes(address)), words);
 }
 
-// Calls `body(cursor)` for each group of kLanes among `count` steps, which is at least kLanes.
+// Calls `body(addresses)` for each group of kLanes among `count` steps, which is at least kLanes.
 // The last group overlaps the one before it: copying twice is cheaper than a tail.
 template <typename Body>
-ALWAYS_INLINE void ForEachGroup(Cursor start, size_t count, Cursor step, const Body& body) {
-  const Cursor last = start + step * (count - kLanes);
-  const Cursor group_step = step * kLanes;
+ALWAYS_INLINE void ForEachGroup(FromTo start, size_t count, FromTo step, const Body& body) {
+  const FromTo last = start + step * (count - kLanes);
+  const FromTo group_step = step * kLanes;
   for (size_t left = (count - 1) / kLanes; left > 0; --left, start = start + group_step)
     body(start);
   body(last);
 }
 
 template <typename Body>
-ALWAYS_INLINE void ForEachStep(Cursor start, size_t count, Cursor step, const Body& body) {
+ALWAYS_INLINE void ForEachStep(FromTo start, size_t count, FromTo step, const Body& body) {
   do {
     body(start);
     start = start + step;
@@ -52,14 +53,15 @@ ALWAYS_INLINE void ForEachStep(Cursor start, size_t count, Cursor step, const Bo
 template <typename Copy>
 MICRO_KERNEL void CopyCellsWith(const Block& cells, Copy copy) {
   const Block block = cells;  // A local cannot alias the output, so it stays in registers.
-  ForEachStep(block.start, block.rows, block.row_step, [&](Cursor row) INLINE_LAMBDA {
+  ForEachStep(block.start, block.rows, block.row_step, [&](FromTo row) INLINE_LAMBDA {
     ForEachStep(row, block.columns, block.column_step,
-                [&](Cursor cell) INLINE_LAMBDA { copy(Bytes(cell.from), Bytes(cell.to)); });
+                [&](FromTo cell) INLINE_LAMBDA { copy(Bytes(cell.from), Bytes(cell.to)); });
   });
 }
 
 // Takes any block.
-void CopyCells(Block block) {
+void CopyCells(const Block& cells) {
+  Block block = cells;
   // A loop of a few short cells is mostly overhead.
   if (block.columns < kLanes && block.rows > block.columns && block.cell_bytes <= 64) {
     std::swap(block.columns, block.rows);
@@ -68,9 +70,14 @@ void CopyCells(Block block) {
   WithRunCopier(block.cell_bytes, [&](auto copy) { CopyCellsWith(block, copy); });
 }
 
+// The cells of each row lie one after another on both sides.
+void CopyRows(const Block& block) {
+  CopyCells({block.start, block.cell_bytes * block.columns, block.rows, block.row_step});
+}
+
 void RepeatBytes(const Block& block) {
   ForEachStep(block.start, block.rows, block.row_step,
-              [&](Cursor row) { std::memset(Bytes(row.to), *Bytes(row.from), block.columns); });
+              [&](FromTo row) { std::memset(Bytes(row.to), *Bytes(row.from), block.columns); });
 }
 
 // The loops below take cells of one word, which each row writes one after another.
@@ -78,9 +85,9 @@ void RepeatBytes(const Block& block) {
 template <typename Read>
 MICRO_KERNEL void WriteRows(const Block& words, Read read) {
   const Block block = words;
-  ForEachStep(block.start, block.rows, block.row_step, [&](Cursor row) INLINE_LAMBDA {
+  ForEachStep(block.start, block.rows, block.row_step, [&](FromTo row) INLINE_LAMBDA {
     ForEachGroup(row, block.columns, block.column_step,
-                 [&](Cursor group) INLINE_LAMBDA { StoreWords(group.to, read(group.from)); });
+                 [&](FromTo group) INLINE_LAMBDA { StoreWords(group.to, read(group.from)); });
   });
 }
 
@@ -102,7 +109,7 @@ void ReverseWords(const Block& block) {
 // Loads kCount vectors, `step.from` apart, and stores what `rearrange` makes of them, `step.to`
 // apart.
 template <int32_t kCount, typename Rearrange>
-ALWAYS_INLINE void MoveVectors(Cursor at, Cursor step, const Rearrange& rearrange) {
+ALWAYS_INLINE void MoveVectors(FromTo at, FromTo step, const Rearrange& rearrange) {
   std::array<Words, kCount> v;
   simd::Unroll<kCount>([&](auto i) INLINE_LAMBDA { v[i] = LoadWords(at.from + i * step.from); });
   v = rearrange(v);
@@ -112,9 +119,9 @@ ALWAYS_INLINE void MoveVectors(Cursor at, Cursor step, const Rearrange& rearrang
 // Each column is contiguous in the source.
 MICRO_KERNEL void TransposeWords(const Block& words) {
   const Block block = words;
-  const Cursor vector_step = {block.column_step.from, block.row_step.to};
-  ForEachGroup(block.start, block.rows, {kWord, vector_step.to}, [&](Cursor rows) INLINE_LAMBDA {
-    ForEachGroup(rows, block.columns, {vector_step.from, kWord}, [&](Cursor square) INLINE_LAMBDA {
+  const FromTo vector_step = {block.column_step.from, block.row_step.to};
+  ForEachGroup(block.start, block.rows, {kWord, vector_step.to}, [&](FromTo rows) INLINE_LAMBDA {
+    ForEachGroup(rows, block.columns, {vector_step.from, kWord}, [&](FromTo square) INLINE_LAMBDA {
       MoveVectors<kLanes>(square, vector_step, [](auto v) {
         simd::Transpose(v[0], v[1], v[2], v[3]);
         return v;
@@ -151,45 +158,57 @@ struct Deinterleave {
 };
 
 template <int32_t kChannels, typename Rearrange>
-MICRO_KERNEL void MovePixels(Cursor start, size_t pixels, Cursor pixel_step, Cursor vector_step) {
-  ForEachGroup(start, pixels, pixel_step, [&](Cursor group) INLINE_LAMBDA {
+MICRO_KERNEL void MovePixels(FromTo start, size_t pixels, FromTo pixel_step, FromTo vector_step) {
+  ForEachGroup(start, pixels, pixel_step, [&](FromTo group) INLINE_LAMBDA {
     MoveVectors<kChannels>(group, vector_step, Rearrange());
   });
 }
 
 template <typename Rearrange>
-void MovePixels(size_t channels, Cursor start, size_t pixels, Cursor pixel_step,
-                Cursor vector_step) {
+void MovePixels(size_t channels, FromTo start, size_t pixels, FromTo pixel_step,
+                FromTo vector_step) {
   const auto move = channels == 2 ? MovePixels<2, Rearrange> : MovePixels<3, Rearrange>;
   move(start, pixels, pixel_step, vector_step);
 }
 
+void InterleaveWords(const Block& block) {
+  MovePixels<Interleave>(block.columns, block.start, block.rows, block.row_step,
+                         {block.column_step.from, sizeof(Words)});
+}
+
+void DeinterleaveWords(const Block& block) {
+  MovePixels<Deinterleave>(block.rows, block.start, block.columns, block.column_step,
+                           {sizeof(Words), block.row_step.to});
+}
+
+BlockLoop copy_cells{CopyCells, {"copy/cells"}};
+BlockLoop copy_rows{CopyRows, {"copy/rows"}};
+BlockLoop repeat_bytes{RepeatBytes, {"copy/repeat-bytes"}};
+BlockLoop repeat_words{RepeatWords, {"copy/repeat-words"}};
+BlockLoop reverse_words{ReverseWords, {"copy/reverse"}};
+BlockLoop transpose_words{TransposeWords, {"copy/transpose"}};
+BlockLoop interleave_words{InterleaveWords, {"copy/interleave"}};
+BlockLoop deinterleave_words{DeinterleaveWords, {"copy/deinterleave"}};
+
 }  // namespace
 
-void CopyBlock(const Block& block) {
+BlockLoop& LoopFor(const Block& block) {
   const auto& [start, cell_bytes, columns, column_step, rows, row_step] = block;
-  if (column_step == Cursor{cell_bytes, cell_bytes}) {
-    return CopyCells({start, cell_bytes * columns, rows, row_step});
-  }
-  if (cell_bytes == 1 && column_step == Cursor{0, 1} && columns >= 32) return RepeatBytes(block);
-  if (cell_bytes != kWord || column_step.to != kWord) return CopyCells(block);
+  DCHECK(cell_bytes > 0 && columns > 0 && rows > 0);
+  if (column_step == FromTo{cell_bytes, cell_bytes}) return copy_rows;
+  if (cell_bytes == 1 && column_step == FromTo{0, 1} && columns >= 32) return repeat_bytes;
+  if (cell_bytes != kWord || column_step.to != kWord) return copy_cells;
 
   if (columns >= kLanes) {
-    if (column_step.from == 0) return RepeatWords(block);
-    if (column_step.from == -kWord) return ReverseWords(block);
+    if (column_step.from == 0) return repeat_words;
+    if (column_step.from == -kWord) return reverse_words;
   }
   if (row_step.from == kWord && std::min(rows, columns) > 1) {
-    if (rows >= kLanes && columns >= kLanes) return TransposeWords(block);
-    if (rows >= kLanes && row_step.to == columns * kWord) {
-      return MovePixels<Interleave>(columns, start, rows, row_step,
-                                    {column_step.from, sizeof(Words)});
-    }
-    if (columns >= kLanes && column_step.from == rows * kWord) {
-      return MovePixels<Deinterleave>(rows, start, columns, column_step,
-                                      {sizeof(Words), row_step.to});
-    }
+    if (rows >= kLanes && columns >= kLanes) return transpose_words;
+    if (rows >= kLanes && row_step.to == columns * kWord) return interleave_words;
+    if (columns >= kLanes && column_step.from == rows * kWord) return deinterleave_words;
   }
-  CopyCells(block);
+  return copy_cells;
 }
 
 }  // namespace kernels::ops

@@ -6,26 +6,15 @@
 
 #include "cc/base/dtype.h"
 #include "cc/base/function_ref.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
-// A matrix of `count` elements.
-struct Piece {
-  void* data;
-  size_t count;
-};
-
-// Every matrix has `rows` rows, and `whole` has as many elements as the pieces together.
-struct Partition {
-  DType dtype;
-  size_t rows;
-  Piece whole;
-  size_t piece_count;
-  FunctionRef<Piece(size_t index)> piece;
-};
-
+// The pieces are the inputs of a join, and the outputs of a split.
 enum class Direction : uint8_t { kJoin, kSplit };
 
-void CopyPieces(const Partition& partition, Direction direction);
+// Every matrix has `rows` rows. A piece may be empty, but the whole may not.
+OperatorPtr PreparePieces(Direction direction, DType dtype, size_t rows, size_t pieces,
+                          FunctionRef<size_t(size_t piece)> width_of);
 
 }  // namespace kernels::ops

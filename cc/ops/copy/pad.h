@@ -1,10 +1,9 @@
 // Copies that surround a tensor with a border.
 #pragma once
 
-#include <cstdint>
-
 #include "cc/base/dtype.h"
 #include "cc/base/shape.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
@@ -15,12 +14,10 @@ struct Padding {
   Ints after;
 };
 
-// `constant` points to one element.
-void PadWithConstant(DType dtype, const void* in, const Padding& padding, const void* constant,
-                     void* out);
+// `constant` points to one element, which the operator copies.
+OperatorPtr PreparePadWithConstant(DType dtype, const Padding& padding, const void* constant);
 
 // The mirror image starts with the edge itself if `repeat_edge`, and must fit within the tensor.
-void PadWithMirror(DType dtype, const void* in, const Padding& padding, bool repeat_edge,
-                   void* out);
+OperatorPtr PreparePadWithMirror(DType dtype, const Padding& padding, bool repeat_edge);
 
 }  // namespace kernels::ops

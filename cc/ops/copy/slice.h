@@ -6,19 +6,19 @@
 #include "cc/base/dtype.h"
 #include "cc/base/function_ref.h"
 #include "cc/base/shape.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
 // `size` indices of one axis, `stride` apart from `begin`, all `repeats` times over.
-struct Selection {
+struct AxisSlice {
   int32_t begin;
   int32_t size;
   int32_t stride = 1;
   int32_t repeats = 1;
 };
 
-// Fills `out`, which is not empty, with the elements that `select(axis)` picks on every axis.
-void Select(DType dtype, const void* in, Shape shape, FunctionRef<Selection(int32_t axis)> select,
-            void* out);
+// Copies the elements that the slices of all the axes pick, which are at least one.
+OperatorPtr PrepareSlice(DType dtype, Shape shape, FunctionRef<AxisSlice(int32_t axis)> slice_of);
 
 }  // namespace kernels::ops

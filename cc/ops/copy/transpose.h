@@ -5,11 +5,12 @@
 
 #include "cc/base/dtype.h"
 #include "cc/base/shape.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
-// Axis i of `out` is axis perm[i] of `in`.
-void Transpose(DType dtype, const void* in, Shape shape, Ints perm, void* out);
+// Axis i of the output is axis perm[i] of the input, which has `shape`.
+OperatorPtr PrepareTranspose(DType dtype, Shape shape, Ints perm);
 
 // From [batch, rows, columns] to [batch, columns, rows]. Threaded: not for use in a parallel loop.
 void TransposeMatrices(const float* in, int32_t batch, int32_t rows, int32_t columns, float* out);
@@ -23,6 +24,6 @@ struct DepthToSpaceGeometry {
   Layout layout;
 };
 
-void DepthToSpace(DType dtype, const void* in, const DepthToSpaceGeometry& geometry, void* out);
+OperatorPtr PrepareDepthToSpace(DType dtype, const DepthToSpaceGeometry& geometry);
 
 }  // namespace kernels::ops

@@ -3,6 +3,7 @@
 #include "cc/ops/depthwise/planes.h"
 #include "cc/ops/depthwise/sliding.h"
 #include "cc/ops/window/reduce_taps.h"
+#include "cc/runtime/parallel.h"
 
 namespace kernels::ops {
 namespace {
@@ -30,21 +31,25 @@ struct WeightedSum {
 Status ConvolveStaged(const Planes& planes, const float* x, const float* filter,
                       const Epilogue& epilogue, float* out) {
   const Window2D& window = planes.window;
-  StagedRows<float> staged(window, planes.channels, planes.multiplier, 0);
+  StagedRows<float> staged(window.AsWindow(), planes.channels, planes.multiplier, 0);
   Buffer<float> weights;
   Buffer<float> bias;
-  RETURN_IF_ERROR(staged.Allocate());
   RETURN_IF_ERROR(planes.RepeatForGroups(filter, planes.taps, weights));
   RETURN_IF_ERROR(planes.RepeatForGroups(epilogue.bias(), 1, bias));
 
   const PixelGroup& group = staged.group();
   const Cost row_cost = SaturatingProduct(planes.out_row_length(), planes.taps + 4) / simd::kLanes;
+  ScratchLayout layout;
+  staged.LayOutScratch(layout, ThreadsFor(planes.count * window.out_h, row_cost));
+  Buffer<std::byte> scratch;
+  RETURN_IF_ERROR(scratch.Allocate(layout.bytes()));
   ParallelFor(planes.count * window.out_h, row_cost, [&](size_t begin, size_t end, size_t thread) {
+    const auto slots = staged.EmptySlots(scratch.data(), thread);
     for (size_t row = begin; row < end; ++row) {
       const size_t plane = row / window.out_h;
       const size_t own_filter = plane % planes.filters;
       const auto taps = staged.TapsOf(x + planes.InputOffset(plane), row % window.out_h,
-                                      &weights[own_filter * planes.taps * group.length()], thread);
+                                      &weights[own_filter * planes.taps * group.length()], slots);
       const WeightedSum reducer{&bias[own_filter * group.length()], epilogue.low(),
                                 epilogue.high()};
       float* out_row = out + row * planes.out_row_length();

@@ -1,51 +1,73 @@
 #include "cc/ops/dilation/dilation.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "cc/ops/dilation/candidates.h"
 #include "cc/ops/dilation/flat.h"
-#include "cc/ops/window/reduce_taps.h"
 
 namespace kernels::ops {
 namespace {
 
 template <typename T>
-struct GreatestSum {
+struct Greatest {
+  using Out = T;
   using State = simd::Vec<T>;
 
   // A maximum takes four cycles and two start in each, so eight keep the units busy.
   static constexpr int32_t kTile = 8;
 
-  State Start(size_t, size_t) const { return kLowest<T>; }
-  ALWAYS_INLINE void Add(State& best, State input, State weights, const Tap<T>& tap,
-                         size_t in_row) const {
-    best = simd::KeepGreater(best, sum(input, weights, tap, in_row));
+  static State Start() { return kLowest<T>; }
+  ALWAYS_INLINE static State Take(State best, State candidate, int32_t /*tap_index*/) {
+    return simd::KeepGreater(best, candidate);
   }
-  State Finish(State best) const { return best; }
-
-  CandidateSum<T> sum;
+  static State Finish(State best) { return best; }
 };
+
+template <typename T>
+OperatorPtr PrepareForAnyFilter(const Dilation& dilation) {
+  ScratchLayout layout;
+  if (HasShortRows(dilation)) {
+    const WalkedCandidates<T> candidates(dilation, layout);
+    return MakeOperator(layout, [=](const Arguments& arguments) {
+      candidates.template Choose<Greatest<T>>(arguments, arguments.output<T>());
+    });
+  }
+  const size_t rows = dilation.out_rows();
+  const size_t row_length = dilation.out_row_length();
+  const Cost row_cost = StagedCandidates<T>::RowCost(dilation);
+  const StagedCandidates<T> candidates(dilation, layout, ThreadsFor(rows, row_cost));
+  return MakeOperator(layout, [=](const Arguments& arguments) {
+    candidates.LoadFilter(arguments);
+    ParallelFor(rows, row_cost, [&](size_t begin, size_t end, size_t thread) {
+      const auto slots = candidates.EmptySlots(arguments, thread);
+      for (size_t row = begin; row < end; ++row) {
+        T* out = arguments.output<T>() + row * row_length;
+        candidates.template Choose<Greatest<T>>(arguments, row, slots, out);
+      }
+    });
+  });
+}
 
 }  // namespace
 
-template <typename T>
-Status Dilate(const Dilation<T>& dilation, T* out) {
-  if (dilation.output_empty()) return Status::kOk;
-  if (PrefersFlatDilation(dilation)) return DilateFlat(dilation, out);
-
-  Candidates<T> candidates(dilation);
-  RETURN_IF_ERROR(candidates.Prepare());
-  const Window2D& window = dilation.window;
-  const GreatestSum<T> reducer{candidates.sum()};
-  ParallelFor(
-      dilation.out_rows(), candidates.row_cost(), [&](size_t begin, size_t end, size_t thread) {
-        for (size_t row = begin; row < end; ++row) {
-          ReduceTaps(reducer, candidates.TapsOf(row / window.out_h, row % window.out_h, thread),
-                     candidates.group(), window.out_w, out + row * dilation.out_row_length());
-        }
-      });
-  return Status::kOk;
+OperatorPtr PrepareDilation(const Dilation& given) {
+  DCHECK(given.window.is_planar() && given.out_rows() > 0 && given.out_row_length() > 0);
+  const Dilation dilation = WithColumnAsRow(given);
+  OperatorPtr general = dilation.dtype == DType::kFloat32 ? PrepareForAnyFilter<float>(dilation)
+                                                          : PrepareForAnyFilter<int32_t>(dilation);
+  if (general == nullptr || !PrefersFlatDilation(dilation)) return general;
+  OperatorPtr flat = PrepareFlatDilation(dilation);
+  if (flat == nullptr) return nullptr;
+  // The filter may differ from run to run, so each run looks at it.
+  ScratchLayout either;
+  either.Add<std::byte>(std::max(general->scratch_bytes(), flat->scratch_bytes()));
+  return MakeOperator(either, [dilation, general = std::move(general),
+                               flat = std::move(flat)](const Arguments& arguments) {
+    if (!IsFlat(dilation, arguments.input<void>(1))) return general->Run(arguments);
+    COUNT_PATH("dilation/flat");
+    flat->Run(arguments);
+  });
 }
-
-template Status Dilate(const Dilation<float>&, float*);
-template Status Dilate(const Dilation<int32_t>&, int32_t*);
 
 }  // namespace kernels::ops

@@ -1,40 +1,35 @@
-// Grey-scale dilation and its gradients, for T of float and int32_t.
+// Grey-scale dilation and its gradients, in float32 or int32. The inputs are x and the filter, and
+// for a gradient also dy.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "cc/base/status.h"
+#include "cc/base/dtype.h"
 #include "cc/base/window.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
-template <typename T>
+// The window is planar, and the output of the dilation is not empty.
 struct Dilation {
-  const T* x;
-  const T* filter;
+  DType dtype;
   int32_t batch;
   int32_t depth;
-  Window2D window;
+  Window window;
 
-  size_t in_row_length() const { return static_cast<size_t>(window.in_w) * depth; }
-  size_t out_row_length() const { return static_cast<size_t>(window.out_w) * depth; }
-  size_t out_rows() const { return static_cast<size_t>(batch) * window.out_h; }
-  bool output_empty() const {
-    return batch == 0 || depth == 0 || window.out_h == 0 || window.out_w == 0;
-  }
-  // For a `depth` above 0, at which the filter's size bounds the product.
-  int32_t taps() const { return window.filter_h * window.filter_w; }
-  const T* image(size_t index) const { return x + index * window.in_h * in_row_length(); }
+  size_t in_row_length() const { return static_cast<size_t>(window.columns.in) * depth; }
+  size_t out_row_length() const { return static_cast<size_t>(window.columns.out) * depth; }
+  size_t image_length() const { return window.rows.in * in_row_length(); }
+  size_t out_rows() const { return static_cast<size_t>(batch) * window.rows.out; }
+  int32_t taps() const { return window.rows.filter * window.columns.filter; }
 };
 
-template <typename T>
-Status Dilate(const Dilation<T>& dilation, T* out);
+OperatorPtr PrepareDilation(const Dilation& dilation);
 
-template <typename T>
-Status DilationInputGradient(const Dilation<T>& dilation, const T* dy, T* gradient);
+// The input is not empty.
+OperatorPtr PrepareDilationInputGradient(const Dilation& dilation);
 
-template <typename T>
-Status DilationFilterGradient(const Dilation<T>& dilation, const T* dy, T* gradient);
+OperatorPtr PrepareDilationFilterGradient(const Dilation& dilation);
 
 }  // namespace kernels::ops

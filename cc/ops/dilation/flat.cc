@@ -17,17 +17,24 @@ int32_t PaddedWidth(const WindowAxis& columns) {
   return (columns.out - 1) * columns.stride + columns.span();
 }
 
-// Costs in cycles for each vector of one channel. A pass over a row takes about 1.5.
-int64_t FlatCost(const Window2D& window) {
-  const int64_t rows = std::min<int64_t>(window.in_h, int64_t{window.out_h} * window.filter_h);
-  const int64_t passes = 1 + std::bit_width(static_cast<uint32_t>(window.filter_w - 1));
-  const int64_t along = SaturatingProduct(rows + 1, PaddedWidth(window.columns()), passes);
-  return (along + SaturatingProduct(2 * rows + window.out_h, window.out_w)) * 3 / 2;
+// In cycles. A pass over a row takes about 1.5 for each vector, and some to start.
+int64_t FlatCost(const Dilation& dilation) {
+  constexpr int64_t kPassStart = 24;
+  const auto& [planes, rows, columns] = dilation.window;
+  const auto pass = [&](int64_t pixels) {
+    return kPassStart + SaturatingProduct(pixels, dilation.depth) * 3 / 2 / simd::kLanes;
+  };
+  const int64_t in_rows = std::min<int64_t>(rows.in, int64_t{rows.out} * rows.filter);
+  const int64_t passes = 1 + std::bit_width(static_cast<uint32_t>(columns.filter - 1));
+  return SaturatingProduct(in_rows + 1, passes, pass(PaddedWidth(columns))) +
+         SaturatingProduct(2 * in_rows + rows.out, pass(columns.out));
 }
 
-int64_t DirectCost(const Window2D& window) {
-  const int64_t taps = SaturatingProduct(std::min(window.filter_h, window.in_h), window.filter_w);
-  return SaturatingProduct(taps + 2, window.out_h, window.out_w);
+int64_t DirectCost(const Dilation& dilation) {
+  const auto& [planes, rows, columns] = dilation.window;
+  const int64_t taps = SaturatingProduct(MostTaps(rows), columns.filter);
+  return SaturatingProduct(taps + 2, rows.out,
+                           DivideRoundingUp<size_t>(dilation.out_row_length(), simd::kLanes));
 }
 
 // `first` wins a tie, which tells zeros of different signs apart. `out` may be `first` or `second`.
@@ -48,8 +55,8 @@ MICRO_KERNEL void AddFilter(const T* input, const T* weights, size_t count, T* o
 
 // The maximum along a row. Each pass doubles the number of taps that a pixel has seen.
 template <typename T>
-void DilateRow(const Dilation<T>& dilation, const T* input, const T* weights, T* padded, T* out) {
-  const WindowAxis columns = dilation.window.columns();
+void DilateRow(const Dilation& dilation, const T* input, const T* weights, T* padded, T* out) {
+  const WindowAxis columns = dilation.window.columns;
   const size_t depth = dilation.depth;
   const int32_t width = PaddedWidth(columns);
   const size_t left = std::min(columns.pad, width);
@@ -116,37 +123,52 @@ class RowQueue {
   int32_t end_ = 0;
 };
 
-}  // namespace
-
 template <typename T>
-bool PrefersFlatDilation(const Dilation<T>& dilation) {
-  const size_t other_taps = static_cast<size_t>(dilation.taps() - 1) * dilation.depth;
-  return dilation.window.in_h > 0 && FlatCost(dilation.window) < DirectCost(dilation.window) &&
-         std::memcmp(dilation.filter, dilation.filter + dilation.depth, other_taps * sizeof(T)) ==
-             0;
-}
-
-template <typename T>
-Status DilateFlat(const Dilation<T>& dilation, T* out) {
-  const WindowAxis rows = dilation.window.rows();
-  const size_t length = dilation.out_row_length();
-  const int32_t capacity = std::min(rows.filter, DivideRoundingUp(rows.in, rows.dilation));
-  Buffer<T> weights;
-  ThreadScratch<T> padded;
-  ThreadScratch<T> queued;
-  RETURN_IF_ERROR(weights.Allocate(dilation.in_row_length()));
-  RETURN_IF_ERROR(padded.Allocate(PaddedWidth(dilation.window.columns()), dilation.depth));
-  RETURN_IF_ERROR(queued.Allocate(capacity + 1, length));
-  for (size_t i = 0; i < dilation.in_row_length(); i += dilation.depth) {
-    simd::Copy(dilation.filter, dilation.depth, &weights[i]);
+class FlatDilation final : public Operator {
+ public:
+  explicit FlatDilation(const Dilation& dilation) : dilation_(dilation) {
+    const WindowAxis& rows = dilation.window.rows;
+    capacity_ = std::min(rows.filter, DivideRoundingUp(rows.in, rows.dilation));
+    // A task's first window is filled from nothing, so bands are several windows tall.
+    bands_ = std::clamp(rows.out / capacity_ / 2, 1, 2 * ThreadCount());
+    band_cost_ = FlatCost(dilation) / bands_;
+    const int32_t threads = ThreadsFor(dilation.batch * bands_, band_cost_);
+    ScratchLayout& layout = scratch();
+    weights_ = layout.Add<T>(dilation.in_row_length());
+    padded_ = layout.AddPerThread<T>(threads, PaddedWidth(dilation.window.columns), dilation.depth);
+    queued_ = layout.AddPerThread<T>(threads, capacity_ + 1, dilation.out_row_length());
   }
 
+  void Run(const Arguments& arguments) const override {
+    for (size_t i = 0; i < dilation_.in_row_length(); i += dilation_.depth) {
+      simd::Copy(arguments.input<T>(1), dilation_.depth, weights_.In(arguments.scratch) + i);
+    }
+    const WindowAxis& rows = dilation_.window.rows;
+    ParallelFor(dilation_.batch * bands_, band_cost_, [&](size_t begin, size_t end, size_t thread) {
+      for (size_t band = begin; band < end; ++band) {
+        const Range share = Share(rows.out, band % bands_, bands_);
+        for (int32_t phase = 0; phase < std::min(cycle(), share.size()); ++phase) {
+          DilateRows(arguments, band / bands_, {share.begin + phase, share.end}, thread);
+        }
+      }
+    });
+  }
+
+ private:
   // Output rows this far apart read input rows a whole number of dilations apart: one queue's.
-  const int32_t cycle = rows.dilation / std::gcd(rows.stride, rows.dilation);
-  const auto dilate_rows = [&](size_t image, int32_t first, int32_t end, size_t thread) {
-    RowQueue<T> queue(queued.For(thread), capacity, length);
-    for (int64_t row = first; row < end; row += cycle) {
-      T* out_row = out + (image * rows.out + row) * length;
+  int32_t cycle() const {
+    const WindowAxis& rows = dilation_.window.rows;
+    return rows.dilation / std::gcd(rows.stride, rows.dilation);
+  }
+
+  // Makes every cycle()-th row of `range`.
+  void DilateRows(const Arguments& arguments, size_t image, Range range, size_t thread) const {
+    const WindowAxis rows = dilation_.window.rows;
+    const size_t length = dilation_.out_row_length();
+    const T* x = arguments.input<T>(0) + image * dilation_.image_length();
+    RowQueue<T> queue(queued_.In(arguments.scratch, thread), capacity_, length);
+    for (int64_t row = range.begin, step = cycle(); row < range.end; row += step) {
+      T* out_row = arguments.output<T>() + (image * rows.out + row) * length;
       const Range taps = rows.Taps(row);
       if (taps.empty()) {
         simd::Fill(out_row, length, kLowest<T>);
@@ -155,31 +177,38 @@ Status DilateFlat(const Dilation<T>& dilation, T* out) {
       const int32_t top = rows.Input(row, taps.begin);
       const auto produce = [&](int32_t index, T* to) {
         const size_t in_row = index * rows.dilation + top % rows.dilation;
-        DilateRow(dilation, dilation.image(image) + in_row * dilation.in_row_length(),
-                  weights.data(), padded.For(thread), to);
+        DilateRow(dilation_, x + in_row * dilation_.in_row_length(), weights_.In(arguments.scratch),
+                  padded_.In(arguments.scratch, thread), to);
       };
       queue.Maximum({top / rows.dilation, top / rows.dilation + taps.size()}, produce, out_row);
     }
-  };
+  }
 
-  // A task's first window is filled from nothing, so bands are several windows tall.
-  const int32_t bands = std::clamp(rows.out / capacity / 2, 1, 2 * ThreadCount());
-  const Cost band_cost =
-      SaturatingProduct(FlatCost(dilation.window), dilation.depth) / simd::kLanes / bands;
-  ParallelFor(dilation.batch * bands, band_cost, [&](size_t begin, size_t end, size_t thread) {
-    for (size_t band = begin; band < end; ++band) {
-      const Range share = Share(rows.out, band % bands, bands);
-      for (int32_t phase = 0; phase < std::min(cycle, share.size()); ++phase) {
-        dilate_rows(band / bands, share.begin + phase, share.end, thread);
-      }
-    }
-  });
-  return Status::kOk;
+  Dilation dilation_;
+  int32_t capacity_;
+  int32_t bands_;
+  Cost band_cost_;
+  // The filter's one value for each channel, repeated along a row of the input.
+  ScratchArray<T> weights_;
+  ScratchArray<T> padded_;
+  ScratchArray<T> queued_;
+};
+
+}  // namespace
+
+bool PrefersFlatDilation(const Dilation& dilation) {
+  return dilation.window.rows.in > 0 && FlatCost(dilation) < DirectCost(dilation);
 }
 
-template bool PrefersFlatDilation(const Dilation<float>&);
-template bool PrefersFlatDilation(const Dilation<int32_t>&);
-template Status DilateFlat(const Dilation<float>&, float*);
-template Status DilateFlat(const Dilation<int32_t>&, int32_t*);
+bool IsFlat(const Dilation& dilation, const void* filter) {
+  const size_t tap_bytes = dilation.depth * SizeOf(dilation.dtype);
+  const auto* second_tap = static_cast<const std::byte*>(filter) + tap_bytes;
+  return std::memcmp(filter, second_tap, (dilation.taps() - 1) * tap_bytes) == 0;
+}
+
+OperatorPtr PrepareFlatDilation(const Dilation& dilation) {
+  if (dilation.dtype == DType::kFloat32) return OperatorPtr(new FlatDilation<float>(dilation));
+  return OperatorPtr(new FlatDilation<int32_t>(dilation));
+}
 
 }  // namespace kernels::ops

@@ -6,11 +6,11 @@
 
 namespace kernels::ops {
 
-// Whether the filter is flat, and large enough for separating it to pay.
-template <typename T>
-bool PrefersFlatDilation(const Dilation<T>& dilation);
+// Whether the filter is large enough for separating it to pay, if it is flat.
+bool PrefersFlatDilation(const Dilation& dilation);
 
-template <typename T>
-Status DilateFlat(const Dilation<T>& dilation, T* out);
+bool IsFlat(const Dilation& dilation, const void* filter);
+
+OperatorPtr PrepareFlatDilation(const Dilation& dilation);
 
 }  // namespace kernels::ops

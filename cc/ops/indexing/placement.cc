@@ -34,9 +34,9 @@ void OneHot(DType dtype, Ints indices, int32_t depth, const void* on, const void
 
 void Diag(DType dtype, const void* in, int32_t count, void* out) {
   FillWithZeros(dtype, static_cast<size_t>(count) * count, out);
-  StridedCopy diagonal(dtype, in, out);
+  CopyLayout diagonal(dtype);
   diagonal.AddOuterAxis(count, 1, count + 1);
-  diagonal.Run();
+  StridedCopy(diagonal).Run(in, out);
 }
 
 void Bincount(DType dtype, const int32_t* values, const void* weights, const Histograms& histograms,

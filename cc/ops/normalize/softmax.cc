@@ -61,16 +61,25 @@ MICRO_KERNEL void SoftmaxShortRows(const float* x, size_t rows, size_t length, f
   });
 }
 
+void SoftmaxLongRows(const float* x, size_t rows, size_t length, float* out) {
+  for (size_t row = 0; row < rows; ++row) SoftmaxRow(x + row * length, length, out + row * length);
+}
+
 }  // namespace
 
-void Softmax(const float* logits, size_t rows, size_t length, float* out) {
-  ForEachBatch(rows, 10 + Cost{4} * length, [&](size_t first, size_t count) {
-    if (length < kShort) {
-      return SoftmaxShortRows(logits + first * length, count, length, out + first * length);
-    }
-    for (size_t row = first; row < first + count; ++row) {
-      SoftmaxRow(logits + row * length, length, out + row * length);
-    }
+OperatorPtr PrepareSoftmax(size_t rows, size_t length) {
+  DCHECK(length > 0);
+  if (length < kShort) {
+    COUNT_PATH("softmax/short-rows");
+  } else {
+    COUNT_PATH("softmax/long-rows");
+  }
+  const auto normalize = length < kShort ? SoftmaxShortRows : SoftmaxLongRows;
+  return MakeOperator([=](const Arguments& arguments) {
+    ForEachBatch(rows, 10 + Cost{4} * length, [&](size_t first, size_t count) {
+      normalize(arguments.input() + first * length, count, length,
+                arguments.output() + first * length);
+    });
   });
 }
 

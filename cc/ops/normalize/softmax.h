@@ -2,9 +2,11 @@
 
 #include <cstddef>
 
+#include "cc/ops/operator.h"
+
 namespace kernels::ops {
 
 // Normalises each of `rows` adjacent rows, of at least one element.
-void Softmax(const float* logits, size_t rows, size_t length, float* out);
+OperatorPtr PrepareSoftmax(size_t rows, size_t length);
 
 }  // namespace kernels::ops

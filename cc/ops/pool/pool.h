@@ -1,47 +1,41 @@
-// Pooling over [batch, depth, height, width, channels]. An image is a volume of one plane.
+// Pooling over [batch, depth, height, width, channels]. The tensor that an operator writes must not
+// be empty.
 #pragma once
 
 #include <cstdint>
 
-#include "cc/base/status.h"
+#include "cc/base/dtype.h"
 #include "cc/base/window.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
 struct Pooling {
   int32_t batch;
   int32_t channels;
-  WindowAxis planes;
-  WindowAxis rows;
-  WindowAxis columns;
+  Window window;
 
-  // Positions in one entry of the batch.
-  int64_t in_pixels() const { return SaturatingProduct(planes.in, rows.in, columns.in); }
-  int64_t out_pixels() const { return SaturatingProduct(planes.out, rows.out, columns.out); }
+  int64_t in_count() const { return SaturatingProduct(batch, channels, window.in_pixels()); }
+  int64_t out_count() const { return SaturatingProduct(batch, channels, window.out_pixels()); }
 };
 
 // Which of several equal maxima wins, in row-major order.
 enum class Tie : uint8_t { kFirst, kLast };
 
-// T is float or int32_t. NaN never wins. A window of padding alone gives -infinity, or 0 in int32.
-template <typename T>
-Status MaxPool(const Pooling& pooling, const T* x, T* out);
+// Of float32 or int32. NaN never wins. A window of padding alone gives -infinity, or 0 in int32.
+OperatorPtr PrepareMaxPool(const Pooling& pooling, DType dtype);
 
 // The mean of the taps inside the input, or `empty` where there are none.
-Status AveragePool(const Pooling& pooling, const float* x, float empty, float* out);
+OperatorPtr PrepareAveragePool(const Pooling& pooling, float empty);
 
-// Where each window's maximum is within its entry of the batch, or -1 where no tap wins.
-template <typename T>
-Status ArgMaxPool(const Pooling& pooling, const T* x, Tie tie, int32_t* positions);
+// The outputs are the maxima and their positions, or -1 where no tap wins. Those count from the
+// start of the input if `across_batch`, and else from that of its entry of the batch.
+OperatorPtr PrepareMaxPoolWithPositions(const Pooling& pooling, DType dtype, bool across_batch);
 
-// The maxima and their positions, which count from the start of `x` if `across_batch`.
-template <typename T>
-Status MaxPoolWithPositions(const Pooling& pooling, const T* x, bool across_batch, T* out,
-                            int32_t* positions);
+// The inputs are x and dy.
+OperatorPtr PrepareMaxPoolGradient(const Pooling& pooling, Tie tie);
 
-Status MaxPoolGradient(const Pooling& pooling, const float* x, const float* dy, Tie tie, float* dx);
-
-// Shares each dy among all the taps of its window, those in the padding included.
-Status AveragePoolGradient(const Pooling& pooling, const float* dy, float* dx);
+// Shares each dy among the taps of its window that are inside the input.
+OperatorPtr PrepareAveragePoolGradient(const Pooling& pooling);
 
 }  // namespace kernels::ops

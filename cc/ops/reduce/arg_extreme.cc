@@ -94,13 +94,14 @@ void Search(const T* x, Lines lines, int32_t flip, int32_t* out) {
 
 }  // namespace
 
-void ArgExtreme(Extreme extreme, DType dtype, const void* x, Lines lines, int32_t* out) {
+OperatorPtr PrepareArgExtreme(Extreme extreme, DType dtype, Lines lines) {
+  DCHECK(lines.length > 0 && (dtype == DType::kFloat32 || dtype == DType::kInt32));
   const int32_t flip = extreme == Extreme::kLeast ? -1 : 0;
-  if (dtype == DType::kFloat32) {
-    Search(static_cast<const float*>(x), lines, flip, out);
-  } else {
-    Search(static_cast<const int32_t*>(x), lines, flip, out);
-  }
+  return MakeOperator([=](const Arguments& arguments) {
+    auto* out = arguments.output<int32_t>();
+    if (dtype == DType::kFloat32) return Search(arguments.input<float>(), lines, flip, out);
+    Search(arguments.input<int32_t>(), lines, flip, out);
+  });
 }
 
 }  // namespace kernels::ops

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "cc/base/dtype.h"
+#include "cc/ops/operator.h"
 #include "cc/ops/reduce/lines.h"
 
 namespace kernels::ops {
@@ -10,6 +11,6 @@ namespace kernels::ops {
 enum class Extreme : uint8_t { kGreatest, kLeast };
 
 // Where in each line of float32 or int32 the extreme first occurs. The lines are not empty.
-void ArgExtreme(Extreme extreme, DType dtype, const void* x, Lines lines, int32_t* out);
+OperatorPtr PrepareArgExtreme(Extreme extreme, DType dtype, Lines lines);
 
 }  // namespace kernels::ops

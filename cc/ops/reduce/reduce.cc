@@ -10,7 +10,6 @@
 #include "cc/base/loop_nest.h"
 #include "cc/ops/reduce/lines.h"
 #include "cc/ops/reduce/reducers.h"
-#include "cc/runtime/memory.h"
 #include "cc/runtime/parallel.h"
 
 namespace kernels::ops {
@@ -21,10 +20,12 @@ struct Reducer {
   size_t size;
   void (*rows)(const void* x, size_t rows, size_t length, void* out);
   void (*columns)(const void* x, size_t rows, size_t stride, size_t width, void* out, bool resume);
+  void (*small_slabs)(const void* x, size_t slabs, size_t length, size_t inner, void* out);
 };
 
 template <typename Op>
-constexpr Reducer kReducer = {sizeof(typename Op::T), ReduceRows<Op>, ReduceColumns<Op>};
+constexpr Reducer kReducer = {sizeof(typename Op::T), ReduceRows<Op>, ReduceColumns<Op>,
+                              ReduceSmallSlabs<Op>};
 
 template <template <typename> typename Op>
 const Reducer& OfNumbers(DType dtype) {
@@ -64,13 +65,31 @@ void ReduceNarrow(const Reducer& reducer, const std::byte* x, size_t rows, size_
 }
 
 // From [outer, length, inner] to [outer, blocks, inner].
-void ReduceBlocks(const Reducer& reducer, const std::byte* x, Lines lines, size_t blocks,
-                  std::byte* out) {
-  const auto [outer, length, inner] = lines;
+struct Pass {
+  bool is_of_rows() const { return lines.inner == 1 && blocks == 1; }
+  // Setting up the loops over columns would cost more than such a slab.
+  bool is_of_small_slabs() const {
+    return lines.inner > 1 && lines.length < 2 * kGroup && lines.length * lines.inner <= 256;
+  }
+  size_t out_count() const { return lines.outer * blocks * lines.inner; }
+
+  Lines lines;
+  size_t blocks;
+};
+
+void RunPass(const Reducer& reducer, const Pass& pass, const std::byte* x, std::byte* out) {
+  const auto [outer, length, inner] = pass.lines;
+  const size_t blocks = pass.blocks;
   const size_t size = reducer.size;
-  if (inner == 1 && blocks == 1) {
+  if (pass.is_of_rows()) {
     return ForEachBatch(outer, 4 + length / 4, [&](size_t first, size_t count) {
       reducer.rows(x + first * length * size, count, length, out + first * size);
+    });
+  }
+  if (pass.is_of_small_slabs()) {
+    return ForEachBatch(outer, length * (1 + inner / 4), [&](size_t first, size_t count) {
+      reducer.small_slabs(x + first * length * inner * size, count, length, inner,
+                          out + first * inner * size);
     });
   }
   const size_t block_length = BlockLength(inner);
@@ -131,45 +150,76 @@ class Axes {
   int32_t rank_;
 };
 
-Status RunPasses(const Reducer& reducer, const void* x, Axes axes, size_t out_count, void* out) {
-  std::array<Buffer<std::byte>, 2> partials;
-  for (size_t pass = 0; x != out; ++pass) {
-    const int32_t axis = axes.Next();
-    const Lines lines = axes.Along(axis);
-    const size_t blocks = DivideRoundingUp(lines.length, BlockLength(lines.inner));
-    const size_t count = lines.outer * blocks * lines.inner;
-    void* to = out;
-    if (count != out_count) {
-      RETURN_IF_ERROR(partials[pass % 2].Allocate(count, reducer.size));
-      to = partials[pass % 2].data();
-    }
-    ReduceBlocks(reducer, static_cast<const std::byte*>(x), lines, blocks,
-                 static_cast<std::byte*>(to));
-    axes.Shorten(axis, blocks);
-    x = to;
+void CountPath(const Pass& pass) {
+  if (pass.is_of_rows()) {
+    COUNT_PATH("reduce/rows");
+  } else if (pass.is_of_small_slabs()) {
+    COUNT_PATH("reduce/small-slabs");
+  } else if (pass.lines.inner == 1) {
+    COUNT_PATH("reduce/long-rows");
+  } else if (pass.lines.inner < kNarrow) {
+    COUNT_PATH("reduce/narrow-columns");
+  } else {
+    COUNT_PATH("reduce/columns");
   }
-  return Status::kOk;
 }
+
+class Reduce final : public Operator {
+ public:
+  Reduce(Reduction reduction, DType dtype, Shape x_shape, Shape out_shape)
+      : reducer_(ReducerFor(reduction, dtype)),
+        is_mean_(reduction == Reduction::kMean),
+        out_count_(out_shape.count()),
+        terms_(static_cast<size_t>(x_shape.count()) / out_count_) {
+    if (terms_ == 0) return;
+    Axes axes(x_shape, out_shape);
+    for (bool is_last = false; !is_last; ++pass_count_) {
+      const int32_t axis = axes.Next();
+      const Lines lines = axes.Along(axis);
+      const Pass pass{lines, DivideRoundingUp(lines.length, BlockLength(lines.inner))};
+      CountPath(pass);
+      axes.Shorten(axis, pass.blocks);
+      passes_[pass_count_] = pass;
+      is_last = pass.out_count() == out_count_;
+      // Each result is smaller than the one before, so the first two leave room for the rest.
+      if (!is_last && pass_count_ < partials_.size()) {
+        partials_[pass_count_] = scratch().Add<std::byte>(pass.out_count(), reducer_.size);
+      }
+    }
+  }
+
+  void Run(const Arguments& arguments) const override {
+    const auto* x = arguments.input<std::byte>();
+    auto* out = arguments.output<std::byte>();
+    if (terms_ == 0) reducer_.columns(x, 0, 0, out_count_, out, false);
+    for (size_t i = 0; i < pass_count_; ++i) {
+      std::byte* to = i + 1 == pass_count_ ? out : partials_[i % 2].In(arguments.scratch);
+      RunPass(reducer_, passes_[i], x, to);
+      x = to;
+    }
+    if (!is_mean_) return;
+    float* sums = arguments.output();
+    const auto divisor = static_cast<float>(terms_);
+    simd::Transform(out_count_, sums, [=](simd::Vec<float> sum) { return sum / divisor; }, sums);
+  }
+
+ private:
+  const Reducer& reducer_;
+  bool is_mean_;
+  size_t out_count_;
+  size_t terms_;
+  // Each pass at least halves the tensor.
+  std::array<Pass, 32> passes_;
+  size_t pass_count_ = 0;
+  std::array<ScratchArray<std::byte>, 2> partials_;
+};
 
 }  // namespace
 
-Status Reduce(Reduction reduction, DType dtype, const void* x, Shape x_shape, void* out,
-              Shape out_shape) {
-  const auto out_count = static_cast<size_t>(out_shape.count());
-  if (out_count == 0) return Status::kOk;
-  const Reducer& reducer = ReducerFor(reduction, dtype);
-  const size_t terms = static_cast<size_t>(x_shape.count()) / out_count;
-  if (terms == 0) {
-    reducer.columns(x, 0, 0, out_count, out, false);
-  } else {
-    RETURN_IF_ERROR(RunPasses(reducer, x, Axes(x_shape, out_shape), out_count, out));
-  }
-  if (reduction == Reduction::kMean) {
-    auto* sums = static_cast<float*>(out);
-    const auto divisor = static_cast<float>(terms);
-    simd::Transform(out_count, sums, [=](simd::Vec<float> sum) { return sum / divisor; }, sums);
-  }
-  return Status::kOk;
+OperatorPtr PrepareReduce(Reduction reduction, DType dtype, Shape x_shape, Shape out_shape) {
+  DCHECK(out_shape.count() > 0 && out_shape.BroadcastsTo(x_shape));
+  DCHECK(reduction != Reduction::kMean || dtype == DType::kFloat32);
+  return OperatorPtr(new Reduce(reduction, dtype, x_shape, out_shape));
 }
 
 }  // namespace kernels::ops

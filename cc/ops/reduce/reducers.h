@@ -106,4 +106,24 @@ MICRO_KERNEL void ReduceColumns(const void* from, size_t rows, size_t stride, si
   for (; rows > 0; --rows, x += stride) simd::Transform(width, out, Op::Combine, out, x);
 }
 
+// From [slabs, length, inner] to [slabs, inner], with each running result in a register.
+template <typename Op, typename T = Op::T>
+MICRO_KERNEL void ReduceSmallSlabs(const void* from, size_t slabs, size_t length, size_t inner,
+                                   void* to) {
+  const T* x = static_cast<const T*>(from);
+  T* out = static_cast<T*>(to);
+  const size_t lanes = std::min<size_t>(inner, simd::kLanes);
+  for (; slabs > 0; --slabs, x += length * inner, out += inner) {
+    for (size_t done = 0; done < inner; done += simd::kLanes) {
+      const size_t at = std::min(done, inner - lanes);
+      simd::Vec<T> result = Op::kIdentity;
+#pragma clang loop unroll(disable)
+      for (size_t row = 0; row < length; ++row) {
+        result = Op::Combine(result, simd::LoadFirst(x + row * inner + at, lanes));
+      }
+      simd::StoreFirst(out + at, result, lanes);
+    }
+  }
+}
+
 }  // namespace kernels::ops

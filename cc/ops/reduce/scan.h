@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cc/base/dtype.h"
+#include "cc/ops/operator.h"
 #include "cc/ops/reduce/lines.h"
 
 namespace kernels::ops {
@@ -14,6 +15,6 @@ struct Scan {
 };
 
 // Of float32 or int32, with at least one element. Terms are taken strictly in order.
-void Accumulate(const Scan& scan, DType dtype, const void* x, void* out);
+OperatorPtr PrepareScan(const Scan& scan, DType dtype);
 
 }  // namespace kernels::ops

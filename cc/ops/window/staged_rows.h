@@ -10,10 +10,11 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "cc/base/window.h"
+#include "cc/ops/scratch.h"
 #include "cc/ops/window/row_vectors.h"
-#include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops {
@@ -34,15 +35,16 @@ template <typename T>
 class StagedRows {
  public:
   // Each of the input's `channels` is repeated `multiplier` times. The output must not be empty.
-  StagedRows(const Window2D& window, int32_t channels, int32_t multiplier, T padding)
-      : rows_(window.rows()),
-        columns_(window.columns()),
+  StagedRows(const Window& window, int32_t channels, int32_t multiplier, T padding)
+      : rows_(window.rows),
+        columns_(window.columns),
         channels_(channels),
         multiplier_(multiplier),
         padding_(padding),
         group_(channels * multiplier),
         taps_{columns_.Taps(columns_.out - 1).begin, columns_.Taps(0).end},
         slots_(std::min(rows_.filter, DivideRoundingUp(rows_.in, rows_.dilation))) {
+    DCHECK(window.is_planar() && window.out_pixels() > 0 && channels > 0 && multiplier > 0);
     // Taps that are `cycle_` apart read the same phase, `shift_` pixels apart.
     const int32_t common = std::gcd(columns_.stride, columns_.dilation);
     cycle_ = columns_.stride / common;
@@ -51,31 +53,42 @@ class StagedRows {
     phase_pixels_ = columns_.out + std::max(taps_.size() - 1, 0) / cycle_ * shift_;
   }
 
-  Status Allocate() {
+  // `threads` is what ThreadsFor says of the loop over the output's rows.
+  void LayOutScratch(ScratchLayout& layout, int32_t threads) {
     const int64_t length =
         SaturatingProduct(phases_, phase_pixels_, group_.channels) + simd::kLanes;
-    RETURN_IF_ERROR(values_.Allocate(slots_, length));
-    RETURN_IF_ERROR(sources_.Allocate(slots_));
-    RETURN_IF_ERROR(tap_lists_.Allocate(slots_, taps_.size()));
-    row_length_ = slots_ > 0 ? static_cast<size_t>(length) : 0;
-    for (int32_t thread = 0; thread < ThreadCount(); ++thread) {
-      std::fill_n(sources_.For(thread), slots_, nullptr);
-    }
-    return Status::kOk;
+    values_ = layout.AddPerThread<T>(threads, slots_, length);
+    sources_ = layout.AddPerThread<const T*>(threads, slots_);
+    tap_lists_ = layout.AddPerThread<Tap<T>>(threads, slots_, taps_.size());
+    row_length_ = slots_ > 0 ? length : 0;
+  }
+
+  // One thread's part of the scratch.
+  struct Slots {
+    T* values;
+    // The input row that each slot holds.
+    const T** sources;
+    Tap<T>* taps;
+  };
+
+  // Call it at the start of each task of the loop.
+  Slots EmptySlots(std::byte* scratch, size_t thread) const {
+    std::fill_n(sources_.In(scratch, thread), slots_, nullptr);
+    return {values_.In(scratch, thread), sources_.In(scratch, thread),
+            tap_lists_.In(scratch, thread)};
   }
 
   const PixelGroup& group() const { return group_; }
-  size_t row_length() const { return row_length_; }
+  int64_t row_length() const { return row_length_; }
 
   // Stages what `out_row` reads of `image`, and lists its taps in row-major order. Taps that see
   // only padding may be left out. `weights` holds a group's length for each tap of the filter.
   std::span<const Tap<T>> TapsOf(const T* image, int32_t out_row, const T* weights,
-                                 size_t thread) const {
-    Tap<T>* const list = tap_lists_.For(thread);
-    Tap<T>* tap = list;
+                                 const Slots& slots) const {
+    Tap<T>* tap = slots.taps;
     const Range filter_rows = rows_.Taps(out_row);
     for (int32_t filter_row = filter_rows.begin; filter_row < filter_rows.end; ++filter_row) {
-      const T* staged = Stage(image, rows_.Input(out_row, filter_row), thread);
+      const T* staged = Stage(image, rows_.Input(out_row, filter_row), slots);
       int32_t index = filter_row * columns_.filter + taps_.begin;
       for (int32_t i = 0, phase = 0, shift = 0; i < taps_.size(); ++i, ++index) {
         const size_t offset =
@@ -88,7 +101,7 @@ class StagedRows {
         }
       }
     }
-    return {list, tap};
+    return {slots.taps, tap};
   }
 
   // Lays out a row as Stage does, with `inside` for every value of the image.
@@ -100,11 +113,11 @@ class StagedRows {
   }
 
  private:
-  const T* Stage(const T* image, int32_t row, size_t thread) const {
+  const T* Stage(const T* image, int32_t row, const Slots& slots) const {
     const T* source = image + static_cast<size_t>(row) * columns_.in * channels_;
     const size_t slot = row / rows_.dilation % slots_;
-    T* staged = values_.For(thread) + slot * row_length_;
-    if (std::exchange(sources_.For(thread)[slot], source) != source) {
+    T* staged = slots.values + slot * static_cast<size_t>(row_length_);
+    if (std::exchange(slots.sources[slot], source) != source) {
       LayOut(padding_, staged, [&](int32_t column, size_t pixels, T* run) {
         CopyPixels(source + column * channels_, pixels, run);
       });
@@ -161,12 +174,11 @@ class StagedRows {
   int32_t shift_;
   int32_t phases_;
   int32_t phase_pixels_;
-  size_t row_length_ = 0;
+  int64_t row_length_ = 0;
 
-  ThreadScratch<T> values_;
-  // The input row that each slot holds.
-  ThreadScratch<const T*> sources_;
-  ThreadScratch<Tap<T>> tap_lists_;
+  ScratchArray<T> values_;
+  ScratchArray<const T*> sources_;
+  ScratchArray<Tap<T>> tap_lists_;
 };
 
 }  // namespace kernels::ops

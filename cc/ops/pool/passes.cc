@@ -1,0 +1,58 @@
+#include "cc/ops/pool/passes.h"
+
+#include <span>
+
+namespace kernels::ops::pool {
+namespace {
+
+// In reads of a value. A result is stored, and fetched again from a distant cache.
+int64_t CostOfPass(const Window& window) {
+  constexpr int64_t kCostOfResult = 5;
+  const int64_t taps =
+      SaturatingProduct(MostTaps(window.planes), MostTaps(window.rows), MostTaps(window.columns));
+  return SaturatingProduct(window.out_pixels(), taps + kCostOfResult);
+}
+
+WindowAxis Unchanged(int32_t extent) { return {extent, extent, 1, 1, 1, 0}; }
+
+}  // namespace
+
+Passes::Passes(const Pooling& pooling, WindowWalk::Options options, ScratchLayout& layout) {
+  const auto& [batch, channels, window] = pooling;
+  std::array<Window, 3> separate;
+  int32_t axes = 0;
+  Window next{Unchanged(window.planes.in), Unchanged(window.rows.in), Unchanged(window.columns.in)};
+  for (const auto axis : {&Window::columns, &Window::rows, &Window::planes}) {
+    next.*axis = window.*axis;
+    // An axis with one tap only picks, which another axis's pass does on the way.
+    if (MostTaps(window.*axis) != 1) {
+      separate[axes++] = next;
+    } else if (axes > 0) {
+      separate[axes - 1].*axis = window.*axis;
+    } else {
+      continue;
+    }
+    for (WindowAxis* each : {&next.columns, &next.rows, &next.planes}) *each = Unchanged(each->out);
+  }
+
+  int64_t cost = 0;
+  bool fits = pooling.in_count() > 0;
+  for (const Window& pass : std::span(separate.data(), axes)) {
+    cost += CostOfPass(pass);
+    fits = fits && Pooling{batch, channels, pass}.out_count() <= kMaxCount;
+  }
+  if (axes < 2 || !fits || cost >= CostOfPass(window)) {
+    COUNT_PATH("pool/one-pass");
+    walks_[count_++] = WindowWalk(batch, channels, window, options, layout);
+    return;
+  }
+  COUNT_PATH("pool/separable");
+  for (; count_ < axes; ++count_) {
+    const Window& pass = separate[count_];
+    walks_[count_] = WindowWalk(batch, channels, pass, options, layout);
+    if (count_ + 1 == axes) continue;
+    between_[count_] = layout.Add<std::byte>(kElementBytes, batch, channels, pass.out_pixels());
+  }
+}
+
+}  // namespace kernels::ops::pool

@@ -37,7 +37,7 @@ _LINKS = {
 
 _FEATURES = "//command_line_option:features"
 
-# Only pthreadpool is compiled for threads, so a threaded build shares all other objects with its twin.
+# Only cc/threads is compiled for threads, so a threaded build shares all other objects with its twin.
 def _instruction_set_impl(_settings, attr):
     return {_FEATURES: [name for name in attr.build_features if name != "threads"]}
 
@@ -65,7 +65,7 @@ def _link_flags(ctx):
 
 def _wasm_module_impl(ctx):
     # Nothing refers to the entry points, so their archive is linked whole.
-    archives = _archives(ctx.attr.exports[0]) + _archives(ctx.attr._pthreadpool[0])
+    archives = _archives(ctx.attr.exports[0]) + _archives(ctx.attr._threads[0])
     inputs = ["-Wl,--whole-archive", archives[0], "-Wl,--no-whole-archive"] + archives[1:]
 
     groups = {}
@@ -92,7 +92,7 @@ wasm_module = rule(
         "build_features": attr.string_list(doc = "Keys of FEATURE_FLAGS."),
         "exports": attr.label(cfg = _instruction_set, providers = [CcInfo], mandatory = True),
         "_emcc": attr.label(default = "@emscripten//:emcc", allow_single_file = True),
-        "_pthreadpool": attr.label(cfg = _threading, default = "@pthreadpool"),
+        "_threads": attr.label(cfg = _threading, default = "//cc/threads"),
         "_threads_library": attr.label(default = ":threads_library.js", allow_single_file = True),
     },
 )

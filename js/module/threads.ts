@@ -4,7 +4,7 @@ import { messageOf } from './binary.js';
 import type { RawModule } from './emscripten.js';
 import type { WorkerLike } from './hosts/host.js';
 
-/** The limit in cc/runtime/parallel.cc. */
+/** The limit in cc/threads/workers.h. */
 export const MAX_THREADS = 64;
 
 export const defaultThreads = (): number => Math.min(host.cores(), 8);
@@ -62,7 +62,7 @@ export async function startThreads(
   const failures = new Set<string>();
   for (const startWorker of host.workerStarters(prefix)) {
     try {
-      // The C++ side blocks until its threads run, so every worker must be ready before.
+      // A thread can start only on a worker that is ready.
       const workers = Array.from({ length: threads - 1 }, async () => enlist(pool, startWorker()));
       if (!(await settlesWithin(Promise.all(workers), host.workerPatienceMs))) {
         failures.add(`no answer within ${host.workerPatienceMs / 1000} seconds`);
@@ -80,6 +80,7 @@ export async function startThreads(
 }
 
 export function stopThreads(wasm: RawModule): void {
+  // A call through a wrapper that someone has kept then leaves the dead workers alone.
   wasm._internal_set_threads(1);
   wasm.PThread?.terminateAllThreads();
 }

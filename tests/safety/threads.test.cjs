@@ -2,13 +2,16 @@
 const { subscribe, unsubscribe } = require('node:diagnostics_channel');
 const { once } = require('node:events');
 const { has } = require('../support/builds.cjs');
-const { build, startBackend, stopBackend, tf } = require('../support/index.cjs');
+const { build, pathsTaken, startBackend, stopBackend, tf } = require('../support/index.cjs');
 const { SIZES, fingerprints } = require('./programs/index.cjs');
 
 async function fingerprintsOn(threads) {
   await startBackend({ threads });
   try {
-    return [SIZES.deep, SIZES.large].map(fingerprints);
+    let prints;
+    const paths = pathsTaken(() => (prints = [SIZES.deep, SIZES.large].map(fingerprints)));
+    expect(paths.includes('threads/shared')).toBe(threads > 1);
+    return prints;
   } finally {
     stopBackend();
   }
@@ -25,6 +28,25 @@ async function fingerprintsOn(threads) {
     },
     300_000,
   );
+
+  test('carries on when a worker has been terminated from outside', async () => {
+    const workers = [];
+    const watch = ({ worker }) => workers.push(worker);
+    subscribe('worker_threads', watch);
+    await startBackend({ threads: 3 });
+    unsubscribe('worker_threads', watch);
+    const sum = () => tf.tidy(() => tf.sum(tf.exp(tf.zeros([1 << 20]))).arraySync());
+    try {
+      expect(workers).toHaveLength(2);
+      for (const worker of workers) {
+        expect(sum()).toBe(1 << 20);
+        await worker.terminate();
+      }
+      expect(pathsTaken(() => expect(sum()).toBe(1 << 20))).not.toContain('threads/shared');
+    } finally {
+      stopBackend();
+    }
+  });
 
   test('leaves no worker behind after fifty backends', async () => {
     const exits = [];

@@ -1,121 +1,108 @@
 #include "cc/ops/epilogue.h"
 
-#include "cc/base/loop_nest.h"
-#include "cc/runtime/parallel.h"
+#include <bit>
+
+#include "cc/ops/elementwise/known_kernels.h"
 #include "cc/simd/loops.h"
-#include "cc/simd/math.h"
 
 namespace kernels::ops {
 namespace {
 
-using simd::Splat;
-using simd::Transform;
-using Floats = simd::Vec<float>;
+constexpr Expression::Value kProduct = 0;
 
-constexpr float kRelu6Limit = 6;
-
-// Applies `op(x, operand)` in place. The operand's `step` is 1, or 0 to repeat one value.
-template <typename Op>
-void Combine(float* values, size_t count, const float* operand, ptrdiff_t step, const Op& op) {
-  if (step != 0) return Transform(count, values, op, values, operand);
-  const Floats repeated = *operand;
-  Transform(count, values, [&](Floats x) { return op(x, repeated); }, values);
-}
-
-// `slopes` serves PReLU and, with a step of 0, leaky ReLU.
-MICRO_KERNEL void ActivateRun(Activation activation, float* values, size_t count,
-                              const float* slopes, ptrdiff_t slope_step) {
-  const auto apply = [&](auto op) { Transform(count, values, op, values); };
-  switch (activation) {
-    case Activation::kLinear:
-      return;
-    case Activation::kRelu:
-      return apply([](Floats x) { return simd::KeepGreater(x, Splat(0.0F)); });
-    case Activation::kRelu6:
-      return apply([](Floats x) { return simd::Clamp(x, Splat(0.0F), Splat(kRelu6Limit)); });
-    case Activation::kPrelu:
-    case Activation::kLeakyRelu:
-      return Combine(values, count, slopes, slope_step,
-                     [](Floats x, Floats slope) { return x < 0 ? x * slope : x; });
-    case Activation::kSigmoid:
-      return apply([](Floats x) { return simd::Sigmoid(x); });
-    case Activation::kElu:
-      return apply([](Floats x) { return simd::Elu(x); });
-  }
-}
-
-bool IsPerChannel(const Fusion::Operand& operand, int32_t channel_axis) {
-  return operand.data == nullptr ||
-         operand.shape.count() == operand.shape.FromInnermost(channel_axis);
-}
-
-void SpreadOverChannels(const Fusion::Operand& operand, int32_t channels, float* out) {
-  if (operand.data != nullptr && operand.shape.count() == channels) {
-    simd::Copy(operand.data, channels, out);
-  } else {
-    simd::Fill(out, channels, operand.data != nullptr ? *operand.data : 0);
-  }
+// The operator's inputs start with x and the weights, where the operands start with the product.
+const std::byte* OperandOf(const Arguments& arguments, size_t operand) {
+  return operand + 1 < arguments.inputs.size() ? arguments.input<std::byte>(operand + 1) : nullptr;
 }
 
 }  // namespace
 
-Status Epilogue::Prepare(const Fusion& fusion, int32_t channels) {
-  const bool prelu = fusion.activation == Activation::kPrelu;
-  const bool bias_in_tile = IsPerChannel(fusion.bias, fusion.channel_axis);
-  const bool activation_in_tile =
-      bias_in_tile && (!prelu || IsPerChannel(fusion.slopes, fusion.channel_axis));
-
-  deferred_ = fusion;
-  leakyrelu_alpha_ = fusion.leakyrelu_alpha;
-  if (bias_in_tile) deferred_.bias = {};
-  if (activation_in_tile) std::swap(activation_, deferred_.activation);
-  if (activation_ == Activation::kRelu || activation_ == Activation::kRelu6) low_ = 0;
-  if (activation_ == Activation::kRelu6) high_ = kRelu6Limit;
-  activates_tiles_ = activation_ != Activation::kLinear && low_ != 0;
-
-  RETURN_IF_ERROR(per_channel_.Allocate(int64_t{channels} * (prelu ? 2 : 1) + kBiasPadding));
-  float* padding = per_channel_.data() + channels;
-  SpreadOverChannels(bias_in_tile ? fusion.bias : Fusion::Operand{}, channels, per_channel_.data());
-  simd::Fill(padding, kBiasPadding, 0);
-  if (activation_ == Activation::kPrelu) {
-    SpreadOverChannels(fusion.slopes, channels, padding + kBiasPadding);
-    slopes_ = padding + kBiasPadding;
+bool Epilogue::TakeAddition(const Expression::Instruction& instruction, size_t channel_stride,
+                            bool takes_addend) {
+  const Expression::Value term = instruction.values[instruction.values[0] == kProduct ? 1 : 0];
+  if (*instruction.kernel != known::kAdd || !Expression::IsOperand(term)) return false;
+  const Operand& operand = rest_.operands()[term];
+  if (operand.immediate) return false;
+  if (bias_ == kNone && operand.IsPerChannel(channels_, channel_stride)) {
+    bias_ = term;
+  } else if (addend_ == kNone && takes_addend && operand.is_dense()) {
+    COUNT_PATH("epilogue/addend");
+    addend_ = term;
+  } else {
+    return false;
   }
-  return Status::kOk;
+  return true;
 }
 
-void Epilogue::ActivateTile(float* tile, size_t pixels, size_t pixel_stride, int32_t first_channel,
-                            int32_t channels) const {
-  const float* slopes = slopes_ != nullptr ? slopes_ + first_channel : &leakyrelu_alpha_;
-  const ptrdiff_t slope_step = slopes_ != nullptr && channels > 1 ? 1 : 0;
-  if (slope_step == 0 && pixel_stride == static_cast<size_t>(channels)) {
-    return ActivateRun(activation_, tile, pixels * channels, slopes, 0);
+bool Epilogue::TakeClamp(const Expression::Instruction& instruction) {
+  const auto& [kernel, values] = instruction;
+  const auto immediate = [&](size_t input) -> std::optional<uint32_t> {
+    if (!Expression::IsOperand(values[input])) return std::nullopt;
+    return rest_.operands()[values[input]].immediate;
+  };
+  if (*kernel == known::kRelu || *kernel == known::kRelu6) {
+    low_ = 0;
+    high_ = *kernel == known::kRelu6 ? 6 : kUnbounded;
+    return true;
   }
-  for (size_t pixel = 0; pixel < pixels; ++pixel) {
-    ActivateRun(activation_, tile + pixel * pixel_stride, channels, slopes, slope_step);
+  if (*kernel != known::kClip) return false;
+  const auto low = immediate(1);
+  const auto high = immediate(2);
+  if (!low || !high) return false;
+  low_ = std::bit_cast<float>(*low);
+  high_ = std::bit_cast<float>(*high);
+  return true;
+}
+
+void Epilogue::Prepare(const Fusion& fusion, size_t channels, size_t channel_stride,
+                       bool takes_addend, ScratchLayout& scratch) {
+  channels_ = channels;
+  rest_ = fusion;
+  // Each instruction that the micro-kernel takes over becomes part of the product.
+  for (bool clamps = false; !clamps;) {
+    const std::optional<size_t> reader = rest_.SoleReader(kProduct);
+    if (!reader) break;
+    const Expression::Instruction& instruction = rest_.instructions()[*reader];
+    clamps = TakeClamp(instruction);
+    if (!clamps && !TakeAddition(instruction, channel_stride, takes_addend)) break;
+    rest_.Bypass(*reader, kProduct);
+  }
+  if (bias_ == kNone) zeros_ = scratch.Add<float>(channels);
+  if (rest_.instructions().empty()) return;
+  COUNT_PATH("epilogue/expression");
+  evaluator_.Prepare(rest_, scratch);
+  finishes_blocks_ = channel_stride == 1;
+}
+
+Epilogue::Bound Epilogue::Bind(const Arguments& arguments) const {
+  const auto floats = [&](size_t operand) {
+    return reinterpret_cast<const float*>(OperandOf(arguments, operand));
+  };
+  Bound bound;
+  bound.epilogue_ = this;
+  bound.out_ = arguments.output();
+  bound.addend_ = addend_ != kNone ? floats(addend_) : nullptr;
+  bound.bias_ = bias_ != kNone ? floats(bias_) : zeros_.In(arguments.scratch);
+  if (bias_ == kNone) simd::Fill(zeros_.In(arguments.scratch), channels_, 0);
+  if (rest_.instructions().empty()) return bound;
+  for (size_t i = 1; i < bound.bindings_.size(); ++i) bound.bindings_[i] = OperandOf(arguments, i);
+  bound.bindings_[kProduct] = arguments.output<std::byte>();
+  evaluator_.Bind(bound.bindings_, arguments.scratch);
+  return bound;
+}
+
+void Epilogue::Bound::EvaluateBlock(size_t first_pixel, size_t pixels, size_t first_channel,
+                                    size_t channels) const {
+  const size_t stride = epilogue_->channels_;
+  if (channels == stride) channels *= std::exchange(pixels, 1);
+  for (size_t at = first_pixel * stride + first_channel; pixels > 0; --pixels, at += stride) {
+    epilogue_->evaluator_.Evaluate(bindings_, at, at + channels, out_);
   }
 }
 
-void Epilogue::Finish(float* out) const {
-  const Fusion& fusion = deferred_;
-  if (fusion.bias.data == nullptr && fusion.activation == Activation::kLinear) return;
-  const Fusion::Operand slopes = fusion.activation == Activation::kPrelu
-                                     ? fusion.slopes
-                                     : Fusion::Operand{&leakyrelu_alpha_, {}};
-  enum : uint8_t { kOut, kBias, kSlopes };
-  const auto nest =
-      LoopNest<3>::Broadcast(fusion.out_shape, {fusion.out_shape, fusion.bias.shape, slopes.shape});
-  const auto& steps = nest.axis(0).strides;
-  ParallelFor(nest.count(), 1, [&](size_t begin, size_t end, size_t) {
-    nest.ForEachRun(begin, end, [&](const auto& at, size_t length) {
-      if (fusion.bias.data != nullptr) {
-        Combine(out + at[kOut], length, fusion.bias.data + at[kBias], steps[kBias],
-                [](Floats x, Floats bias) { return x + bias; });
-      }
-      ActivateRun(fusion.activation, out + at[kOut], length, slopes.data + at[kSlopes],
-                  steps[kSlopes]);
-    });
-  });
+void Epilogue::Bound::Finish() const {
+  if (epilogue_->finishes_blocks_ || epilogue_->rest_.instructions().empty()) return;
+  epilogue_->evaluator_.EvaluateAll(bindings_, out_);
 }
 
 }  // namespace kernels::ops

@@ -1,73 +1,86 @@
-// The bias and activation of fused convolutions and matrix products.
+// What follows a convolution or a matrix product, applied while its results are still in cache.
 //
-// A micro-kernel starts its sums from bias() and clamps them to [low(), high()] before the store.
-// Its caller passes each finished tile to Activate while that is in cache, and the whole output to
-// Finish. Those two do whatever is left, which is most often nothing.
+// A micro-kernel stores clamp(sum + bias + addend, low, high) at almost no cost, so those parts are
+// taken off the front of the fusion. The elementwise engine computes the rest in place.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 
-#include "cc/base/activation.h"
-#include "cc/base/shape.h"
-#include "cc/base/status.h"
-#include "cc/runtime/memory.h"
+#include "cc/ops/elementwise/evaluator.h"
+#include "cc/ops/elementwise/expression.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
-// The default is no bias and no activation.
-struct Fusion {
-  // Broadcasts to `out_shape`. Absent when `data` is null.
-  struct Operand {
-    const float* data = nullptr;
-    Shape shape;
-  };
-
-  Shape out_shape;
-  // Counted from the innermost axis of `out_shape`: 0 for NHWC and for matrices, 2 for NCHW.
-  int32_t channel_axis = 0;
-  Operand bias;
-  Operand slopes;
-  Activation activation = Activation::kLinear;
-  float leakyrelu_alpha = 0;
-};
+// A float32 expression whose first operand is the product, and whose other operands are the
+// operator's inputs from the third on. The default has no instruction, and leaves the product alone.
+using Fusion = Expression;
 
 class Epilogue {
  public:
-  // bias() has this many zeros after the last channel, for tiles that hang over the edge.
-  static constexpr int32_t kBiasPadding = 16;
+  // The epilogue of one run. Threads may share it.
+  class Bound {
+   public:
+    // One value for each channel.
+    const float* bias() const { return bias_; }
+    // Has the layout of the output. Null where there is none.
+    const float* addend() const { return addend_; }
+    float low() const { return epilogue_->low_; }
+    float high() const { return epilogue_->high_; }
 
-  Status Prepare(const Fusion& fusion, int32_t channels);
+    // To be called once for each part of an output whose channels are last, when it is stored.
+    void FinishBlock(size_t first_pixel, size_t pixels, size_t first_channel,
+                     size_t channels) const {
+      if (epilogue_->finishes_blocks_) EvaluateBlock(first_pixel, pixels, first_channel, channels);
+    }
 
-  // One value for each channel.
-  const float* bias() const { return per_channel_.data(); }
-  float low() const { return low_; }
-  float high() const { return high_; }
+    // To be called once the whole output is stored, outside any parallel loop.
+    void Finish() const;
 
-  // The tile is `pixels` runs of `channels` values, `pixel_stride` apart.
-  void Activate(float* tile, size_t pixels, size_t pixel_stride, int32_t first_channel,
-                int32_t channels) const {
-    if (activates_tiles_) ActivateTile(tile, pixels, pixel_stride, first_channel, channels);
-  }
+   private:
+    friend Epilogue;
 
-  // Applies a bias or slopes that vary along more than the channels. `out` has `out_shape`.
-  void Finish(float* out) const;
+    void EvaluateBlock(size_t first_pixel, size_t pixels, size_t first_channel,
+                       size_t channels) const;
+
+    const Epilogue* epilogue_;
+    const float* bias_;
+    const float* addend_;
+    float* out_;
+    Evaluator::Bindings bindings_;
+  };
+
+  Epilogue() = default;
+  Epilogue(const Epilogue&) = delete;
+
+  // The output has `channels` that are `channel_stride` apart: 1 where they are last, and the
+  // pixels of a plane where they are first. Without `takes_addend`, addend() is always null.
+  void Prepare(const Fusion& fusion, size_t channels, size_t channel_stride, bool takes_addend,
+               ScratchLayout& scratch);
+
+  Bound Bind(const Arguments& arguments) const;
+
+  bool has_addend() const { return addend_ != kNone; }
 
  private:
-  void ActivateTile(float* tile, size_t pixels, size_t pixel_stride, int32_t first_channel,
-                    int32_t channels) const;
+  // No operand but the product has this index.
+  static constexpr Expression::Value kNone = 0;
+  static constexpr float kUnbounded = std::numeric_limits<float>::infinity();
 
-  // What Finish has to do.
-  Fusion deferred_;
-  Activation activation_ = Activation::kLinear;
-  float leakyrelu_alpha_ = 0;
-  bool activates_tiles_ = false;
-  float low_ = -std::numeric_limits<float>::infinity();
-  float high_ = std::numeric_limits<float>::infinity();
-  // The bias, its padding, then the slopes.
-  Buffer<float> per_channel_;
-  const float* slopes_ = nullptr;
+  bool TakeAddition(const Expression::Instruction& instruction, size_t channel_stride,
+                    bool takes_addend);
+  bool TakeClamp(const Expression::Instruction& instruction);
+
+  size_t channels_ = 0;
+  Expression::Value bias_ = kNone;
+  Expression::Value addend_ = kNone;
+  float low_ = -kUnbounded;
+  float high_ = kUnbounded;
+  ScratchArray<float> zeros_;
+  bool finishes_blocks_ = false;
+  Evaluator evaluator_;
+  Expression rest_;
 };
 
 }  // namespace kernels::ops

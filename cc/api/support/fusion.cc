@@ -1,28 +1,50 @@
 #include "cc/api/support/fusion.h"
 
+#include <array>
+
+#include "cc/ops/elementwise/known_kernels.h"
+
 namespace kernels::api {
+namespace {
+
+Status RequireBroadcast(const char* name, Shape shape, Shape out_shape) {
+  REQUIRE(shape.BroadcastsTo(out_shape), "{} is {}, which does not broadcast to the output's {}",
+          name, shape, out_shape);
+  return Status::kOk;
+}
+
+}  // namespace
 
 Status ReadFusion(OptionalInput bias, OptionalInput slopes, const FusionAttributes& attributes,
-                  Shape out_shape, int32_t channel_axis, ops::Fusion& fusion) {
-  fusion = {.out_shape = out_shape,
-            .channel_axis = channel_axis,
-            .activation = attributes.activation,
-            .leakyrelu_alpha = static_cast<float>(attributes.leakyrelu_alpha)};
-  const auto require_broadcast = [&](const char* name, Shape shape) {
-    REQUIRE(shape.BroadcastsTo(out_shape), "{} is {}, which does not broadcast to the output's {}",
-            name, shape, out_shape);
-    return Status::kOk;
-  };
+                  Shape out_shape, ops::Fusion& fusion) {
+  const auto& [bias_shape, slopes_shape, activation, leakyrelu_alpha] = attributes;
+  const bool has_slopes = activation == Activation::kPrelu;
   if (bias) {
-    REQUIRE_TENSOR(bias, DType::kFloat32, attributes.bias_shape);
-    RETURN_IF_ERROR(require_broadcast("bias_shape", attributes.bias_shape));
-    fusion.bias = {bias.data(), attributes.bias_shape};
+    REQUIRE_TENSOR(bias, DType::kFloat32, bias_shape);
+    RETURN_IF_ERROR(RequireBroadcast("bias_shape", bias_shape, out_shape));
   }
-  if (attributes.activation == Activation::kPrelu) {
+  if (has_slopes) {
     REQUIRE(slopes, "slopes_id is 0, but the activation is prelu");
-    REQUIRE_TENSOR(slopes, DType::kFloat32, attributes.slopes_shape);
-    RETURN_IF_ERROR(require_broadcast("slopes_shape", attributes.slopes_shape));
-    fusion.slopes = {slopes.data(), attributes.slopes_shape};
+    REQUIRE_TENSOR(slopes, DType::kFloat32, slopes_shape);
+    RETURN_IF_ERROR(RequireBroadcast("slopes_shape", slopes_shape, out_shape));
+  }
+
+  fusion = ops::Fusion(out_shape.count());
+  if (!bias && activation == Activation::kLinear) return Status::kOk;
+  const auto product = fusion.AddDenseOperand(DType::kFloat32);
+  const auto offset = bias ? fusion.AddOperand(DType::kFloat32, bias_shape, out_shape)
+                           : fusion.AddOperand(ops::Immediate::Of(0.0F));
+  const auto slope = has_slopes
+                         ? fusion.AddOperand(DType::kFloat32, slopes_shape, out_shape)
+                         : fusion.AddOperand(ops::Immediate::Of(static_cast<float>(leakyrelu_alpha)));
+  if (bias) fusion.Apply(ops::known::kAdd, {product, offset});
+
+  using namespace ops::known;  // NOLINT(google-build-using-namespace)
+  // In the order of Activation.
+  static constexpr std::array<const ops::RowKernel*, 7> kActivations = {
+      nullptr, &kRelu, &kRelu6, &kPrelu, &kPrelu, &kSigmoid, &kElu};
+  if (const ops::RowKernel* kernel = kActivations[static_cast<size_t>(activation)]) {
+    fusion.Apply(*kernel, {fusion.result(), slope});
   }
   return Status::kOk;
 }

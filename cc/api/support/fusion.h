@@ -15,8 +15,9 @@ struct FusionAttributes {
   Real leakyrelu_alpha;
 };
 
-// Checks the arguments and fills `fusion`, which refers to `out_shape`. Only PReLU reads slopes.
+// Checks the arguments, and fills `fusion`. Its operator takes the inputs x, the weights, `bias` and
+// `slopes`. Only PReLU reads slopes.
 Status ReadFusion(OptionalInput bias, OptionalInput slopes, const FusionAttributes& attributes,
-                  Shape out_shape, int32_t channel_axis, ops::Fusion& fusion);
+                  Shape out_shape, ops::Fusion& fusion);
 
 }  // namespace kernels::api

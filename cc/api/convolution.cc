@@ -2,17 +2,29 @@
 
 #include <array>
 
+#include "cc/api/support/execute.h"
 #include "cc/ops/conv/convolution.h"
 
 namespace kernels::api {
 namespace {
 
+// A filter that has a whole fraction of the usual size is a grouped one.
+int32_t GroupsOf(const TensorArgument& filter, const Conv2DGeometry& geometry) {
+  const auto& [layout, batch, in_channels, out_channels, window] = geometry;
+  const int64_t per_input = SaturatingProduct(window.filter_h, window.filter_w, out_channels);
+  const int64_t inputs = per_input > 0 ? filter.count() / per_input : 0;
+  if (inputs == 0 || in_channels == 0 || in_channels % inputs != 0) return 1;
+  const auto groups = static_cast<int32_t>(in_channels / inputs);
+  return out_channels % groups == 0 ? groups : 1;
+}
+
 // The tensors are those with the shapes of the input, the filter and the output.
 Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
                       const TensorArgument& output, const Conv2DGeometry& geometry) {
   const auto& [layout, batch, in_channels, out_channels, window] = geometry;
+  const int32_t groups = GroupsOf(filter, geometry);
   REQUIRE_TENSOR(input, DType::kFloat32, batch, window.in_h, window.in_w, in_channels);
-  REQUIRE_TENSOR(filter, DType::kFloat32, window.filter_h, window.filter_w, in_channels,
+  REQUIRE_TENSOR(filter, DType::kFloat32, window.filter_h, window.filter_w, in_channels / groups,
                  out_channels);
   REQUIRE_TENSOR(output, DType::kFloat32, batch, window.out_h, window.out_w, out_channels);
   return Status::kOk;
@@ -30,24 +42,19 @@ Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
 }
 
 template <typename Geometry>
-ops::Convolution Plain(const Geometry& geometry, const WindowAxis& planes) {
-  return {static_cast<size_t>(geometry.batch),
-          static_cast<size_t>(geometry.in_channels),
-          static_cast<size_t>(geometry.out_channels),
-          planes,
-          geometry.window.rows(),
-          geometry.window.columns()};
+ops::Convolution Plain(const Geometry& geometry) {
+  return {.batch = static_cast<size_t>(geometry.batch),
+          .in_channels = static_cast<size_t>(geometry.in_channels),
+          .out_channels = static_cast<size_t>(geometry.out_channels),
+          .window = geometry.window.AsWindow()};
 }
 
-ops::Convolution Plain(const Conv2DGeometry& geometry) {
-  return Plain(geometry, ops::Convolution::kSinglePlane);
+ops::Convolution Plain(const Conv2DGeometry& geometry, const TensorArgument& filter) {
+  ops::Convolution conv = Plain(geometry);
+  conv.layout = geometry.layout;
+  conv.groups = GroupsOf(filter, geometry);
+  return conv;
 }
-
-ops::Convolution Plain(const Conv3DGeometry& geometry) {
-  return Plain(geometry, geometry.window.planes());
-}
-
-ops::Weights WeightsOf(Input filter) { return {filter.data(), &filter.tensor()}; }
 
 }  // namespace
 
@@ -59,46 +66,44 @@ Status FusedConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slop
                    const Conv2DGeometry& geometry, const FusionAttributes& fusion) {
   RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry));
   const auto& [layout, batch, in_channels, out_channels, window] = geometry;
-  const bool channels_last = layout == Layout::kNhwc;
-  const auto out_shape = channels_last
+  const auto out_shape = layout == Layout::kNhwc
                              ? std::array{batch, window.out_h, window.out_w, out_channels}
                              : std::array{batch, out_channels, window.out_h, window.out_w};
   ops::Fusion checked;
-  RETURN_IF_ERROR(
-      ReadFusion(bias, slopes, fusion, Shape(out_shape), channels_last ? 0 : 2, checked));
-  return ops::Convolve(Plain(geometry), layout, DType::kFloat32, x.data(), WeightsOf(filter),
-                       checked, out.data());
+  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), checked));
+  return Execute(ops::PrepareConvolution(Plain(geometry, filter), filter.AsWeights(), checked),
+                 {x, filter, bias, slopes}, {out});
 }
 
 Status Conv2DBackpropInput(Input dy, Input filter, Output grad, const Conv2DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return ops::ConvolutionInputGradient(Plain(geometry), geometry.layout, dy.data(),
-                                       WeightsOf(filter), grad.data());
+  return Execute(
+      ops::PrepareConvolutionInputGradient(Plain(geometry, filter), filter.AsWeights(), {}),
+      {dy, filter}, {grad});
 }
 
 Status Conv2DBackpropFilter(Input x, Input dy, Output grad, const Conv2DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(x, grad, dy, geometry));
-  return ops::ConvolutionFilterGradient(Plain(geometry), geometry.layout, x.data(), dy.data(),
-                                        grad.data());
+  return Execute(ops::PrepareConvolutionFilterGradient(Plain(geometry, grad)), {x, dy}, {grad});
 }
 
 Status Conv3D(Input x, Input filter, Output out, const Conv3DGeometry& geometry) {
   RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
   RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry, x.dtype()));
-  return ops::Convolve(Plain(geometry), Layout::kNhwc, x.dtype(), x.data(), WeightsOf(filter), {},
-                       out.data());
+  ops::Convolution conv = Plain(geometry);
+  conv.dtype = x.dtype();
+  return Execute(ops::PrepareConvolution(conv, filter.AsWeights(), {}), {x, filter}, {out});
 }
 
 Status Conv3DBackpropInputV2(Input dy, Input filter, Output grad, const Conv3DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return ops::ConvolutionInputGradient(Plain(geometry), Layout::kNhwc, dy.data(), WeightsOf(filter),
-                                       grad.data());
+  return Execute(ops::PrepareConvolutionInputGradient(Plain(geometry), filter.AsWeights(), {}),
+                 {dy, filter}, {grad});
 }
 
 Status Conv3DBackpropFilterV2(Input x, Input dy, Output grad, const Conv3DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(x, grad, dy, geometry));
-  return ops::ConvolutionFilterGradient(Plain(geometry), Layout::kNhwc, x.data(), dy.data(),
-                                        grad.data());
+  return Execute(ops::PrepareConvolutionFilterGradient(Plain(geometry)), {x, dy}, {grad});
 }
 
 }  // namespace kernels::api

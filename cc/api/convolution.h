@@ -1,6 +1,7 @@
 // Dense convolution. The filter is [filter_h, filter_w, in_channels, out_channels], with filter_d
-// in front for three dimensions. Where Winograd's algorithm is faster (3×3 and 5×5 at stride 1), a
-// NaN or an infinity may turn all outputs of its tile, up to 4×4 pixels, to NaN.
+// in front for three dimensions. In two dimensions it may have in_channels / groups in place of
+// in_channels, for any number of groups that divides both counts of channels. Each group of the
+// output's channels then reads only its own group of the input's.
 #pragma once
 
 #include "cc/api/support/arguments.h"

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "cc/api/support/execute.h"
 #include "cc/ops/depthwise/depthwise.h"
 
 namespace kernels::api {
@@ -18,14 +19,14 @@ Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
 }
 
 ops::Depthwise Plain(const DepthwiseGeometry& geometry) {
-  return {geometry.layout, geometry.batch, geometry.channels, geometry.multiplier, geometry.window};
+  return {geometry.layout, geometry.batch, geometry.channels, geometry.multiplier,
+          geometry.window.AsWindow()};
 }
 
 }  // namespace
 
 Status DepthwiseConv2dNative(Input x, Input filter, Output out, const DepthwiseGeometry& geometry) {
-  RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry));
-  return ops::DepthwiseConvolve(Plain(geometry), x.data(), filter.tensor(), {}, out.data());
+  return FusedDepthwiseConv2D(x, filter, {nullptr, "bias"}, {nullptr, "slopes"}, out, geometry, {});
 }
 
 Status FusedDepthwiseConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slopes,
@@ -40,21 +41,22 @@ Status FusedDepthwiseConv2D(Input x, Input filter, OptionalInput bias, OptionalI
           ? std::array{geometry.batch, window.out_h, window.out_w, depthwise.out_channels()}
           : std::array{geometry.batch, depthwise.out_channels(), window.out_h, window.out_w};
   ops::Fusion checked;
-  RETURN_IF_ERROR(
-      ReadFusion(bias, slopes, fusion, Shape(out_shape), channels_last ? 0 : 2, checked));
-  return ops::DepthwiseConvolve(depthwise, x.data(), filter.tensor(), checked, out.data());
+  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), checked));
+  return Execute(ops::PrepareDepthwise(depthwise, filter.AsWeights(), checked),
+                 {x, filter, bias, slopes}, {out});
 }
 
 Status DepthwiseConv2dNativeBackpropInput(Input dy, Input filter, Output grad,
                                           const DepthwiseGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return ops::DepthwiseInputGradient(Plain(geometry), dy.data(), filter.data(), grad.data());
+  return Execute(ops::PrepareDepthwiseInputGradient(Plain(geometry), filter.AsWeights()),
+                 {dy, filter}, {grad});
 }
 
 Status DepthwiseConv2dNativeBackpropFilter(Input x, Input dy, Output grad,
                                            const DepthwiseGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(x, grad, dy, geometry));
-  return ops::DepthwiseFilterGradient(Plain(geometry), x.data(), dy.data(), grad.data());
+  return Execute(ops::PrepareDepthwiseFilterGradient(Plain(geometry)), {x, dy}, {grad});
 }
 
 }  // namespace kernels::api

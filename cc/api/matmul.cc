@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cc/api/support/execute.h"
 #include "cc/ops/gemm/matmul.h"
 
 namespace kernels::api {
@@ -19,14 +20,11 @@ Status Validate(Input a, Input b, Output out, DType dtype, const MatMulGeometry&
   return Status::kOk;
 }
 
-Status Multiply(Input a, Input b, Output out, const MatMulGeometry& geometry,
-                const ops::Fusion& fusion) {
-  if (out.count() == 0) return Status::kOk;
-  const ops::MatMulProblem problem{
+ops::MatMul Plain(const MatMulGeometry& geometry, Output out) {
+  // The batches of an empty output may multiply to anything.
+  if (out.count() == 0) return {};
+  return {
       .dtype = out.dtype(),
-      .a = a.data(),
-      .b = {b.data(), &b.tensor()},
-      .out = out.data(),
       .rows = static_cast<size_t>(geometry.rows),
       .depth = static_cast<size_t>(geometry.depth),
       .columns = static_cast<size_t>(geometry.columns),
@@ -36,11 +34,6 @@ Status Multiply(Input a, Input b, Output out, const MatMulGeometry& geometry,
       .a_matrices = static_cast<size_t>(geometry.a_batch.count()),
       .b_matrices = static_cast<size_t>(geometry.b_batch.count()),
   };
-  ops::Epilogue epilogue;
-  RETURN_IF_ERROR(epilogue.Prepare(fusion, geometry.columns));
-  RETURN_IF_ERROR(ops::MatMul(problem, epilogue));
-  epilogue.Finish(out.data());
-  return Status::kOk;
 }
 
 }  // namespace
@@ -48,7 +41,7 @@ Status Multiply(Input a, Input b, Output out, const MatMulGeometry& geometry,
 Status BatchMatMul(Input a, Input b, Output out, const MatMulGeometry& geometry) {
   RETURN_IF_ERROR(a.RequireDType({DType::kFloat32, DType::kInt32}));
   RETURN_IF_ERROR(Validate(a, b, out, a.dtype(), geometry));
-  return Multiply(a, b, out, geometry, {});
+  return Execute(ops::PrepareMatMul(Plain(geometry, out), b.AsWeights(), {}), {a, b}, {out});
 }
 
 Status _FusedMatMul(Input a, Input b, OptionalInput bias, OptionalInput slopes, Output out,
@@ -61,8 +54,9 @@ Status _FusedMatMul(Input a, Input b, OptionalInput bias, OptionalInput slopes, 
   out_shape[rank - 2] = geometry.rows;
   out_shape[rank - 1] = geometry.columns;
   ops::Fusion checked;
-  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape({out_shape.data(), rank}), 0, checked));
-  return Multiply(a, b, out, geometry, checked);
+  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape({out_shape.data(), rank}), checked));
+  return Execute(ops::PrepareMatMul(Plain(geometry, out), b.AsWeights(), checked),
+                 {a, b, bias, slopes}, {out});
 }
 
 }  // namespace kernels::api

@@ -14,7 +14,8 @@
 namespace kernels::ops {
 
 // A float32 expression whose first operand is the product, and whose other operands are the
-// operator's inputs from the third on. The default has no instruction, and leaves the product alone.
+// operator's inputs from the third on. The default has no instruction, and leaves the product
+// alone.
 using Fusion = Expression;
 
 class Epilogue {

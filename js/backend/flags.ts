@@ -2,6 +2,7 @@
 import { env } from '@tensorflow/tfjs-core';
 import type { Feature } from '../module/builds.js';
 import { obstacleTo } from '../module/features.js';
+import { registerWinogradFlag } from './winograd.js';
 
 const FLAGS: [Feature, string][] = [
   ['simd', 'WASM_HAS_SIMD_SUPPORT'],
@@ -11,6 +12,7 @@ const FLAGS: [Feature, string][] = [
 
 export function registerFlags(): void {
   for (const [feature, flag] of FLAGS) env().registerFlag(flag, () => !obstacleTo(feature));
+  registerWinogradFlag();
 }
 
 /** A flag set to true gives nothing that the host lacks: the loader checks for itself. */

@@ -1,6 +1,7 @@
 /** Dense convolution in two and three dimensions: plain, fused, and its gradients. */
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
+import { followWinogradFlag } from '../backend/winograd.js';
 import type { Conv2DGeometry, Conv3DGeometry } from '../module/generated/kernels.js';
 import { slice } from './copy.js';
 import { asDType, asFloat } from './support/dtypes.js';
@@ -10,7 +11,7 @@ import { requirePositive, requireShape, window2D, window3D } from './support/win
 
 type Shape4D = [number, number, number, number];
 type Shape5D = [number, number, number, number, number];
-/** The gradients have no dilations. */
+/** tfjs-core gives the gradients no dilations, but they honour any that they get. */
 type Undilated<Attrs extends { dilations: unknown }> = Omit<Attrs, 'dilations'> & Partial<Attrs>;
 type Attrs2D = Undilated<tf.Conv2DAttrs>;
 type Attrs3D = Omit<Undilated<tf.Conv3DAttrs>, 'dataFormat'>;
@@ -20,11 +21,19 @@ interface Plan<Geometry> {
   outShape: number[];
 }
 
-function requireChannels(name: string, inChannels: number, filterShape: number[]): void {
-  if (filterShape[filterShape.length - 2] === inChannels) return;
+/** With `groups` above 1, the filter has that fraction of the input's channels. */
+function requireChannels(
+  name: string,
+  inChannels: number,
+  filterShape: number[],
+  groups = 1,
+): void {
+  const [inputs, outputs] = filterShape.slice(-2);
+  if (inputs * groups === inChannels && outputs % groups === 0) return;
   throw new Error(
     `${name}: the filter has the shape [${filterShape.join(', ')}], which does not fit an input ` +
-      `with ${inChannels} channels`,
+      `with ${inChannels} channels` +
+      (groups > 1 ? ` in ${groups} groups` : ''),
   );
 }
 
@@ -46,7 +55,7 @@ function plan2D(
     tf.backend_util.convertConv2DDataFormat(dataFormat ?? 'NHWC'),
   );
   const { batchSize: batch, inChannels, outChannels, outShape } = info;
-  requireChannels(name, inChannels, filterShape);
+  requireChannels(name, inChannels, filterShape, Math.floor(inChannels / filterShape[2]) || 1);
   const layout = dataFormat === 'NCHW' ? 'nchw' : 'nhwc';
   return {
     geometry: { layout, batch, inChannels, outChannels, window: window2D(name, info) },
@@ -76,6 +85,7 @@ function plan3D(
 kernel<tf.Conv2DInputs, Attrs2D>(tf.Conv2D, (backend, { x, filter }, attrs) => {
   const { geometry, outShape } = plan2D(tf.Conv2D, x.shape, filter.shape, attrs);
   const out = backend.makeOutput(outShape, 'float32');
+  followWinogradFlag(backend.wasm);
   backend.kernels.Conv2D(asFloat(backend, x), asFloat(backend, filter), out, geometry);
   return out;
 });
@@ -94,6 +104,7 @@ kernel<tf.FusedConv2DInputs, tf.FusedConv2DAttrs, 'bias' | 'preluActivationWeigh
     const bias = operand(inputs.bias);
     const slopes = operand(inputs.preluActivationWeights);
     const out = backend.makeOutput(outShape, 'float32');
+    followWinogradFlag(backend.wasm);
     backend.kernels.FusedConv2D(
       asFloat(backend, x),
       asFloat(backend, filter),
@@ -111,6 +122,7 @@ kernel<tf.Conv3DInputs, Attrs3D>(tf.Conv3D, (backend, { x, filter }, attrs) => {
   const { geometry, outShape } = plan3D(tf.Conv3D, x.shape, filter.shape, attrs);
   const dtype = tf.upcastType(x.dtype, filter.dtype);
   const out = backend.makeOutput(outShape, dtype);
+  followWinogradFlag(backend.wasm);
   backend.kernels.Conv3D(
     asDType(backend, x, dtype),
     asDType(backend, filter, dtype),
@@ -139,7 +151,7 @@ type Gradient<Geometry> = (
 /** Registers both gradients of a convolution, under the names of their entry points. */
 function gradients<
   Name extends string,
-  Attrs extends { pad: unknown; dataFormat?: string },
+  Attrs extends { pad: unknown; dataFormat?: string; dimRoundingMode?: string },
   Geometry,
 >(
   forInput: Name,
@@ -147,14 +159,27 @@ function gradients<
   plan: (name: string, inShape: number[], filterShape: number[], attrs: Attrs) => Plan<Geometry>,
   entryPoints: (backend: BackendWasm) => Record<Name, Gradient<Geometry>>,
 ): void {
+  /** tfjs-core does not tell a gradient how the output's size was rounded, but `dy` shows it. */
+  function planFor(dy: tf.TensorInfo, ...forward: Parameters<typeof plan>): Plan<Geometry> {
+    const [name, inShape, filterShape, attrs] = forward;
+    const fits = ({ outShape }: Plan<Geometry>): boolean => tf.util.arraysEqual(outShape, dy.shape);
+    const given = plan(...forward);
+    if (fits(given) || attrs.dimRoundingMode || typeof attrs.pad === 'string') return given;
+    const rounded = ['ceil', 'round'].map((dimRoundingMode) =>
+      plan(name, inShape, filterShape, { ...attrs, dimRoundingMode }),
+    );
+    return rounded.find(fits) ?? given;
+  }
+
   kernel<tf.Conv2DBackpropInputInputs, Attrs & { inputShape: number[] }>(
     forInput,
     (backend, { dy, filter }, attrs) => {
-      const { geometry, outShape } = plan(forInput, attrs.inputShape, filter.shape, attrs);
+      const { geometry, outShape } = planFor(dy, forInput, attrs.inputShape, filter.shape, attrs);
       const fitted =
         attrs.pad === 'same' && attrs.dataFormat !== 'NCHW' ? cropped(backend, dy, outShape) : dy;
       requireShape(forInput, 'dy', fitted, outShape);
       const grad = backend.makeOutput(attrs.inputShape, 'float32');
+      followWinogradFlag(backend.wasm);
       entryPoints(backend)[forInput](
         asFloat(backend, fitted),
         asFloat(backend, filter),
@@ -167,7 +192,7 @@ function gradients<
   kernel<tf.Conv2DBackpropFilterInputs, Attrs & { filterShape: number[] }>(
     forFilter,
     (backend, { x, dy }, attrs) => {
-      const { geometry, outShape } = plan(forFilter, x.shape, attrs.filterShape, attrs);
+      const { geometry, outShape } = planFor(dy, forFilter, x.shape, attrs.filterShape, attrs);
       requireShape(forFilter, 'dy', dy, outShape);
       const grad = backend.makeOutput(attrs.filterShape, 'float32');
       entryPoints(backend)[forFilter](asFloat(backend, x), asFloat(backend, dy), grad, geometry);

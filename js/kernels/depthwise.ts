@@ -1,6 +1,7 @@
 /** Depthwise convolution: plain, fused, and its gradients. */
 import * as tf from '@tensorflow/tfjs-core';
 import type { DepthwiseGeometry } from '../module/generated/kernels.js';
+import { asFloat } from './support/dtypes.js';
 import { fusionAttributes } from './support/fusion.js';
 import { kernel } from './support/kernel.js';
 import { requirePositive, requireShape, window2D } from './support/window.js';
@@ -40,7 +41,12 @@ kernel<tf.DepthwiseConv2dNativeInputs, Attrs>(
   (backend, { x, filter }, attrs) => {
     const { geometry, outShape } = plan(tf.DepthwiseConv2dNative, x.shape, filter.shape, attrs);
     const out = backend.makeOutput(outShape, 'float32');
-    backend.kernels.DepthwiseConv2dNative(x, filter, out, geometry);
+    backend.kernels.DepthwiseConv2dNative(
+      asFloat(backend, x),
+      asFloat(backend, filter),
+      out,
+      geometry,
+    );
     return out;
   },
 );
@@ -55,7 +61,15 @@ kernel<
     const { geometry, outShape } = plan(tf.FusedDepthwiseConv2D, x.shape, filter.shape, attrs);
     const out = backend.makeOutput(outShape, 'float32');
     const fusion = fusionAttributes(bias, slopes, attrs);
-    backend.kernels.FusedDepthwiseConv2D(x, filter, bias, slopes, out, geometry, fusion);
+    backend.kernels.FusedDepthwiseConv2D(
+      asFloat(backend, x),
+      asFloat(backend, filter),
+      bias && asFloat(backend, bias),
+      slopes && asFloat(backend, slopes),
+      out,
+      geometry,
+      fusion,
+    );
     return out;
   },
 );
@@ -67,7 +81,7 @@ kernel<tf.DepthwiseConv2dNativeBackpropInputInputs, tf.DepthwiseConv2dNativeBack
     const { geometry, outShape } = plan(name, attrs.inputShape, filter.shape, attrs);
     requireShape(name, 'dy', dy, outShape);
     const grad = backend.makeOutput(attrs.inputShape, 'float32');
-    backend.kernels[name](dy, filter, grad, geometry);
+    backend.kernels[name](asFloat(backend, dy), asFloat(backend, filter), grad, geometry);
     return grad;
   },
 );
@@ -79,7 +93,7 @@ kernel<tf.DepthwiseConv2dNativeBackpropFilterInputs, tf.DepthwiseConv2dNativeBac
     const { geometry, outShape } = plan(name, x.shape, attrs.filterShape, attrs);
     requireShape(name, 'dy', dy, outShape);
     const grad = backend.makeOutput(attrs.filterShape, 'float32');
-    backend.kernels[name](x, dy, grad, geometry);
+    backend.kernels[name](asFloat(backend, x), asFloat(backend, dy), grad, geometry);
     return grad;
   },
 );

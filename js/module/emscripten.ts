@@ -16,6 +16,7 @@ export interface RuntimeExports {
   _tensor_exposed(id: number): number;
   _memory_in_use(): number;
   _memory_peak(): number;
+  _allow_winograd(allowed: number): void;
   _malloc(bytes: number): number;
   _free(pointer: number): void;
 }

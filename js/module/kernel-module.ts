@@ -42,6 +42,8 @@ export interface KernelModule {
   /** A line for each step of a plan that has run. */
   describePlan(plan: number): string;
   disposePlan(plan: number): void;
+  /** Lets convolutions use Winograd's algorithm, as they do at first, or forbids it. */
+  allowWinograd(allowed: boolean): void;
   /** Ends the workers and frees the heap. Any later call throws. */
   dispose(): void;
 }
@@ -130,6 +132,7 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
     runPlan: (plan, tensors) => void (live().plans.run(plan, tensors) || refuse()),
     describePlan: (plan) => live().plans.describe(plan) ?? refuse(),
     disposePlan: (plan) => void (live().plans.dispose(plan) || refuse()),
+    allowWinograd: (allowed) => live().instance.wasm._allow_winograd(allowed ? 1 : 0),
     dispose() {
       running?.instance.dispose();
       running = undefined;

@@ -28,11 +28,11 @@ function forEachMeeting({ batch, axes }, visit) {
   for (let image = 0; image < batch; image++) descend(0, image, image, 0);
 }
 
-function shapesOf({ batch, axes, inChannels, outChannels }) {
+function shapesOf({ batch, axes, inChannels, outChannels, groups = 1 }) {
   const sizes = (name) => axes.map((axis) => axis[name]);
   return {
     x: [batch, ...sizes('in'), inChannels],
-    filter: [...sizes('filter'), inChannels, outChannels],
+    filter: [...sizes('filter'), inChannels / groups, outChannels],
     y: [batch, ...sizes('out'), outChannels],
   };
 }
@@ -50,13 +50,15 @@ function reference(conv, given) {
   const shape = shapesOf(conv)[roles[wanted]];
   const [values, magnitudes, terms] = roles.map(() => new Float64Array(product(shape)));
 
-  const { inChannels, outChannels } = conv;
+  const { inChannels, outChannels, groups = 1 } = conv;
+  const [inputs, outputs] = [inChannels / groups, outChannels / groups];
   const at = new Int32Array(3);
   forEachMeeting(conv, (input, output, tap) => {
     for (let i = 0; i < inChannels; i++) {
       at[0] = input * inChannels + i;
-      for (let o = 0; o < outChannels; o++) {
-        at[1] = (tap * inChannels + i) * outChannels + o;
+      const group = Math.floor(i / inputs);
+      for (let o = group * outputs; o < (group + 1) * outputs; o++) {
+        at[1] = (tap * inputs + (i % inputs)) * outChannels + o;
         at[2] = output * outChannels + o;
         const term = a[at[first]] * b[at[second]];
         values[at[wanted]] += term;

@@ -7,11 +7,12 @@ const {
   expectValues,
   fc,
   forAll,
+  pathsTaken,
   sample,
   testCases,
   tf,
 } = require('../support/index.cjs');
-const { EPSILON, reference, shapesOf } = require('./convolution-reference.cjs');
+const { reference, shapesOf } = require('./convolution-reference.cjs');
 
 const { R, iota, train } = builders;
 const int = (min, max) => fc.noBias(arb.int(min, max));
@@ -48,6 +49,15 @@ const pointwise = axis({ ...plain, filter: only(1), pad: only(0), extra: only(0)
 const volume = axis({ in: int(1, 5), filter: int(1, 3), pad: int(-1, 2) });
 const shortLine = axis({ in: int(2, 5), filter: only(4), dilation: only(1), pad: int(1, 3) });
 const noneOrFew = { batch: int(0, 1), inChannels: int(0, 1), outChannels: int(0, 2) };
+const thin = axis({ ...plain, in: int(1, 2), filter: only(1), pad: only(0), extra: only(0) });
+const few = { inChannels: int(1, 2), outChannels: int(1, 4) };
+const inGroups = { groups: int(2, 5), inChannels: int(1, 5), outChannels: int(1, 10) };
+/** The channels that were drawn are those of one group. */
+const grouped = ({ inChannels, outChannels, ...conv }) => ({
+  ...conv,
+  inChannels: inChannels * conv.groups,
+  outChannels: outChannels * conv.groups,
+});
 const KINDS = {
   'any window': [convolution([axis(), axis()]), 40],
   'stride 1': [convolution([axis(plain), axis(plain)], { inChannels: int(1, 3) }), 15],
@@ -68,8 +78,16 @@ const KINDS = {
     4,
   ],
   'deep windows on a small image': [
-    convolution([shortLine, shortLine], { inChannels: int(32, 37), outChannels: int(16, 35) }),
-    8,
+    convolution([shortLine, shortLine], { inChannels: int(32, 37), outChannels: int(64, 75) }),
+    6,
+  ],
+  'thin images': [convolution([axis({ in: int(20, 60), filter: int(1, 9) }), thin], few), 20],
+  'few channels': [convolution([axis(), axis({ in: int(10, 50) })], few), 20],
+  groups: [convolution([axis(), axis()], { ...inGroups, inChannels: int(2, 5) }).map(grouped), 25],
+  'groups at stride 1': [convolution([axis(plain), axis(plain)], inGroups).map(grouped), 15],
+  'a group for each channel': [
+    convolution([axis(), axis()], { ...inGroups, inChannels: only(1) }).map(grouped),
+    15,
   ],
   'empty tensors': [convolution([axis({ in: int(0, 2) }), axis({ in: int(0, 2) })], noneOrFew), 20],
   'three dimensions': [convolution([volume, volume, volume], { inChannels: int(1, 3) }), 20],
@@ -101,39 +119,59 @@ function compute(computation, conv, options) {
   // Whatever is left unwritten shows.
   const actual = sample(expected.shape, { min: 1e6, max: 2e6, dtype: options?.dtype }).tensor();
   const tensors = inputs.map((input) => input.tensor());
-  tf.backend().kernels[entryPoints[conv.axes.length - 2]](...tensors, actual, geometryOf(conv));
-  return { actual, expected };
+  const entryPoint = tf.backend().kernels[entryPoints[conv.axes.length - 2]];
+  const paths = pathsTaken(() => entryPoint(...tensors, actual, geometryOf(conv)));
+  return { actual, expected, paths };
 }
 
 const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 
-/** Winograd's error goes by a tile's inputs, so by the largest sum rather than by each one's own. */
-const winogradBound = ({ magnitudes }) => 64 * EPSILON * largest(magnitudes);
-
-const mayUseWinograd = ({ axes, inChannels, outChannels }) =>
-  Math.min(inChannels, outChannels) >= 4 &&
-  axes.slice(-2).every(({ filter, stride }) => stride === 1 && (filter === 3 || filter === 5));
+/** For Winograd's algorithm, the bound that docs/differences.md gives for random data. */
+function expectDefinition(computation, conv) {
+  const { actual, expected, paths } = compute(computation, conv);
+  const winograd = paths.includes('conv/winograd');
+  const absolute = winograd ? 2 ** -18 * largest(expected.magnitudes) : expected.bounds;
+  expectValues(actual, expected, { tolerance: { absolute } });
+  return paths;
+}
 
 describe.each(Object.keys(COMPUTATIONS))('the %s', (computation) => {
   test.each(Object.keys(KINDS))('follows its definition: %s', (kind) => {
     const [convolutions, runs] = KINDS[kind];
-    const holds = (conv) => {
-      const { actual, expected } = compute(computation, conv);
-      const absolute = mayUseWinograd(conv) ? winogradBound(expected) : expected.bounds;
-      expectValues(actual, expected, { tolerance: { absolute } });
-    };
-    forAll(convolutions, holds, { runs });
+    forAll(convolutions, (conv) => void expectDefinition(computation, conv), { runs });
   });
 
   test.each([3, 5])('stays accurate with a filter of side %i and many channels', (side) => {
     const square = axis({ ...plain, in: int(9, 19), filter: only(side), pad: int(0, side) });
     const channels = { batch: only(1), inChannels: int(13, 22), outChannels: int(13, 22) };
-    const holds = (conv) => {
-      const { actual, expected } = compute(computation, conv);
-      expectValues(actual, expected, { tolerance: { absolute: winogradBound(expected) } });
-    };
+    const holds = (conv) => void expectDefinition(computation, conv);
     forAll(convolution([square, square], channels), holds, { runs: 4 });
   });
+});
+
+const same = (size, filter, stride = 1) => {
+  const out = Math.ceil(size / stride);
+  return { in: size, out, filter, stride, dilation: 1, pad: (filter - 1) >> 1 };
+};
+const square = (...sizes) => [same(...sizes), same(...sizes)];
+
+test.each([
+  ['conv/pointwise', 'convolution', square(5, 1), 9, 17],
+  ['conv/pointwise', 'input gradient', square(5, 1), 9, 17],
+  ['conv/indirect', 'convolution', square(9, 3, 2), 3, 17],
+  ['conv/indirect', 'convolution', square(7, 3), 6, 22, 2],
+  ['conv/indirect', 'input gradient', square(7, 3), 6, 22, 2],
+  ['conv/winograd', 'convolution', square(16, 3), 19, 21],
+  ['conv/winograd', 'input gradient', square(16, 3), 19, 21],
+  ['conv/winograd', 'convolution', square(16, 5), 19, 21],
+  ['conv/xnnpack', 'convolution', square(5, 4), 33, 70],
+  ['conv/xnnpack', 'input gradient', square(5, 4), 70, 33],
+  ['conv/transposed', 'input gradient', square(9, 3, 2), 1, 7],
+  ['depthwise/sliding', 'convolution', square(7, 3), 5, 5, 5],
+  ['depthwise/staged', 'convolution', [same(90, 11), same(1, 1)], 1, 1],
+])('%s computes a %s', (path, computation, axes, inChannels, outChannels, groups = 1) => {
+  const conv = { axes, batch: 1, inChannels, outChannels, groups, seed: 1 };
+  expect(expectDefinition(computation, conv)).toContain(path);
 });
 
 test('an int32 volume is exact beyond 2^24', () => {
@@ -269,16 +307,84 @@ describe('the ops agree with the cpu backend', () => {
   });
 });
 
-test('a NaN reaches the outputs that read it, and none beyond its tiles', () => {
-  const side = 24;
-  const x = tf.buffer([1, side, side, 16], 'float32', sample([side, side, 16]).values);
-  x.set(NaN, 0, 11, 12, 3);
-  const y = tf.conv2d(x.toTensor(), sample([3, 3, 16, 16]).tensor(), 1, 'same').arraySync()[0];
-  for (const [row, column] of iota(side * side).map((i) => [Math.floor(i / side), i % side])) {
-    const distance = Math.max(Math.abs(row - 11), Math.abs(column - 12));
-    if (distance <= 1) expect(y[row][column].every(Number.isNaN)).toBe(true);
-    if (distance > 4) expect(y[row][column].every(Number.isFinite)).toBe(true);
-  }
+const expectAll = (actual, expected) =>
+  actual.forEach((each, i) => expectValues(each, expected[i], { tolerance: 0 }));
+
+describe('the kernels take groups', () => {
+  const run = (kernel, inputs, attrs) =>
+    tf.engine().runKernel(kernel, inputs, { strides: 2, pad: 'same', dilations: 1, ...attrs });
+  const exact = (shape, seed) => sample(shape, { kind: 'exact', seed }).tensor();
+
+  test.each([
+    ['NHWC', 2],
+    ['NCHW', 2],
+    ['NHWC', 6],
+    ['NCHW', 6],
+  ])('in %s, %i of them', (dataFormat, groups) => {
+    const axis = dataFormat.indexOf('C');
+    const x = exact(axis === 1 ? [2, 6, 5, 7] : [2, 5, 7, 6], 1);
+    const [filter, bias] = [exact([3, 2, 6 / groups, 12], 2), exact([12], 3)];
+    const byParts = (x, filter) => {
+      const filters = tf.split(filter, groups, 3);
+      const convolve = (part, i) => tf.conv2d(part, filters[i], 2, 'same', dataFormat);
+      return tf.concat(tf.split(x, groups, axis).map(convolve), axis);
+    };
+    const y = byParts(x, filter);
+    const dy = exact(y.shape, 4);
+    const attrs = {
+      dataFormat,
+      inputShape: x.shape,
+      filterShape: filter.shape,
+      activation: 'relu',
+    };
+    const actual = [
+      run(tf.Conv2D, { x, filter }, attrs),
+      run(tf.FusedConv2D, { x, filter, bias }, attrs),
+      run(tf.Conv2DBackpropInput, { dy, filter }, attrs),
+      run(tf.Conv2DBackpropFilter, { x, dy }, attrs),
+    ];
+    const fused = tf.relu(tf.add(y, axis === 1 ? tf.reshape(bias, [12, 1, 1]) : bias));
+    expectAll(actual, [y, fused, ...tf.grads(byParts)([x, filter], dy)]);
+  });
+
+  test('that divide both counts of channels', () => {
+    const convolve = (shape) => () =>
+      run(tf.Conv2D, { x: exact([1, 4, 4, 6]), filter: exact(shape) });
+    expect(convolve([1, 1, 4, 6])).toThrow(/does not fit an input with 6 channels/);
+    expect(convolve([1, 1, 2, 4])).toThrow(/does not fit an input with 6 channels in 3 groups/);
+  });
+});
+
+const ROUNDED = {
+  conv2d: (x, f, stride, pad, mode) => tf.conv2d(x, f, stride, pad, 'NHWC', 1, mode),
+  depthwiseConv2d: (x, f, stride, pad, mode) =>
+    tf.depthwiseConv2d(x, f, stride, pad, 'NHWC', 1, mode),
+  'fused.conv2d': (x, filter, strides, pad, dimRoundingMode) =>
+    tf.fused.conv2d({ x, filter, strides, pad, dimRoundingMode }),
+};
+
+test.each(Object.entries(ROUNDED))('a rounded %s has the gradient of a padded one', (_, op) => {
+  const layers = { size: fc.tuple(int(4, 9), int(4, 9)), stride: int(2, 4), pad: int(0, 2) };
+  forAll(
+    { ...layers, mode: arb.oneOf('ceil', 'round') },
+    ({ size, stride, pad, mode }) => {
+      const inputs = [
+        [1, ...size, 2],
+        [3, 3, 2, 2],
+      ].map((shape) => sample(shape, { kind: 'exact' }).tensor());
+      const rounded = (x, filter) => op(x, filter, stride, pad, mode);
+      const dy = sample(rounded(...inputs).shape, { kind: 'exact', seed: 2 }).tensor();
+      const sides = [pad, pad + stride];
+      const padded = (x, filter) =>
+        tf.slice(
+          op(tf.pad(x, [[0, 0], sides, sides, [0, 0]]), filter, stride, 'valid'),
+          0,
+          dy.shape,
+        );
+      expectAll(tf.grads(rounded)(inputs, dy), tf.grads(padded)(inputs, dy));
+    },
+    { runs: 15 },
+  );
 });
 
 test('bad geometry is refused by name', () => {

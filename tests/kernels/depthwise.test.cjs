@@ -195,6 +195,20 @@ const channelsFirst = {
 
 testCases([
   {
+    what: 'PReLU slopes may be int32 in a fused op, as they may in tf.prelu.',
+    run: (tf) => [
+      tf.fused.depthwiseConv2d({
+        x: tf.tensor([-1, -2], [1, 1, 1, 2]),
+        filter: tf.ones([1, 1, 2, 1]),
+        strides: 1,
+        pad: 'valid',
+        activation: 'prelu',
+        preluActivationWeights: tf.tensor([2, 3], [2], 'int32'),
+      }),
+    ],
+    expected: [[-2, -6]],
+  },
+  {
     what: 'One-row and one-column filters with stride two and same padding are aligned.',
     run: (tf) =>
       [

@@ -5,6 +5,7 @@ const {
   expectValues,
   fc,
   forAll,
+  pathsTaken,
   sample,
   testCases,
   tf,
@@ -75,12 +76,13 @@ function expectProduct(product) {
 
 const SMALL = { rows: int(0, 14), depth: int(0, 14), columns: int(0, 20) };
 const few = arb.oneOf([[], []], [[2], []], [[], [2]], [[2], [2]]);
+const many = arb.oneOf([[700], [700]], [[], [700]], [[3, 1], [300]], [[300, 1], [2]]);
 
 test.each([
   ['small, with batches that broadcast', SMALL, 60],
   [
     'a vector times a matrix',
-    { rows: int(1, 1), depth: int(1, 30), columns: int(1, 4500), batches: few },
+    { rows: int(1, 2), depth: int(1, 40), columns: int(1, 4500), batches: few },
     12,
   ],
   [
@@ -98,8 +100,31 @@ test.each([
     { rows: int(2, 9), depth: int(900, 1300), columns: int(33, 90), batches: few },
     8,
   ],
+  [
+    'several blocks of depth',
+    { rows: int(1, 9), depth: int(1500, 2500), columns: int(1, 12), batches: few },
+    12,
+  ],
+  [
+    'many tiny matrices',
+    { rows: int(1, 5), depth: int(1, 5), columns: int(1, 5), batches: many },
+    12,
+  ],
 ])('matMul follows its definition: %s', (_, sizes, runs) => {
   forAll(products(sizes), expectProduct, { runs });
+});
+
+test.each([
+  ['gemm/packed', [9, 30], [30, 20]],
+  ['gemm/packed by blocks', [2, 9, 30], [2, 30, 20]],
+  ['gemm/columns in place', [1, 300], [20, 300], true],
+  ['matmul/few rows', [2, 30], [30, 43]],
+  ['matmul/strided', [50, 3, 3], [50, 3, 3]],
+])('%s computes a product', (path, aShape, bShape, transposeB = false) => {
+  const [a, b] = [aShape, bShape].map((shape, seed) => sample(shape, { seed }));
+  const [rows, depth] = aShape.slice(-2);
+  const product = { a, b, rows, depth, columns: bShape.at(transposeB ? -2 : -1), transposeB };
+  expect(pathsTaken(() => expectProduct(product))).toContain(path);
 });
 
 test('int32 is exact, and wraps round', () => {

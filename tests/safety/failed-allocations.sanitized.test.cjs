@@ -1,5 +1,5 @@
 // Fails each allocation of each call in turn, through a hook that only the sanitized build has.
-const { tf, useBackend } = require('../support/index.cjs');
+const { pathCounts, tf, useBackend } = require('../support/index.cjs');
 const { SIZES } = require('./programs/index.cjs');
 const { attempt, describeCall } = require('./raw/attempt.cjs');
 const { recordCalls } = require('./raw/record.cjs');
@@ -47,9 +47,9 @@ test.each(entryPoints.map(({ name }) => name))('%s survives each failure', (name
 });
 
 test("the failures reach XNNPACK's allocations", () => {
-  // An operator, its weights, its indirection buffer and its entry in the cache, at least.
-  const allocations = callsOf('Conv2D').map((call) => failEachInTurn(call, 1));
-  expect(Math.max(...allocations)).toBeGreaterThanOrEqual(4);
+  const paths = pathCounts(() => callsOf('Conv2D').forEach((call) => failEachInTurn(call, 1)));
+  // Each of the two slabs allocates an operator, its packed filter and a row of zeros.
+  expect(paths['xnnpack/out of memory']).toBeGreaterThanOrEqual(6);
 });
 
 test('a tensor that cannot be made leaves nothing behind, even as the table grows', () => {

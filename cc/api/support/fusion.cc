@@ -34,9 +34,9 @@ Status ReadFusion(OptionalInput bias, OptionalInput slopes, const FusionAttribut
   const auto product = fusion.AddDenseOperand(DType::kFloat32);
   const auto offset = bias ? fusion.AddOperand(DType::kFloat32, bias_shape, out_shape)
                            : fusion.AddOperand(ops::Immediate::Of(0.0F));
-  const auto slope = has_slopes
-                         ? fusion.AddOperand(DType::kFloat32, slopes_shape, out_shape)
-                         : fusion.AddOperand(ops::Immediate::Of(static_cast<float>(leakyrelu_alpha)));
+  const auto slope =
+      has_slopes ? fusion.AddOperand(DType::kFloat32, slopes_shape, out_shape)
+                 : fusion.AddOperand(ops::Immediate::Of(static_cast<float>(leakyrelu_alpha)));
   if (bias) fusion.Apply(ops::known::kAdd, {product, offset});
 
   using namespace ops::known;  // NOLINT(google-build-using-namespace)

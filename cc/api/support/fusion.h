@@ -15,8 +15,8 @@ struct FusionAttributes {
   Real leakyrelu_alpha;
 };
 
-// Checks the arguments, and fills `fusion`. Its operator takes the inputs x, the weights, `bias` and
-// `slopes`. Only PReLU reads slopes.
+// Checks the arguments, and fills `fusion`. Its operator takes the inputs x, the weights, `bias`
+// and `slopes`. Only PReLU reads slopes.
 Status ReadFusion(OptionalInput bias, OptionalInput slopes, const FusionAttributes& attributes,
                   Shape out_shape, ops::Fusion& fusion);
 

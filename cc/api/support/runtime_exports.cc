@@ -10,6 +10,7 @@
 #include "cc/api/support/settings.h"
 #include "cc/base/path_counter.h"
 #include "cc/graph/plan_table.h"
+#include "cc/ops/conv/convolution.h"
 #include "cc/runtime/parallel.h"
 #include "cc/runtime/tensor_table.h"
 
@@ -125,6 +126,11 @@ EMSCRIPTEN_KEEPALIVE Status tensor_exposed(int32_t id) {
 EMSCRIPTEN_KEEPALIVE double memory_in_use() { return BytesInUse(); }
 
 EMSCRIPTEN_KEEPALIVE double memory_peak() { return TakePeakBytes(); }
+
+EMSCRIPTEN_KEEPALIVE void allow_winograd(int32_t allowed) {
+  SettingsChanged();
+  ops::AllowWinograd(allowed != 0);
+}
 
 // For the loader alone, which knows how many workers it has started.
 EMSCRIPTEN_KEEPALIVE Status internal_set_threads(int32_t threads) {

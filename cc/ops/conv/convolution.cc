@@ -1,108 +1,135 @@
-// Deals with empty tensors and with channels-first layout, so that the algorithms meet neither.
+// Deals with empty tensors and with channels-first layout, and chooses the algorithm.
 #include "cc/ops/conv/convolution.h"
 
-#include "cc/ops/conv/forward.h"
-#include "cc/ops/conv/gradients.h"
-#include "cc/ops/copy/transpose.h"
+#include "cc/ops/conv/algorithms.h"
+#include "cc/ops/conv/channels_last.h"
+#include "cc/ops/depthwise/depthwise.h"
 #include "cc/ops/gemm/matmul.h"
-#include "cc/runtime/memory.h"
-#include "cc/simd/loops.h"
+#include "cc/ops/window/merge_axes.h"
 
 namespace kernels::ops {
 namespace {
 
-// Stands in for a batch of images, with its channels last.
-class ChannelsLast {
- public:
-  ChannelsLast(Layout layout, size_t batch, size_t pixels, size_t channels)
-      : transposes_(layout == Layout::kNchw && pixels > 1 && channels > 1),
-        batch_(batch),
-        pixels_(pixels),
-        channels_(channels) {}
+bool winograd_allowed = true;
 
-  static ChannelsLast ForInput(const Convolution& conv, Layout layout) {
-    return {layout, conv.batch, conv.in_pixels(), conv.in_channels};
-  }
-  static ChannelsLast ForOutput(const Convolution& conv, Layout layout) {
-    return {layout, conv.batch, conv.out_pixels(), conv.out_channels};
-  }
+Images InputOf(const Convolution& conv) {
+  return {conv.layout, conv.batch, static_cast<size_t>(conv.window.in_pixels()), conv.in_channels};
+}
 
-  // Points `images` at the values to read.
-  Status Read(const float*& images) {
-    if (!transposes_) return Status::kOk;
-    RETURN_IF_ERROR(copy_.Allocate(batch_, pixels_, channels_));
-    TransposeMatrices(images, batch_, channels_, pixels_, copy_.data());
-    images = copy_.data();
-    return Status::kOk;
-  }
+Images OutputOf(const Convolution& conv) {
+  return {conv.layout, conv.batch, static_cast<size_t>(conv.window.out_pixels()),
+          conv.out_channels};
+}
 
-  // Has `compute` write the values, and brings them to `images`.
-  Status Write(float* images, FunctionRef<Status(float*)> compute) {
-    if (!transposes_) return compute(images);
-    RETURN_IF_ERROR(copy_.Allocate(batch_, pixels_, channels_));
-    RETURN_IF_ERROR(compute(copy_.data()));
-    TransposeMatrices(copy_.data(), batch_, pixels_, channels_, images);
-    return Status::kOk;
-  }
+// What the algorithms take.
+Convolution Simplified(Convolution conv) {
+  conv.layout = Layout::kNhwc;
+  conv.window = WithThinColumnsMerged(conv.window, 1);
+  return conv;
+}
 
- private:
-  bool transposes_;
-  size_t batch_;
-  size_t pixels_;
-  size_t channels_;
-  Buffer<float> copy_;
-};
+// Each result is a sum of no terms, which leaves only the fusion.
+OperatorPtr PrepareEmptySums(DType dtype, size_t rows, size_t columns, const Fusion& fusion) {
+  return PrepareMatMul({.dtype = dtype, .rows = rows, .depth = 0, .columns = columns}, {}, fusion);
+}
+
+bool IsDepthwise(const Convolution& conv) {
+  return conv.groups > 1 && conv.group_inputs() == 1 && conv.window.is_planar();
+}
+
+// Vectors along the output channels would be mostly empty, so they run along the image's rows.
+bool FiltersOneChannel(const Convolution& conv) {
+  const WindowAxis& columns = conv.window.columns;
+  return conv.in_channels == 1 && conv.out_channels < simd::kLanes && conv.window.is_planar() &&
+         columns.stride <= 2 && columns.out >= 4 * simd::kLanes;
+}
+
+Depthwise AsDepthwise(const Convolution& conv) {
+  return {Layout::kNhwc, static_cast<int32_t>(conv.batch), static_cast<int32_t>(conv.groups),
+          static_cast<int32_t>(conv.group_outputs()), conv.window};
+}
+
+OperatorPtr ChooseForward(const conv::Forward& conv, Weights filter, const Fusion& fusion) {
+  if (conv.groups == 1 && conv.window.EveryAxis(IsPointwise)) {
+    COUNT_PATH("conv/pointwise");
+    return PrepareMatMul({.dtype = conv.dtype,
+                          .rows = conv.out_pixels(),
+                          .depth = conv.in_channels,
+                          .columns = conv.out_channels,
+                          .transpose_b = conv.reversed},
+                         filter, fusion);
+  }
+  if (conv.dtype == DType::kInt32) return conv::PrepareInteger(conv);
+  if (!conv.reversed && (IsDepthwise(conv) || FiltersOneChannel(conv))) {
+    return PrepareDepthwise(AsDepthwise(conv), filter, fusion);
+  }
+  if (winograd_allowed && conv::WinogradPays(conv)) {
+    return conv::PrepareWinograd(conv, filter, fusion);
+  }
+  if (conv::XnnpackPays(conv, filter)) return conv::PrepareXnnpack(conv, filter, fusion);
+  return conv::PrepareIndirect(conv, filter, fusion);
+}
+
+// At stride 1 the input gradient is itself a convolution. But seen from that side, a window that is
+// mostly outside `dy` would mostly multiply padding.
+bool IsWorthReversing(const WindowAxis& axis) {
+  return axis.stride == 1 && axis.pad >= 0 && axis.pad < axis.span() && axis.span() <= axis.out &&
+         axis.in <= axis.out + axis.span();
+}
+
+conv::Forward Reversed(Convolution conv) {
+  std::swap(conv.in_channels, conv.out_channels);
+  for (WindowAxis* axis : {&conv.window.planes, &conv.window.rows, &conv.window.columns}) {
+    std::swap(axis->in, axis->out);
+    axis->pad = axis->span() - 1 - axis->pad;
+  }
+  return {conv, /*reversed=*/true};
+}
 
 }  // namespace
 
-Status Convolve(const Convolution& conv, Layout layout, DType dtype, const float* x,
-                const Weights& filter, const Fusion& fusion, float* out) {
-  if (conv.out_count() == 0) return Status::kOk;
-  Epilogue epilogue;
-  RETURN_IF_ERROR(epilogue.Prepare(fusion, conv.out_channels));
-  RETURN_IF_ERROR(ChannelsLast::ForOutput(conv, layout).Write(out, [&](float* result) {
-    if (conv.in_count() == 0) {
-      // Sums of nothing, which leave the bias.
-      return MatMul({.a = x,
-                     .b = filter,
-                     .out = result,
-                     .rows = conv.batch * conv.out_pixels(),
-                     .depth = 0,
-                     .columns = conv.out_channels},
-                    epilogue);
+void AllowWinograd(bool allowed) { winograd_allowed = allowed; }
+
+OperatorPtr PrepareConvolution(const Convolution& conv, Weights filter, const Fusion& fusion) {
+  DCHECK(conv.in_channels % conv.groups == 0 && conv.out_channels % conv.groups == 0);
+  if (conv.output_empty()) return MakeOperator([](const Arguments&) {});
+  const auto prepare = [&](const Fusion& fused) {
+    if (!conv.input_empty()) return ChooseForward({Simplified(conv)}, filter, fused);
+    return PrepareEmptySums(conv.dtype, conv.out_pixels(), conv.out_channels, fused);
+  };
+  if (conv.layout == Layout::kNhwc) return prepare(fusion);
+  return WithChannelsLast(prepare({}), {InputOf(conv), {}}, OutputOf(conv), fusion);
+}
+
+OperatorPtr PrepareConvolutionInputGradient(const Convolution& conv, Weights filter,
+                                            const Fusion& fusion) {
+  DCHECK(conv.dtype == DType::kFloat32);
+  if (conv.input_empty()) return MakeOperator([](const Arguments&) {});
+  const Convolution simple = Simplified(conv);
+  const auto prepare = [&](const Fusion& fused) {
+    if (conv.output_empty()) {
+      return PrepareEmptySums(conv.dtype, conv.in_pixels(), conv.in_channels, fused);
     }
-    ChannelsLast input = ChannelsLast::ForInput(conv, layout);
-    RETURN_IF_ERROR(input.Read(x));
-    return conv::Forward(conv, dtype, x, filter, epilogue, result);
-  }));
-  epilogue.Finish(out);
-  return Status::kOk;
+    if (IsDepthwise(simple)) return PrepareDepthwiseInputGradient(AsDepthwise(simple), filter);
+    return simple.window.EveryAxis(IsWorthReversing)
+               ? ChooseForward(Reversed(simple), filter, fused)
+               : conv::PrepareTransposed(simple, filter, fused);
+  };
+  // The depthwise gradient takes no fusion, so it too has that applied afterwards.
+  if (conv.layout == Layout::kNhwc && !IsDepthwise(simple)) return prepare(fusion);
+  return WithChannelsLast(prepare({}), {OutputOf(conv), {}}, InputOf(conv), fusion);
 }
 
-Status ConvolutionInputGradient(const Convolution& conv, Layout layout, const float* dy,
-                                const Weights& filter, float* dx) {
-  if (conv.in_count() == 0 || conv.out_count() == 0) {
-    simd::Fill(dx, conv.in_count(), 0);
-    return Status::kOk;
+OperatorPtr PrepareConvolutionFilterGradient(const Convolution& conv) {
+  DCHECK(conv.dtype == DType::kFloat32);
+  if (conv.input_empty() || conv.output_empty()) {
+    return PrepareEmptySums(conv.dtype, conv.patch_size(), conv.out_channels, {});
   }
-  ChannelsLast output = ChannelsLast::ForOutput(conv, layout);
-  RETURN_IF_ERROR(output.Read(dy));
-  return ChannelsLast::ForInput(conv, layout).Write(dx, [&](float* result) {
-    return conv::InputGradient(conv, dy, filter, result);
-  });
-}
-
-Status ConvolutionFilterGradient(const Convolution& conv, Layout layout, const float* x,
-                                 const float* dy, float* gradient) {
-  if (conv.in_count() == 0 || conv.out_count() == 0) {
-    simd::Fill(gradient, conv.patch_size() * conv.out_channels, 0);
-    return Status::kOk;
-  }
-  ChannelsLast input = ChannelsLast::ForInput(conv, layout);
-  ChannelsLast output = ChannelsLast::ForOutput(conv, layout);
-  RETURN_IF_ERROR(input.Read(x));
-  RETURN_IF_ERROR(output.Read(dy));
-  return conv::FilterGradient(conv, x, dy, gradient);
+  const Convolution simple = Simplified(conv);
+  OperatorPtr gradient = IsDepthwise(simple) ? PrepareDepthwiseFilterGradient(AsDepthwise(simple))
+                                             : conv::PrepareFilterGradient(simple);
+  if (conv.layout == Layout::kNhwc) return gradient;
+  return WithChannelsLast(std::move(gradient), {InputOf(conv), OutputOf(conv)}, {}, {});
 }
 
 }  // namespace kernels::ops

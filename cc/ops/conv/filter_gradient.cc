@@ -1,117 +1,125 @@
-// The filter's gradient is the transposed matrix of patches times `dy`: a product that is small in
-// its rows and columns, and as deep as the batch has pixels. So it is cut along its depth as well.
+// The filter's gradient is the transposed im2col matrix times `dy`: a GEMM that is small in its
+// rows and columns, and as deep as the batch has pixels. So threads share out its depth as well.
 #include <algorithm>
+#include <array>
 
-#include "cc/ops/conv/gradients.h"
-#include "cc/ops/conv/patches.h"
-#include "cc/ops/gemm/product.h"
+#include "cc/ops/conv/algorithms.h"
+#include "cc/ops/conv/im2col.h"
 #include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::conv {
 namespace {
 
-// A task sums one slab of the gradient's rows over one group of the pixels, a chunk at a time.
-// The cuts follow from the shapes alone, so the order of the sums is the same on any threads.
+using gemm::Interval;
+using gemm::PieceAt;
+
+// A task sums one slab of a group's rows over one share of the pixels, a chunk at a time. The cuts
+// follow from the shapes alone, so the order of the sums is the same on any number of threads.
 constexpr size_t kSlabRows = 180;
 constexpr size_t kMaxChunkPixels = 120;
 constexpr size_t kMaxChunkValues = 1 << 20;
 constexpr size_t kWantedTasks = 16;
+static_assert(kSlabRows % gemm::kTileRows == 0);
 
-class Summation {
+class FilterGradient final : public Operator {
  public:
-  Summation(const Convolution& conv, const float* x, const float* dy)
-      : patches_(conv, x),
-        dy_(dy),
-        pixels_(conv.batch * conv.out_pixels()),
-        rows_(conv.patch_size()),
-        columns_(conv.out_channels),
-        chunk_(std::min(pixels_, std::clamp<size_t>(kMaxChunkValues / rows_, 1, kMaxChunkPixels))),
-        chunks_(DivideRoundingUp(pixels_, chunk_)),
-        slabs_(DivideRoundingUp(rows_, kSlabRows)),
-        groups_(std::min(chunks_, DivideRoundingUp(kWantedTasks, slabs_))) {}
+  Status Prepare(const Convolution& conv) {
+    conv_ = conv;
+    const size_t pixels = conv.out_pixels();
+    const size_t rows = conv.patch_size();
+    chunk_ = std::min(pixels, std::clamp<size_t>(kMaxChunkValues / rows, 1, kMaxChunkPixels));
+    chunks_ = DivideRoundingUp(pixels, chunk_);
+    slabs_ = DivideRoundingUp(rows, kSlabRows);
+    shares_ = std::min(chunks_, DivideRoundingUp(kWantedTasks, slabs_ * conv.groups));
+    task_cost_ = gemm::CostOfMultiplyAdds(SaturatingProduct(size(), pixels)) / tasks();
 
-  Status Run(float* gradient) {
-    const size_t size = rows_ * columns_;
-    // The first group sums into the gradient itself.
-    Buffer<float> partial_sums;
-    RETURN_IF_ERROR(partial_sums.Allocate(groups_ - 1, size));
-    RETURN_IF_ERROR(patches_.Prepare());
-    RETURN_IF_ERROR(starts_.Allocate(patches_.segments(), chunk_));
-    RETURN_IF_ERROR(edge_copies_.Allocate(rows_, chunk_));
-    RETURN_IF_ERROR(slab_.Allocate(std::min(rows_, kSlabRows), chunk_));
-    RETURN_IF_ERROR(packed_dy_.Allocate(columns_, chunk_));
-
-    const size_t tasks = groups_ * slabs_;
-    const Cost task_cost = gemm::CostOfProducts(SaturatingProduct(size, pixels_)) / tasks;
-    ParallelFor(tasks, task_cost, [&](size_t begin, size_t end, size_t thread) {
-      for (size_t task = begin; task < end; ++task) {
-        const size_t group = task / slabs_;
-        float* sums = group == 0 ? gradient : partial_sums.data() + (group - 1) * size;
-        SumGroup(group, task % slabs_ * kSlabRows, thread, sums);
-      }
-    });
-    for (size_t group = 1; group < groups_; ++group) {
-      simd::Transform(
-          size, gradient, [](auto a, auto b) { return a + b; }, gradient,
-          partial_sums.data() + (group - 1) * size);
-    }
+    const int32_t threads = ThreadsFor(tasks(), task_cost_);
+    im2col_.Prepare(conv, scratch());
+    // The first share sums into the gradient itself.
+    partial_sums_ = scratch().Add<float>(shares_ - 1, size());
+    pointers_ = scratch().AddPerThread<const float*>(threads, im2col_.segments(), chunk_);
+    copies_ = scratch().AddPerThread<float>(threads, im2col_.copies_rows() ? rows : 0, chunk_);
+    slab_ = scratch().AddPerThread<float>(threads, std::min(rows, kSlabRows), chunk_);
+    packed_dy_ = scratch().AddPerThread<float>(
+        threads, RoundUp(conv.group_outputs(), gemm::kPanelWidth), chunk_);
     return Status::kOk;
   }
 
+  void Run(const Arguments& arguments) const override {
+    float* gradient = arguments.output();
+    const auto sums_of = [&](size_t share) {
+      return share == 0 ? gradient : partial_sums_.In(arguments.scratch) + (share - 1) * size();
+    };
+    im2col_.FillPadding(arguments.scratch);
+    ParallelFor(tasks(), task_cost_, [&](size_t begin, size_t end, size_t thread) {
+      for (size_t task = begin; task < end; ++task) {
+        const size_t share = task / slabs_ / conv_.groups;
+        SumShare(arguments, thread, Share(chunks_, share, shares_), task / slabs_ % conv_.groups,
+                 PieceAt(task % slabs_ * kSlabRows, kSlabRows, conv_.patch_size()), sums_of(share));
+      }
+    });
+    for (size_t share = 1; share < shares_; ++share) {
+      simd::Transform(
+          size(), gradient, [](auto a, auto b) { return a + b; }, gradient, sums_of(share));
+    }
+  }
+
  private:
-  void SumGroup(uint64_t group, size_t first_row, size_t thread, float* sums) const {
-    const size_t rows = std::min(kSlabRows, rows_ - first_row);
-    std::array<const float*, kSlabRows> slab_rows;
-    gemm::PointAtRows(slab_.For(thread), chunk_, rows, slab_rows.data());
-    gemm::Destination out{sums + first_row * columns_, columns_};
-    const size_t end = chunks_ * (group + 1) / groups_;
-    for (size_t chunk = chunks_ * group / groups_; chunk < end; ++chunk) {
-      const size_t first_pixel = chunk * chunk_;
-      const size_t pixels = std::min(chunk_, pixels_ - first_pixel);
-      FillSlab(first_pixel, pixels, first_row, rows, thread);
-      const gemm::Matrix dy{dy_ + first_pixel * columns_, pixels, columns_};
-      gemm::MultiplyBlock({slab_rows.data(), rows, pixels}, gemm::Pack(dy, packed_dy_.For(thread)),
-                          out);
-      out.write = gemm::Write::kAdd;
+  size_t size() const { return conv_.patch_size() * conv_.out_channels; }
+  size_t tasks() const { return shares_ * conv_.groups * slabs_; }
+
+  void SumShare(const Arguments& arguments, size_t thread, Range chunks, size_t group,
+                Interval rows, float* sums) const {
+    const size_t columns = conv_.group_outputs();
+    const auto out = gemm::Destination{sums, conv_.out_channels}.At(rows.first, group * columns);
+    std::array<const float*, kSlabRows> pointers;
+    gemm::IndirectMatrix left = gemm::PointAtRows(slab_.In(arguments.scratch, thread), chunk_,
+                                                  rows.count, 0, pointers.data());
+    for (int32_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+      const Interval pixels = PieceAt(chunk * chunk_, chunk_, conv_.out_pixels());
+      FillSlab(arguments, thread, group, pixels, rows);
+      left.length = pixels.count;
+      const gemm::PackedMatrix dy =
+          gemm::Pack(arguments.input(1), {conv_.out_channels, 1, group * columns}, pixels.first,
+                     {pixels.count, columns, gemm::PanelColumnsFor(columns, pixels.count)},
+                     packed_dy_.In(arguments.scratch, thread));
+      gemm::MultiplyBlock(left, dy, out.ForPass(chunk == chunks.begin, /*last=*/false));
     }
   }
 
-  // Copies a block of the transposed matrix of patches.
-  void FillSlab(size_t first_pixel, size_t pixels, size_t first_row, size_t rows,
-                size_t thread) const {
-    const float** starts = starts_.For(thread);
-    patches_.Locate({first_pixel, pixels, starts, chunk_, edge_copies_.For(thread)});
-    const size_t length = patches_.segment_length();
-    for (size_t done = 0; done < rows;) {
-      const size_t segment = (first_row + done) / length;
-      const size_t offset = (first_row + done) % length;
-      const size_t count = std::min(length - offset, rows - done);
-      gemm::TransposeRows(starts + segment * chunk_, offset, pixels, count,
-                          slab_.For(thread) + done * chunk_, chunk_);
-      done += count;
+  // Copies a block of the transposed im2col matrix.
+  void FillSlab(const Arguments& arguments, size_t thread, size_t group, Interval pixels,
+                Interval rows) const {
+    const float** pointers = pointers_.In(arguments.scratch, thread);
+    im2col_.Locate(arguments.input() + group * conv_.group_inputs(), arguments.scratch,
+                   {pixels, {}, pointers, chunk_, copies_.In(arguments.scratch, thread)});
+    const size_t length = im2col_.segment_length();
+    for (size_t done = 0; done < rows.count;) {
+      const size_t segment = (rows.first + done) / length;
+      const Interval part = PieceAt((rows.first + done) % length, rows.count - done, length);
+      gemm::TransposeIndirect(pointers + segment * chunk_, part.first, pixels.count, part.count,
+                              slab_.In(arguments.scratch, thread) + done * chunk_, chunk_);
+      done += part.count;
     }
   }
 
-  Patches patches_;
-  const float* dy_;
-  size_t pixels_;
-  size_t rows_;
-  size_t columns_;
+  Convolution conv_;
+  Im2col im2col_;
   size_t chunk_;
   size_t chunks_;
   size_t slabs_;
-  size_t groups_;
-  ThreadScratch<const float*> starts_;
-  ThreadScratch<float> edge_copies_;
-  ThreadScratch<float> slab_;
-  ThreadScratch<float> packed_dy_;
+  size_t shares_;
+  Cost task_cost_;
+  ScratchArray<float> partial_sums_;
+  ScratchArray<const float*> pointers_;
+  ScratchArray<float> copies_;
+  ScratchArray<float> slab_;
+  ScratchArray<float> packed_dy_;
 };
 
 }  // namespace
 
-Status FilterGradient(const Convolution& conv, const float* x, const float* dy, float* gradient) {
-  return Summation(conv, x, dy).Run(gradient);
-}
+OperatorPtr PrepareFilterGradient(const Convolution& conv) { return Prepare<FilterGradient>(conv); }
 
 }  // namespace kernels::ops::conv

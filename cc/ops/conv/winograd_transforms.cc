@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "cc/simd/loops.h"
 
@@ -59,8 +60,9 @@ ALWAYS_INLINE void TransformTile(const float* from, size_t from_line_stride, siz
 }
 
 template <int32_t kOutputs>
-MICRO_KERNEL void TransformOutputTo(const float* points, size_t channels, const Epilogue& epilogue,
-                                    float* pixels, size_t line_stride) {
+MICRO_KERNEL bool TransformOutputTo(const float* points, const gemm::Destination& out,
+                                    size_t line_stride) {
+  const size_t channels = out.row_stride;
   const Floats a = Constant(kA);
   const Floats b = Constant(kB);
   const Floats a2 = Constant(kA * kA);
@@ -77,14 +79,20 @@ MICRO_KERNEL void TransformOutputTo(const float* points, size_t channels, const 
                         MulAdd(odd_a, a2, MulAdd(odd_b, b2, m[5]))};
     }
   };
-  const Floats low = epilogue.low();
-  const Floats high = epilogue.high();
+  const Floats low = out.low;
+  const Floats high = out.high;
+  // A NaN or an infinity among the sums stays in their total.
+  Floats total = 0;
   ForEachChannelVector(channels, [&](size_t c) INLINE_LAMBDA {
-    const Floats bias = simd::Load(epilogue.bias() + c);
-    TransformTile<kOutputs>(
-        points + c, kSide * channels, channels, pixels + c, line_stride, transform,
-        [&](Floats x) INLINE_LAMBDA { return simd::Clamp(x + bias, low, high); });
+    const Floats bias = simd::Load(out.bias + c);
+    const auto finish = [&](Floats sum) INLINE_LAMBDA {
+      total += sum;
+      return simd::Clamp(sum + bias, low, high);
+    };
+    TransformTile<kOutputs>(points + c, kSide * channels, channels, out.data + c, line_stride,
+                            transform, finish);
   });
+  return std::isfinite(simd::SumOfLanes(total));
 }
 
 // What `tap` of a one-dimensional filter contributes to `point`.
@@ -102,10 +110,16 @@ double FilterFactor(int32_t point, int32_t tap, int32_t filter_side) {
 }  // namespace
 
 [[clang::minsize]] void FilterTransform(int32_t filter_side, float* matrix) {
+  std::array<std::array<double, 5>, kSide> factors;
+  for (int32_t point = 0; point < kSide; ++point) {
+    for (int32_t tap = 0; tap < filter_side; ++tap) {
+      factors[point][tap] = FilterFactor(point, tap, filter_side);
+    }
+  }
   for (int32_t point = 0; point < kPoints; ++point) {
     for (int32_t tap = 0; tap < filter_side * filter_side; ++tap) {
-      *matrix++ = static_cast<float>(FilterFactor(point / kSide, tap / filter_side, filter_side) *
-                                     FilterFactor(point % kSide, tap % filter_side, filter_side));
+      *matrix++ = static_cast<float>(factors[point / kSide][tap / filter_side] *
+                                     factors[point % kSide][tap % filter_side]);
     }
   }
 }
@@ -134,11 +148,11 @@ MICRO_KERNEL void TransformInput(const float* pixels, size_t line_stride, size_t
   });
 }
 
-void TransformOutput(int32_t filter_side, const float* points, size_t channels,
-                     const Epilogue& epilogue, float* pixels, size_t line_stride) {
+bool TransformOutput(int32_t filter_side, const float* points, const gemm::Destination& out,
+                     size_t line_stride) {
   const auto transform =
       filter_side == 3 ? TransformOutputTo<OutputSide(3)> : TransformOutputTo<OutputSide(5)>;
-  transform(points, channels, epilogue, pixels, line_stride);
+  return transform(points, out, line_stride);
 }
 
 }  // namespace kernels::ops::conv::winograd

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cc/ops/epilogue.h"
+#include "cc/ops/gemm/destination.h"
 
 namespace kernels::ops::conv::winograd {
 
@@ -20,8 +20,9 @@ void FilterTransform(int32_t filter_side, float* matrix);
 // From pixels whose lines are `line_stride` apart to [kPoints, channels]. At least four channels.
 void TransformInput(const float* pixels, size_t line_stride, size_t channels, float* points);
 
-// The way back, with the epilogue's bias and clamp. At least four channels.
-void TransformOutput(int32_t filter_side, const float* points, size_t channels,
-                     const Epilogue& epilogue, float* pixels, size_t line_stride);
+// The way back, to pixels of `out.row_stride` channels, which are at least four. It takes no
+// addend. Returns false if a sum is not finite, and may if one comes close to overflow.
+bool TransformOutput(int32_t filter_side, const float* points, const gemm::Destination& out,
+                     size_t line_stride);
 
 }  // namespace kernels::ops::conv::winograd

@@ -28,51 +28,72 @@ struct WeightedSum {
 };
 
 // Serves any geometry, layout and multiplier.
-Status ConvolveStaged(const Planes& planes, const float* x, const float* filter,
-                      const Epilogue& epilogue, float* out) {
-  const Window2D& window = planes.window;
-  StagedRows<float> staged(window.AsWindow(), planes.channels, planes.multiplier, 0);
-  Buffer<float> weights;
-  Buffer<float> bias;
-  RETURN_IF_ERROR(planes.RepeatForGroups(filter, planes.taps, weights));
-  RETURN_IF_ERROR(planes.RepeatForGroups(epilogue.bias(), 1, bias));
+class StagedDepthwise final : public Operator {
+ public:
+  explicit StagedDepthwise(const Depthwise& depthwise)
+      : planes_(depthwise), staged_(planes_.window, planes_.channels, planes_.multiplier, 0) {}
 
-  const PixelGroup& group = staged.group();
-  const Cost row_cost = SaturatingProduct(planes.out_row_length(), planes.taps + 4) / simd::kLanes;
-  ScratchLayout layout;
-  staged.LayOutScratch(layout, ThreadsFor(planes.count * window.out_h, row_cost));
-  Buffer<std::byte> scratch;
-  RETURN_IF_ERROR(scratch.Allocate(layout.bytes()));
-  ParallelFor(planes.count * window.out_h, row_cost, [&](size_t begin, size_t end, size_t thread) {
-    const auto slots = staged.EmptySlots(scratch.data(), thread);
-    for (size_t row = begin; row < end; ++row) {
-      const size_t plane = row / window.out_h;
-      const size_t own_filter = plane % planes.filters;
-      const auto taps = staged.TapsOf(x + planes.InputOffset(plane), row % window.out_h,
-                                      &weights[own_filter * planes.taps * group.length()], slots);
-      const WeightedSum reducer{&bias[own_filter * group.length()], epilogue.low(),
-                                epilogue.high()};
-      float* out_row = out + row * planes.out_row_length();
-      ReduceTaps(reducer, taps, group, window.out_w, out_row);
-      epilogue.Activate(out_row, window.out_w, group.channels, own_filter, group.channels);
-    }
-  });
-  return Status::kOk;
-}
+  Status Prepare(const Depthwise& depthwise, Weights filter, const Fusion& fusion) {
+    COUNT_PATH("depthwise/staged");
+    row_cost_ = SaturatingProduct(planes_.out_row_length(), planes_.taps + 4) / simd::kLanes;
+    staged_.LayOutScratch(scratch(), ThreadsFor(rows(), row_cost_));
+    bias_ = scratch().Add<float>(planes_.filters, staged_.group().length());
+    epilogue_.Prepare(fusion, depthwise.out_channels(),
+                      planes_.filters > 1 ? depthwise.window.out_pixels() : 1,
+                      /*takes_addend=*/false, scratch());
+    return filter_.Prepare(planes_, filter, scratch());
+  }
+
+  bool ReadsWeights() const override { return filter_.varies(); }
+
+  void Run(const Arguments& arguments) const override {
+    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
+    const float* weights = filter_.Get(planes_, arguments);
+    float* bias = bias_.In(arguments.scratch);
+    planes_.RepeatForGroups(epilogue.bias(), 1, bias);
+
+    const PixelGroup& group = staged_.group();
+    const size_t height = planes_.window.rows.out;
+    const size_t width = planes_.window.columns.out;
+    ParallelFor(rows(), row_cost_, [&](size_t begin, size_t end, size_t thread) {
+      const auto slots = staged_.EmptySlots(arguments.scratch, thread);
+      for (size_t row = begin; row < end; ++row) {
+        const size_t plane = row / height;
+        const size_t filter = plane % planes_.filters;
+        const auto taps =
+            staged_.TapsOf(arguments.input() + planes_.InputOffset(plane), row % height,
+                           weights + filter * planes_.taps * group.length(), slots);
+        ReduceTaps(WeightedSum{bias + filter * group.length(), epilogue.low(), epilogue.high()},
+                   taps, group, width, arguments.output() + row * planes_.out_row_length());
+        // Planes of one pixel each make an image with its channels last.
+        epilogue.FinishBlock(row / planes_.filters * width, width, filter, group.channels);
+      }
+    });
+    epilogue.Finish();
+  }
+
+ private:
+  size_t rows() const { return planes_.count * planes_.window.rows.out; }
+
+  Planes planes_;
+  StagedRows<float> staged_;
+  Cost row_cost_;
+  RepeatedFilter filter_;
+  ScratchArray<float> bias_;
+  Epilogue epilogue_;
+};
 
 }  // namespace
 
-Status DepthwiseConvolve(const Depthwise& depthwise, const float* x, const Tensor& filter,
-                         const Fusion& fusion, float* out) {
-  if (depthwise.output_empty()) return Status::kOk;
-  Epilogue epilogue;
-  RETURN_IF_ERROR(epilogue.Prepare(fusion, depthwise.out_channels()));
-  RETURN_IF_ERROR(CanSlide(depthwise)
-                      ? ConvolveSliding(depthwise, x, filter, epilogue, out)
-                      : ConvolveStaged(Planes(depthwise), x, static_cast<const float*>(filter.data),
-                                       epilogue, out));
-  epilogue.Finish(out);
-  return Status::kOk;
+OperatorPtr PrepareDepthwise(const Depthwise& given, Weights filter, const Fusion& fusion) {
+  if (given.output_empty()) return MakeOperator([](const Arguments&) {});
+  Depthwise depthwise = given;
+  depthwise.window = WithThinColumnsMerged(given.window, 1);
+  if (CanSlide(depthwise)) return PrepareSliding(depthwise, filter, fusion);
+  std::unique_ptr<StagedDepthwise> staged(new StagedDepthwise(depthwise));
+  if (staged == nullptr || staged->Prepare(depthwise, filter, fusion) != Status::kOk)
+    return nullptr;
+  return staged;
 }
 
 }  // namespace kernels::ops

@@ -1,40 +1,38 @@
 // Depthwise convolution and its gradients. Output channel `c * multiplier + m` reads channel `c`.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "cc/base/shape.h"
-#include "cc/base/status.h"
 #include "cc/base/window.h"
 #include "cc/ops/epilogue.h"
-#include "cc/runtime/tensor.h"
+#include "cc/ops/operator.h"
+#include "cc/runtime/weight_cache.h"
 
 namespace kernels::ops {
 
+// The window is planar, and the filter is [taps, channels, multiplier]. Any tensor may be empty.
 struct Depthwise {
   Layout layout;
   int32_t batch;
   int32_t channels;
   int32_t multiplier;
-  Window2D window;
+  Window window;
 
   bool filter_empty() const { return channels == 0 || multiplier == 0; }
-  bool output_empty() const {
-    return filter_empty() || batch == 0 || window.out_h == 0 || window.out_w == 0;
-  }
+  bool output_empty() const { return filter_empty() || batch == 0 || window.out_pixels() == 0; }
   // For a filter that is not empty, whose size bounds these products.
   int32_t out_channels() const { return channels * multiplier; }
-  int32_t taps() const { return window.filter_h * window.filter_w; }
+  int32_t taps() const { return static_cast<int32_t>(window.taps()); }
 };
 
-Status DepthwiseConvolve(const Depthwise& depthwise, const float* x, const Tensor& filter,
-                         const Fusion& fusion, float* out);
+// The inputs are x, the filter and the fusion's operands.
+OperatorPtr PrepareDepthwise(const Depthwise& depthwise, Weights filter, const Fusion& fusion);
 
-Status DepthwiseInputGradient(const Depthwise& depthwise, const float* dy, const float* filter,
-                              float* gradient);
+// The inputs are dy and the filter.
+OperatorPtr PrepareDepthwiseInputGradient(const Depthwise& depthwise, Weights filter);
 
-Status DepthwiseFilterGradient(const Depthwise& depthwise, const float* x, const float* dy,
-                               float* gradient);
+// The inputs are x and dy.
+OperatorPtr PrepareDepthwiseFilterGradient(const Depthwise& depthwise);
 
 }  // namespace kernels::ops

@@ -16,7 +16,7 @@ using Floats = simd::Vec<float>;
 
 // `groups` groups of `length` values: side by side in `dy`, and `in_step` apart in the input row,
 // whose channels have been repeated by the multiplier.
-struct Run {
+struct PixelRun {
   size_t in_offset;
   size_t out_offset;
   size_t groups;
@@ -37,17 +37,18 @@ void ForEachRun(const WindowAxis& columns, const PixelGroup& group, const Visit&
     for (Range left = columns.Outputs(tap); !left.empty();) {
       const size_t groups = std::min(left.size() / group_pixels, most_groups);
       const size_t pixels = groups > 0 ? groups * group_pixels : left.size();
-      visit(tap, Run{.in_offset = columns.Input(left.begin, tap) * channels,
-                     .out_offset = left.begin * channels,
-                     .groups = std::max<size_t>(groups, 1),
-                     .length = groups > 0 ? length : pixels * channels,
-                     .in_step = columns.stride * length});
+      visit(tap, PixelRun{.in_offset = columns.Input(left.begin, tap) * channels,
+                          .out_offset = left.begin * channels,
+                          .groups = std::max<size_t>(groups, 1),
+                          .length = groups > 0 ? length : pixels * channels,
+                          .in_step = columns.stride * length});
       left.begin += static_cast<int32_t>(pixels);
     }
   }
 }
 
-MICRO_KERNEL void AddWeighted(const Run run, const float* dy, const float* weights, float* row) {
+MICRO_KERNEL void AddWeighted(const PixelRun run, const float* dy, const float* weights,
+                              float* row) {
   simd::ForEachVector(run.length, [&](size_t at, size_t lanes) INLINE_LAMBDA {
     const Floats weight = LoadFirst(weights + at, lanes);
     for (size_t i = 0; i < run.groups; ++i) {
@@ -58,7 +59,8 @@ MICRO_KERNEL void AddWeighted(const Run run, const float* dy, const float* weigh
   });
 }
 
-MICRO_KERNEL void AddProducts(const Run run, const float* row, const float* dy, float* totals) {
+MICRO_KERNEL void AddProducts(const PixelRun run, const float* row, const float* dy,
+                              float* totals) {
   // Two loads for each multiply-add allow one a cycle, and each takes four.
   constexpr int32_t kSums = 4;
   simd::ForEachVector(run.length, [&](size_t at, size_t lanes) INLINE_LAMBDA {
@@ -83,115 +85,169 @@ MICRO_KERNEL void SumEach(const float* from, size_t count, size_t times, float* 
     to[i] = std::accumulate(from, from + times, 0.0F);
 }
 
-}  // namespace
+OperatorPtr PrepareZeros(int64_t count) {
+  return MakeOperator(
+      [count](const Arguments& arguments) { simd::Fill(arguments.output(), count, 0); });
+}
 
-Status DepthwiseInputGradient(const Depthwise& depthwise, const float* dy, const float* filter,
-                              float* gradient) {
-  const WindowAxis rows = depthwise.window.rows();
-  const WindowAxis columns = depthwise.window.columns();
-  const int64_t count = SaturatingProduct(depthwise.batch, depthwise.channels, rows.in, columns.in);
-  if (count == 0 || depthwise.output_empty()) {
-    simd::Fill(gradient, count, 0);
-    return Status::kOk;
+// Each row of the input collects its own sums.
+class InputGradient final : public Operator {
+ public:
+  explicit InputGradient(const Depthwise& depthwise) : planes_(depthwise) {}
+
+  Status Prepare(Weights filter) {
+    const size_t length = planes_.in_row_length();
+    rows_ = planes_.count / planes_.fan_out * planes_.window.rows.in;
+    row_cost_ = SaturatingProduct(planes_.out_row_length(), planes_.fan_out, planes_.taps) /
+                    kLanes / planes_.window.rows.stride +
+                length / kLanes;
+    wide_row_ = scratch().AddPerThread<float>(
+        ThreadsFor(rows_, row_cost_), planes_.multiplier > 1 ? length : 0, planes_.multiplier);
+    return filter_.Prepare(planes_, filter, scratch());
   }
-  const Planes planes(depthwise);
-  const PixelGroup group(planes.out_channels());
-  const size_t length = planes.in_row_length();
-  const bool multiplied = planes.multiplier > 1;
-  Buffer<float> weights;
-  ThreadScratch<float> wide_rows;
-  RETURN_IF_ERROR(planes.RepeatForGroups(filter, planes.taps, weights));
-  RETURN_IF_ERROR(wide_rows.Allocate(multiplied ? length : 0, planes.multiplier));
 
-  const auto add_plane = [&](size_t plane, int32_t in_row, float* sums) {
+  bool ReadsWeights() const override { return filter_.varies(); }
+
+  void Run(const Arguments& arguments) const override {
+    const float* weights = filter_.Get(planes_, arguments);
+    const size_t length = planes_.in_row_length();
+    const size_t height = planes_.window.rows.in;
+    const bool multiplied = planes_.multiplier > 1;
+    ParallelFor(rows_, row_cost_, [&](size_t begin, size_t end, size_t thread) {
+      for (size_t row = begin; row < end; ++row) {
+        float* gradient = arguments.output() + row * length;
+        float* sums = multiplied ? wide_row_.In(arguments.scratch, thread) : gradient;
+        simd::Fill(sums, length * planes_.multiplier, 0);
+        for (int32_t i = 0; i < planes_.fan_out; ++i) {
+          AddPlane(arguments.input(), weights, row / height * planes_.fan_out + i, row % height,
+                   sums);
+        }
+        if (multiplied) SumEach(sums, length, planes_.multiplier, gradient);
+      }
+    });
+  }
+
+ private:
+  void AddPlane(const float* dy, const float* weights, size_t plane, int32_t in_row,
+                float* sums) const {
+    const WindowAxis& rows = planes_.window.rows;
+    const WindowAxis& columns = planes_.window.columns;
+    const PixelGroup group = planes_.group();
     for (int32_t filter_row = 0; filter_row < rows.filter; ++filter_row) {
       const int32_t distance = in_row - rows.Input(0, filter_row);
       if (distance < 0) break;
       if (distance % rows.stride != 0 || distance / rows.stride >= rows.out) continue;
       const float* dy_row =
-          dy + (plane * rows.out + distance / rows.stride) * planes.out_row_length();
-      const size_t first_tap = plane % planes.filters * planes.taps + filter_row * columns.filter;
-      ForEachRun(columns, group, [&](int32_t tap, const Run& run) {
-        AddWeighted(run, dy_row, &weights[(first_tap + tap) * group.length()], sums);
+          dy + (plane * rows.out + distance / rows.stride) * planes_.out_row_length();
+      const size_t first_tap = plane % planes_.filters * planes_.taps + filter_row * columns.filter;
+      ForEachRun(columns, group, [&](int32_t tap, const PixelRun& run) {
+        AddWeighted(run, dy_row, weights + (first_tap + tap) * group.length(), sums);
       });
     }
-  };
-  const Cost row_cost =
-      SaturatingProduct(planes.out_row_length(), planes.fan_out, planes.taps) / kLanes;
-  ParallelFor(count / length, row_cost / rows.stride + length / kLanes,
-              [&](size_t begin, size_t end, size_t thread) {
-                for (size_t row = begin; row < end; ++row) {
-                  float* sums = multiplied ? wide_rows.For(thread) : gradient + row * length;
-                  simd::Fill(sums, length * planes.multiplier, 0);
-                  for (int32_t i = 0; i < planes.fan_out; ++i) {
-                    add_plane(row / rows.in * planes.fan_out + i, row % rows.in, sums);
-                  }
-                  if (multiplied) SumEach(sums, length, planes.multiplier, gradient + row * length);
-                }
-              });
-  return Status::kOk;
-}
+  }
+
+  Planes planes_;
+  size_t rows_;
+  Cost row_cost_;
+  RepeatedFilter filter_;
+  // The sums of a row, before those of each channel's multiples are added up.
+  ScratchArray<float> wide_row_;
+};
 
 // Sums a number of blocks of rows that only the shapes decide, then the blocks in order.
-Status DepthwiseFilterGradient(const Depthwise& depthwise, const float* x, const float* dy,
-                               float* gradient) {
-  constexpr int32_t kMaxBlocks = 8;
-  if (depthwise.filter_empty()) return Status::kOk;
-  const WindowAxis rows = depthwise.window.rows();
-  const WindowAxis columns = depthwise.window.columns();
-  if (depthwise.output_empty() || rows.in == 0) {
-    simd::Fill(gradient, static_cast<size_t>(depthwise.taps()) * depthwise.out_channels(), 0);
-    return Status::kOk;
+class FilterGradient final : public Operator {
+ public:
+  explicit FilterGradient(const Depthwise& depthwise) : planes_(depthwise) {
+    constexpr int32_t kMaxBlocks = 8;
+    out_rows_ = depthwise.batch * planes_.window.rows.out;
+    blocks_ = std::min(out_rows_, DivideRoundingUp(kMaxBlocks, planes_.filters));
+    block_cost_ =
+        SaturatingProduct(out_rows_ / blocks_, planes_.out_row_length(), planes_.taps) / kLanes;
+    totals_ = scratch().Add<float>(tasks(), planes_.taps, planes_.group().length());
+    wide_row_ = scratch().AddPerThread<float>(ThreadsFor(tasks(), block_cost_),
+                                              planes_.multiplier > 1 ? planes_.in_row_length() : 0,
+                                              planes_.multiplier);
   }
-  const Planes planes(depthwise);
-  const PixelGroup group(planes.out_channels());
-  const size_t length = planes.in_row_length();
-  const bool multiplied = planes.multiplier > 1;
-  const int32_t out_rows = depthwise.batch * rows.out;
-  const int32_t blocks = std::min(out_rows, DivideRoundingUp(kMaxBlocks, planes.filters));
-  Buffer<float> totals;
-  ThreadScratch<float> wide_rows;
-  RETURN_IF_ERROR(totals.Allocate(planes.filters, blocks, planes.taps, group.length()));
-  RETURN_IF_ERROR(wide_rows.Allocate(multiplied ? length : 0, planes.multiplier));
-  const size_t block_length = static_cast<size_t>(planes.taps) * group.length();
 
-  const auto add_row = [&](size_t plane, int32_t out_row, float* block_totals, size_t thread) {
-    const float* dy_row = dy + (plane * rows.out + out_row) * planes.out_row_length();
+  void Run(const Arguments& arguments) const override {
+    const PixelGroup group = planes_.group();
+    const int32_t height = planes_.window.rows.out;
+    const size_t block_length = static_cast<size_t>(planes_.taps) * group.length();
+    ParallelFor(tasks(), block_cost_, [&](size_t begin, size_t end, size_t thread) {
+      for (size_t task = begin; task < end; ++task) {
+        float* totals = totals_.In(arguments.scratch) + task * block_length;
+        simd::Fill(totals, block_length, 0);
+        const Range share = Share(out_rows_, task % blocks_, blocks_);
+        for (int32_t row = share.begin; row < share.end; ++row) {
+          AddRow(arguments, thread, row / height * planes_.filters + task / blocks_, row % height,
+                 totals);
+        }
+      }
+    });
+
+    const float* part = totals_.In(arguments.scratch);
+    simd::Fill(arguments.output(), planes_.WeightsOffset(0, planes_.taps), 0);
+    for (int32_t task = 0; task < tasks(); ++task) {
+      for (int32_t tap = 0; tap < planes_.taps; ++tap) {
+        float* sums = arguments.output() + planes_.WeightsOffset(task / blocks_, tap);
+        for (int32_t pixel = 0; pixel < group.pixels; ++pixel, part += group.channels) {
+          simd::Transform(
+              group.channels, sums, [](Floats a, Floats b) { return a + b; }, sums, part);
+        }
+      }
+    }
+  }
+
+ private:
+  int32_t tasks() const { return planes_.filters * blocks_; }
+
+  void AddRow(const Arguments& arguments, size_t thread, size_t plane, int32_t out_row,
+              float* totals) const {
+    const WindowAxis& rows = planes_.window.rows;
+    const WindowAxis& columns = planes_.window.columns;
+    const PixelGroup group = planes_.group();
+    const size_t length = planes_.in_row_length();
+    const float* dy = arguments.input(1) + (plane * rows.out + out_row) * planes_.out_row_length();
     const Range inside = rows.Taps(out_row);
     for (int32_t filter_row = inside.begin; filter_row < inside.end; ++filter_row) {
-      const float* input = x + planes.InputOffset(plane) + rows.Input(out_row, filter_row) * length;
-      if (multiplied) RepeatEach(input, length, planes.multiplier, wide_rows.For(thread));
-      ForEachRun(columns, group, [&](int32_t tap, const Run& run) {
-        AddProducts(
-            run, multiplied ? wide_rows.For(thread) : input, dy_row,
-            block_totals + static_cast<size_t>(filter_row * columns.filter + tap) * group.length());
+      const float* input =
+          arguments.input() + planes_.InputOffset(plane) + rows.Input(out_row, filter_row) * length;
+      if (planes_.multiplier > 1) {
+        float* repeated = wide_row_.In(arguments.scratch, thread);
+        RepeatEach(std::exchange(input, repeated), length, planes_.multiplier, repeated);
+      }
+      ForEachRun(columns, group, [&](size_t tap, const PixelRun& run) {
+        AddProducts(run, input, dy, totals + (filter_row * columns.filter + tap) * group.length());
       });
     }
-  };
-  const Cost block_cost =
-      SaturatingProduct(out_rows / blocks, planes.out_row_length(), planes.taps) / kLanes;
-  ParallelFor(planes.filters * blocks, block_cost, [&](size_t begin, size_t end, size_t thread) {
-    for (size_t task = begin; task < end; ++task) {
-      simd::Fill(&totals[task * block_length], block_length, 0);
-      const Range share = Share(out_rows, task % blocks, blocks);
-      for (int32_t row = share.begin; row < share.end; ++row) {
-        add_row(row / rows.out * planes.filters + task / blocks, row % rows.out,
-                &totals[task * block_length], thread);
-      }
-    }
-  });
-
-  const float* part = totals.data();
-  simd::Fill(gradient, static_cast<size_t>(planes.taps) * depthwise.out_channels(), 0);
-  for (int32_t task = 0; task < planes.filters * blocks; ++task) {
-    for (int32_t tap = 0; tap < planes.taps; ++tap) {
-      float* sums = gradient + planes.WeightsOffset(task / blocks, tap);
-      for (int32_t pixel = 0; pixel < group.pixels; ++pixel, part += group.channels) {
-        simd::Transform(group.channels, sums, [](Floats a, Floats b) { return a + b; }, sums, part);
-      }
-    }
   }
-  return Status::kOk;
+
+  Planes planes_;
+  int32_t out_rows_;
+  int32_t blocks_;
+  Cost block_cost_;
+  ScratchArray<float> totals_;
+  // An input row, with each channel repeated by the multiplier.
+  ScratchArray<float> wide_row_;
+};
+
+}  // namespace
+
+OperatorPtr PrepareDepthwiseInputGradient(const Depthwise& depthwise, Weights filter) {
+  const int64_t count =
+      SaturatingProduct(depthwise.batch, depthwise.channels, depthwise.window.in_pixels());
+  if (count == 0 || depthwise.output_empty()) return PrepareZeros(count);
+  std::unique_ptr<InputGradient> gradient(new InputGradient(depthwise));
+  if (gradient == nullptr || gradient->Prepare(filter) != Status::kOk) return nullptr;
+  return gradient;
+}
+
+OperatorPtr PrepareDepthwiseFilterGradient(const Depthwise& depthwise) {
+  if (depthwise.output_empty() || depthwise.window.in_pixels() == 0) {
+    return PrepareZeros(
+        SaturatingProduct(depthwise.channels, depthwise.multiplier, depthwise.window.taps()));
+  }
+  return OperatorPtr(new FilterGradient(depthwise));
 }
 
 }  // namespace kernels::ops

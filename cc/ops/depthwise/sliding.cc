@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "cc/runtime/operator_cache.h"
+#include "cc/ops/packed_weights.h"
 #include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 
@@ -17,7 +17,7 @@ using Floats = simd::Vec<float>;
 
 // What the tiles of one output row share. Steps are in floats.
 struct Row {
-  // The first input row inside the image, its weights, and how many such rows there are: 1 or more.
+  // The first input row inside the image, its weights, and how many such rows there are.
   const float* input;
   const float* weights;
   int32_t filter_rows;
@@ -44,8 +44,9 @@ struct Tile {
   uint32_t inside;
 };
 
-// Loads each input vector once for all the outputs that read it. Only the outer half-window of
-// columns can be padding, and skipping one is a well-predicted branch, so borders need no more.
+// Loads each input vector once for all the outputs that read it. In a tile of several outputs
+// only the outer half-window of columns can be padding. Skipping one is a well-predicted branch, so
+// borders need no more.
 template <int32_t kFilter, int32_t kStride, int32_t kPixels>
 MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
   constexpr int32_t kColumns = (kPixels - 1) * kStride + kFilter;
@@ -61,14 +62,15 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
     simd::Cursor<const float> input_rows(row.input, tile.in_offset + channel, row.row_step);
     const float* weights = packed;
     const float* const weights_end = packed + row.filter_rows * kFilter * kLanes;
-    do {
+    for (; weights != weights_end; weights += kFilter * kLanes) {
       std::array<Floats, kFilter> taps;
       Unroll<kFilter>([&](auto tap)
                           INLINE_LAMBDA { taps[tap] = simd::Load(weights + tap * kLanes); });
       simd::Cursor<const float> input(input_rows.Next(), 0, pixel_step);
       Unroll<kColumns>([&](auto column) INLINE_LAMBDA {
         const float* pixel = input.Next();
-        constexpr bool kAtEdge = column < kFilter / 2 || column >= kColumns - kFilter / 2;
+        constexpr bool kAtEdge =
+            kPixels == 1 || column < kFilter / 2 || column >= kColumns - kFilter / 2;
         if (kAtEdge && (inside & 1U << column) == 0) [[unlikely]]
           return;
         const Floats values = simd::Load(pixel);
@@ -80,8 +82,7 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
           }
         });
       });
-      weights += kFilter * kLanes;
-    } while (weights != weights_end);
+    }
 
     const Floats low = row.low;
     const Floats high = row.high;
@@ -110,24 +111,24 @@ std::span<const TileKernel> TileKernelsFor(const WindowAxis& columns) {
   return {};
 }
 
-// Cuts a row into tiles of nearly equal widths. Returns how many; there is room for one a pixel.
-size_t PlanTiles(const WindowAxis& columns, size_t channels, Tile* tiles) {
+// Cuts the `outputs` of a row into tiles of nearly equal widths, and returns the end of those.
+Tile* PlanTiles(const WindowAxis& columns, Range outputs, int32_t widest, size_t channels,
+                Tile* tiles) {
   const std::span<const TileKernel> kernels = TileKernelsFor(columns);
-  size_t count = 0;
-  for (int32_t phase = 0; phase < std::min(columns.dilation, columns.out); ++phase) {
-    const int32_t pixels = DivideRoundingUp(columns.out - phase, columns.dilation);
-    const int32_t parts = DivideRoundingUp(pixels, static_cast<int32_t>(kernels.size()));
+  for (int32_t phase = 0; phase < std::min(columns.dilation, outputs.size()); ++phase) {
+    const int32_t pixels = DivideRoundingUp(outputs.size() - phase, columns.dilation);
+    const int32_t parts = DivideRoundingUp(pixels, widest);
     for (int32_t part = 0; part < parts; ++part) {
       const Range share = Share(pixels, part, parts);
-      const int32_t first = phase + share.begin * columns.dilation;
+      const int32_t first = outputs.begin + phase + share.begin * columns.dilation;
       WindowAxis reach = columns;
       reach.filter += (share.size() - 1) * columns.stride;
       const Range inside = reach.Taps(first);
-      tiles[count++] = {kernels[share.size() - 1], columns.Input(first) * channels,
-                        first * channels, (1U << inside.end) - (1U << inside.begin)};
+      *tiles++ = {kernels[share.size() - 1], columns.Input(first) * channels, first * channels,
+                  (1U << inside.end) - (1U << inside.begin)};
     }
   }
-  return count;
+  return tiles;
 }
 
 // To [vector of channels, tap, lane], so that a tile reads weights in order.
@@ -140,58 +141,86 @@ void PackWeights(const float* filter, size_t taps, size_t channels, float* packe
   }
 }
 
+class SlidingDepthwise final : public Operator {
+ public:
+  Status Prepare(const Depthwise& depthwise, Weights filter, const Fusion& fusion) {
+    COUNT_PATH("depthwise/sliding");
+    depthwise_ = depthwise;
+    const WindowAxis& columns = depthwise.window.columns;
+    const size_t channels = depthwise.channels;
+    RETURN_IF_ERROR(tiles_.Allocate(columns.out));
+    // A window whose centre is padding is a tile by itself.
+    const Range centred = columns.Outputs(columns.filter / 2);
+    Tile* end = PlanTiles(columns, {0, centred.begin}, 1, channels, tiles_.data());
+    end = PlanTiles(columns, centred, kWidest, channels, end);
+    end = PlanTiles(columns, {centred.end, columns.out}, 1, channels, end);
+    tile_count_ = end - tiles_.data();
+    epilogue_.Prepare(fusion, channels, 1, /*takes_addend=*/false, scratch());
+    return filter_.Prepare(
+        filter, KeyOf("depthwise", channels),
+        SaturatingProduct(depthwise.taps(), RoundUp(channels, kLanes)),
+        [&](const float* from, float* to) { PackWeights(from, depthwise.taps(), channels, to); },
+        scratch());
+  }
+
+  bool ReadsWeights() const override { return filter_.vary(); }
+
+  void Run(const Arguments& arguments) const override {
+    const auto& [planes, rows, columns] = depthwise_.window;
+    const size_t channels = depthwise_.channels;
+    const size_t taps = depthwise_.taps();
+    const float* weights = filter_.Get(
+        arguments, [&](const float* from, float* to) { PackWeights(from, taps, channels, to); });
+    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
+
+    const size_t in_row_length = columns.in * channels;
+    const size_t out_row_length = columns.out * channels;
+    const Cost row_cost = SaturatingProduct(out_row_length, taps + 2) / (2 * kLanes);
+    ParallelFor(depthwise_.batch * rows.out, row_cost, [&](size_t begin, size_t end, size_t) {
+      for (size_t index = begin; index < end; ++index) {
+        const int32_t out_row = static_cast<int32_t>(index) % rows.out;
+        const Range inside = rows.Taps(out_row);
+        const size_t in_row = inside.empty() ? 0 : rows.Input(out_row, inside.begin);
+        const Row row{
+            .input = arguments.input() + (index / rows.out * rows.in + in_row) * in_row_length,
+            .weights = weights + inside.begin * columns.filter * kLanes,
+            .filter_rows = inside.size(),
+            .out = arguments.output() + index * out_row_length,
+            .channels = channels,
+            .pixel_step = columns.dilation * channels,
+            .row_step = rows.dilation * in_row_length,
+            .weights_per_vector = taps * kLanes,
+            .bias = epilogue.bias(),
+            .low = epilogue.low(),
+            .high = epilogue.high()};
+        for (const Tile& tile : std::span(tiles_.data(), tile_count_)) tile.kernel(row, tile);
+        epilogue.FinishBlock(index * columns.out, columns.out, 0, channels);
+      }
+    });
+    epilogue.Finish();
+  }
+
+ private:
+  Depthwise depthwise_;
+  // Those of one row.
+  Buffer<Tile> tiles_;
+  size_t tile_count_;
+  PackedWeights filter_;
+  Epilogue epilogue_;
+};
+
 }  // namespace
 
 bool CanSlide(const Depthwise& depthwise) {
-  const WindowAxis columns = depthwise.window.columns();
-  const auto centres_inside = [](const WindowAxis& axis) {
-    return axis.Outputs(axis.filter / 2).size() == axis.out;
-  };
+  const WindowAxis& columns = depthwise.window.columns;
   return depthwise.layout == Layout::kNhwc && depthwise.multiplier == 1 &&
          depthwise.channels >= kLanes && (columns.stride == 1 || columns.dilation == 1) &&
-         centres_inside(depthwise.window.rows()) && centres_inside(columns) &&
          !TileKernelsFor(columns).empty();
 }
 
-Status ConvolveSliding(const Depthwise& depthwise, const float* x, const Tensor& filter,
-                       const Epilogue& epilogue, float* out) {
-  static constexpr char kFormat[] = "depthwise";
-  const WindowAxis rows = depthwise.window.rows();
-  const WindowAxis columns = depthwise.window.columns();
-  const size_t channels = depthwise.channels;
-  const size_t taps = depthwise.taps();
-  CacheLease packed;
-  Buffer<Tile> tiles;
-  RETURN_IF_ERROR(packed.AcquirePacked(
-      filter, {kFormat, {depthwise.channels}}, SaturatingProduct(taps, RoundUp(channels, kLanes)),
-      [&](float* to) { PackWeights(static_cast<const float*>(filter.data), taps, channels, to); }));
-  RETURN_IF_ERROR(tiles.Allocate(columns.out));
-  const std::span plan(tiles.data(), PlanTiles(columns, channels, tiles.data()));
-
-  const size_t in_row_length = columns.in * channels;
-  const size_t out_row_length = columns.out * channels;
-  const Cost row_cost = SaturatingProduct(out_row_length, taps + 2) / (2 * kLanes);
-  ParallelFor(depthwise.batch * rows.out, row_cost, [&](size_t begin, size_t end, size_t) {
-    for (size_t index = begin; index < end; ++index) {
-      const int32_t out_row = static_cast<int32_t>(index) % rows.out;
-      const Range inside = rows.Taps(out_row);
-      const size_t in_row = rows.Input(out_row, inside.begin);
-      const Row row{.input = x + (index / rows.out * rows.in + in_row) * in_row_length,
-                    .weights = packed.get<float>() + inside.begin * columns.filter * kLanes,
-                    .filter_rows = inside.size(),
-                    .out = out + index * out_row_length,
-                    .channels = channels,
-                    .pixel_step = columns.dilation * channels,
-                    .row_step = rows.dilation * in_row_length,
-                    .weights_per_vector = taps * kLanes,
-                    .bias = epilogue.bias(),
-                    .low = epilogue.low(),
-                    .high = epilogue.high()};
-      for (const Tile& tile : plan) tile.kernel(row, tile);
-      epilogue.Activate(row.out, columns.out, channels, 0, depthwise.channels);
-    }
-  });
-  return Status::kOk;
+OperatorPtr PrepareSliding(const Depthwise& depthwise, Weights filter, const Fusion& fusion) {
+  DCHECK(CanSlide(depthwise) && !depthwise.output_empty());
+  return Prepare<SlidingDepthwise>(depthwise, filter, fusion);
 }
 
 }  // namespace kernels::ops

@@ -8,7 +8,6 @@ namespace kernels::ops {
 
 bool CanSlide(const Depthwise& depthwise);
 
-Status ConvolveSliding(const Depthwise& depthwise, const float* x, const Tensor& filter,
-                       const Epilogue& epilogue, float* out);
+OperatorPtr PrepareSliding(const Depthwise& depthwise, Weights filter, const Fusion& fusion);
 
 }  // namespace kernels::ops

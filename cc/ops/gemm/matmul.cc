@@ -1,125 +1,254 @@
 #include "cc/ops/gemm/matmul.h"
 
 #include <algorithm>
+#include <type_traits>
+#include <utility>
 
-#include "cc/ops/gemm/product.h"
+#include "cc/ops/gemm/gemm.h"
+#include "cc/ops/gemm/strided.h"
 #include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops {
 namespace {
 
-using Floats = simd::Vec<float>;
-
-// With fewer rows than this, a transposed `b` is read as it stands rather than packed.
-constexpr size_t kRowsWorthPacking = 4;
-
-// The columns of a vector-matrix product whose sums stay in the first-level cache.
-constexpr size_t kVectorBlockColumns = 2048;
+using gemm::Interval;
+using gemm::PieceAt;
 
 enum : uint8_t { kA, kB };
 
-size_t MatrixOf(const MatMulProblem& problem, size_t batch, size_t operand) {
-  size_t index = 0;
-  if (batch == 0) return index;
-  problem.batches.ForEach(batch, batch + 1, [&](const auto& at) { index = at[operand]; });
-  return index;
+// Which matrices of `a` and of `b` a matrix of the output comes from.
+LoopNest<2>::Offsets MatricesOf(const MatMul& matmul, size_t batch) {
+  const LoopNest<2>& batches = matmul.batches;
+  LoopNest<2>::Offsets matrices{};
+  for (int32_t i = 0; batch > 0; batch /= batches.axis(i++).extent) {
+    const auto& [extent, strides] = batches.axis(i);
+    for (const size_t operand : {kA, kB}) matrices[operand] += batch % extent * strides[operand];
+  }
+  return matrices;
 }
 
-// Adds `kRows` rows of `b`, each times its value of `a`, to `sums`.
-template <int32_t kRows>
-MICRO_KERNEL void AddScaledRows(const float* a, const float* b, size_t row_stride, size_t columns,
-                                float* sums) {
-  std::array<Floats, kRows> scales;
-  simd::Unroll<kRows>([&](auto k) INLINE_LAMBDA { scales[k] = a[k]; });
-  simd::ForEachVector(columns, [&](size_t i, size_t lanes) INLINE_LAMBDA {
-    Floats sum = simd::LoadFirst(sums + i, lanes);
-    simd::Unroll<kRows>([&](auto k) INLINE_LAMBDA {
-      sum = simd::MulAdd(scales[k], simd::LoadFirst(b + k * row_stride + i, lanes), sum);
-    });
-    simd::StoreFirst(sums + i, sum, lanes);
-  });
+// Puts a product in its simplest form.
+MatMul Simplified(MatMul matmul) {
+  // A vector is its own transpose.
+  if (matmul.rows == 1 || matmul.depth == 1) matmul.transpose_a = false;
+  if (matmul.columns == 1 || matmul.depth == 1) matmul.transpose_b = false;
+  // Matrices that all meet the same `b` are one tall matrix.
+  if (matmul.b_matrices == 1 && matmul.a_matrices == matmul.batches.count() &&
+      !matmul.transpose_a) {
+    matmul.rows *= std::exchange(matmul.a_matrices, 1);
+    matmul.batches = {};
+  }
+  return matmul;
 }
 
-// One row uses each weight once, so it reads `b` in order and packs nothing.
-void VectorTimesMatrix(const MatMulProblem& problem, const Epilogue& epilogue) {
-  constexpr int32_t kRowsAtOnce = 4;
-  const size_t depth = problem.depth;
-  const size_t columns = problem.columns;
-  const auto multiply = [&](size_t batch, size_t column, size_t count) {
-    const float* a = problem.a + MatrixOf(problem, batch, kA) * depth;
-    const float* b = problem.b.data + MatrixOf(problem, batch, kB) * depth * columns + column;
-    float* sums = problem.out + batch * columns + column;
-    simd::Copy(epilogue.bias() + column, count, sums);
-    size_t k = 0;
-    for (; k + kRowsAtOnce <= depth; k += kRowsAtOnce) {
-      AddScaledRows<kRowsAtOnce>(a + k, b + k * columns, columns, count, sums);
+class PackedMatMul final : public Operator {
+ public:
+  Status Prepare(const MatMul& matmul, Weights weights, const Fusion& fusion) {
+    matmul_ = matmul;
+    gemm_.Prepare({.batches = matmul.batches.count(),
+                   .rows = matmul.rows,
+                   .length = matmul.depth,
+                   .columns = matmul.columns,
+                   .splits_rows = true,
+                   .copies_rows = matmul.transpose_a,
+                   .right = matmul.transpose_b ? gemm::MatrixView{1, matmul.depth}
+                                               : gemm::MatrixView{matmul.columns, 1},
+                   .right_matrices = matmul.b_matrices,
+                   .right_stride = matmul.depth * matmul.columns},
+                  weights, scratch());
+    epilogue_.Prepare(fusion, matmul.columns, 1, /*takes_addend=*/true, scratch());
+    return Status::kOk;
+  }
+
+  bool ReadsWeights() const override { return gemm_.ReadsWeights(); }
+
+  void Run(const Arguments& arguments) const override {
+    const auto locate_rows = [&](size_t batch, const gemm::RowRequest& request) {
+      const auto& [rows, steps, pointers, stride, copies] = request;
+      const float* a =
+          arguments.input(kA) + MatricesOf(matmul_, batch)[kA] * matmul_.rows * matmul_.depth;
+      if (matmul_.transpose_a) {
+        gemm::Transpose(a + steps.first * matmul_.rows + rows.first, matmul_.rows, steps.count,
+                        rows.count, copies, steps.count);
+        gemm::PointAt(copies, steps.count, rows.count, pointers);
+      } else {
+        gemm::PointAt(a + rows.first * matmul_.depth + steps.first, matmul_.depth, rows.count,
+                      pointers);
+      }
+    };
+    const auto matrix_of = [&](size_t batch) -> size_t { return MatricesOf(matmul_, batch)[kB]; };
+    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
+    gemm_.Run(arguments, {locate_rows, matrix_of}, epilogue);
+    epilogue.Finish();
+  }
+
+ private:
+  MatMul matmul_;
+  gemm::Gemm gemm_;
+  Epilogue epilogue_;
+};
+
+// A row or two use each value of `b` too few times to repay packing it.
+class FewRowsMatMul final : public Operator {
+ public:
+  static bool Suits(const MatMul& matmul) {
+    return matmul.rows <= 2 && matmul.columns >= 2 * gemm::kPanelWidth && !matmul.transpose_a &&
+           !matmul.transpose_b;
+  }
+
+  Status Prepare(const MatMul& matmul, const Fusion& fusion) {
+    COUNT_PATH("matmul/few rows");
+    // The sums of a block stay in the first-level cache. Blocks are otherwise as wide as can be,
+    // since narrow ones defeat prefetching.
+    constexpr size_t kMaxBlockColumns = 2048;
+    constexpr size_t kUnit = 32;
+    matmul_ = matmul;
+    const Cost unit_cost = SaturatingProduct(matmul.depth + 1, kUnit) / 3;
+    const size_t units = DivideRoundingUp(matmul.columns, kUnit);
+    const size_t block_units = std::min(
+        kMaxBlockColumns / kUnit, DivideRoundingUp<size_t>(units, ThreadsFor(units, unit_cost)));
+    block_columns_ = block_units * kUnit;
+    blocks_ = DivideRoundingUp(units, block_units);
+    block_cost_ = unit_cost * block_units;
+    epilogue_.Prepare(fusion, matmul.columns, 1, /*takes_addend=*/true, scratch());
+    return Status::kOk;
+  }
+
+  void Run(const Arguments& arguments) const override {
+    const size_t rows = matmul_.rows;
+    const size_t depth = matmul_.depth;
+    const size_t columns = matmul_.columns;
+    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
+    const auto multiply = [&](size_t batch, Interval block) {
+      const auto matrices = MatricesOf(matmul_, batch);
+      const gemm::Destination out =
+          gemm::DestinationOf(arguments, columns, epilogue).At(batch * rows, block.first);
+      for (size_t row = 0; row < rows; ++row) simd::Fill(out.data + row * columns, block.count, 0);
+      gemm::MultiplyFewRows(
+          {.left = {arguments.input(kA) + matrices[kA] * rows * depth, depth},
+           .right = {arguments.input(kB) + matrices[kB] * depth * columns + block.first, columns},
+           .out = {out.data, columns},
+           .rows = rows,
+           .depth = depth,
+           .columns = block.count,
+           .accumulates = true});
+      gemm::StoreSums(out.data, rows, block.count, out);
+      epilogue.FinishBlock(batch * rows, rows, block.first, block.count);
+    };
+    ParallelFor(
+        matmul_.batches.count() * blocks_, block_cost_, [&](size_t begin, size_t end, size_t) {
+          for (size_t i = begin; i < end; ++i) {
+            multiply(i / blocks_, PieceAt(i % blocks_ * block_columns_, block_columns_, columns));
+          }
+        });
+    epilogue.Finish();
+  }
+
+ private:
+  MatMul matmul_;
+  size_t block_columns_;
+  size_t blocks_;
+  Cost block_cost_;
+  Epilogue epilogue_;
+};
+
+// For matrices so small that setting a GEMM up would take longer than their arithmetic, and for
+// int32. The items of its loop are bands of rows: whole matrices, unless those are large.
+template <typename T>
+class StridedMatMul final : public Operator {
+ public:
+  Status Prepare(const MatMul& matmul, const Fusion& fusion) {
+    COUNT_PATH("matmul/strided");
+    constexpr size_t kBandRows = 64;
+    constexpr size_t kCachedValues = 4 << 10;
+    matmul_ = matmul;
+    band_rows_ = std::min(matmul.rows, kBandRows);
+    bands_ = DivideRoundingUp(matmul.rows, band_rows_);
+    band_cost_ =
+        static_cast<Cost>(gemm::CostOfStridedProduct(band_rows_, matmul.depth, matmul.columns));
+    const int64_t values =
+        SaturatingProduct(matmul.rows + matmul.depth, matmul.depth + matmul.columns);
+    matrices_at_once_ = std::max<int64_t>(kCachedValues / values, 1);
+    epilogue_.Prepare(fusion, matmul.columns, 1, /*takes_addend=*/true, scratch());
+    return Status::kOk;
+  }
+
+  void Run(const Arguments& arguments) const override {
+    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
+    const size_t inner_batches = matmul_.batches.axis(0).extent;
+    ParallelFor(
+        matmul_.batches.count() * bands_, band_cost_, [&](size_t begin, size_t end, size_t) {
+          while (begin < end) {
+            const size_t batch = begin / bands_;
+            const size_t count = bands_ > 1 ? 1
+                                            : std::min({matrices_at_once_, end - begin,
+                                                        inner_batches - batch % inner_batches});
+            Multiply(arguments, epilogue, {batch, count},
+                     PieceAt(begin % bands_ * band_rows_, band_rows_, matmul_.rows));
+            begin += count;
+          }
+        });
+    epilogue.Finish();
+  }
+
+ private:
+  void Multiply(const Arguments& arguments, const Epilogue::Bound& epilogue, Interval batches,
+                Interval band) const {
+    const size_t rows = matmul_.rows;
+    const size_t depth = matmul_.depth;
+    const size_t columns = matmul_.columns;
+    const auto matrices = MatricesOf(matmul_, batches.first);
+    const auto operand = [&](size_t which, size_t height, size_t width, bool transposed) {
+      const auto size = static_cast<ptrdiff_t>(height * width);
+      return gemm::StridedMatrices<const T>{arguments.input<T>(which) + matrices[which] * size,
+                                            transposed ? 1 : width, transposed ? height : 1,
+                                            matmul_.batches.axis(0).strides[which] * size};
+    };
+    auto left = operand(kA, rows, depth, matmul_.transpose_a);
+    left.data += band.first * left.row_stride;
+    const size_t first_row = batches.first * rows + band.first;
+    T* out = arguments.output<T>() + first_row * columns;
+    gemm::MultiplyStrided<T>({left,
+                              operand(kB, depth, columns, matmul_.transpose_b),
+                              {out, columns, 1, static_cast<ptrdiff_t>(rows * columns)},
+                              band.count,
+                              depth,
+                              columns,
+                              batches.count});
+    if constexpr (std::is_same_v<T, float>) {
+      gemm::StoreSums(out, batches.count * band.count, columns,
+                      gemm::DestinationOf(arguments, columns, epilogue).At(first_row, 0));
+      epilogue.FinishBlock(first_row, batches.count * band.count, 0, columns);
     }
-    for (; k < depth; ++k) AddScaledRows<1>(a + k, b + k * columns, columns, count, sums);
-    const auto clamp = [&](Floats x) { return simd::Clamp(x, epilogue.low(), epilogue.high()); };
-    simd::Transform(count, sums, clamp, sums);
-    epilogue.Activate(sums, 1, columns, column, count);
-  };
-  // Blocks are wide, since narrow ones defeat prefetching, and share no cache line.
-  const size_t block = std::min(
-      kVectorBlockColumns, RoundUp<size_t>(DivideRoundingUp<size_t>(columns, ThreadCount()), 64));
-  const size_t blocks = DivideRoundingUp(columns, block);
-  const Cost block_cost = SaturatingProduct(depth + 1, std::min(block, columns)) / 2;
-  ParallelFor(problem.batches.count() * blocks, block_cost, [&](size_t begin, size_t end, size_t) {
-    for (size_t i = begin; i < end; ++i) {
-      const size_t column = i % blocks * block;
-      multiply(i / blocks, column, std::min(block, columns - column));
-    }
-  });
+  }
+
+  MatMul matmul_;
+  size_t band_rows_;
+  size_t bands_;
+  size_t matrices_at_once_;
+  Cost band_cost_;
+  Epilogue epilogue_;
+};
+
+bool IsTiny(const MatMul& matmul) {
+  // About what a GEMM spends on each matrix besides its arithmetic, in cycles.
+  constexpr double kSetUp = 400;
+  return gemm::CostOfStridedProduct(matmul.rows, matmul.depth, matmul.columns) <= kSetUp;
 }
 
 }  // namespace
 
-Status MatMul(const MatMulProblem& problem, const Epilogue& epilogue) {
-  const size_t depth = problem.depth;
-  const size_t columns = problem.columns;
-  size_t rows = problem.rows;
-  size_t batches = problem.batches.count();
-  const bool transpose_a = problem.transpose_a && rows > 1;
-  // Matrices that all meet the same `b` are one tall matrix.
-  if (problem.b_matrices == 1 && problem.a_matrices == batches && !transpose_a)
-    rows *= std::exchange(batches, 1);
-
-  if (rows == 1 && !problem.transpose_b && columns >= gemm::kPanelWidth &&
-      problem.dtype == DType::kFloat32) {
-    VectorTimesMatrix(problem, epilogue);
-    return Status::kOk;
+OperatorPtr PrepareMatMul(const MatMul& given, Weights weights, const Fusion& fusion) {
+  if (given.batches.count() == 0 || given.rows == 0 || given.columns == 0) {
+    return MakeOperator([](const Arguments&) {});
   }
-
-  PackedWeights packed;
-  gemm::PackedMatrix right{problem.b.data, depth, columns, 0};
-  if (!problem.transpose_b || rows >= kRowsWorthPacking) {
-    // A batch of matrices is hardly ever a model's weights.
-    const Weights b = problem.b_matrices == 1 ? problem.b : Weights{problem.b.data};
-    RETURN_IF_ERROR(packed.Acquire(b, depth, columns, problem.transpose_b, problem.b_matrices));
-    right = packed.first();
-  }
-
-  const auto locate_rows = [&](size_t batch, const gemm::RowRequest& request) {
-    const float* a = problem.a + MatrixOf(problem, batch, kA) * rows * depth;
-    if (transpose_a) {
-      gemm::Transpose(a + request.first, rows, depth, request.count, request.scratch, depth);
-    }
-    const float* first = transpose_a ? request.scratch : a + request.first * depth;
-    gemm::PointAtRows(first, depth, request.count, request.starts);
-  };
-  const auto right_offset = [&](size_t batch) {
-    return MatrixOf(problem, batch, kB) * depth * columns;
-  };
-  return gemm::Multiply({.dtype = problem.dtype,
-                         .batches = batches,
-                         .rows = rows,
-                         .copies_rows = transpose_a,
-                         .locate_rows = locate_rows,
-                         .right = right,
-                         .right_offset = right_offset,
-                         .out = problem.out},
-                        epilogue);
+  const MatMul matmul = Simplified(given);
+  if (matmul.dtype == DType::kInt32) return Prepare<StridedMatMul<int32_t>>(matmul, fusion);
+  if (FewRowsMatMul::Suits(matmul)) return Prepare<FewRowsMatMul>(matmul, fusion);
+  if (matmul.depth == 0 || IsTiny(matmul)) return Prepare<StridedMatMul<float>>(matmul, fusion);
+  // A batch of matrices is hardly ever a model's weights, so a packed copy would be used once.
+  return Prepare<PackedMatMul>(matmul, matmul.b_matrices == 1 ? weights : Weights{}, fusion);
 }
 
 }  // namespace kernels::ops

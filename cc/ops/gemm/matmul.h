@@ -5,18 +5,15 @@
 
 #include "cc/base/dtype.h"
 #include "cc/base/loop_nest.h"
-#include "cc/base/status.h"
 #include "cc/ops/epilogue.h"
-#include "cc/ops/gemm/weights.h"
+#include "cc/ops/operator.h"
+#include "cc/runtime/weight_cache.h"
 
 namespace kernels::ops {
 
-// [rows, depth] times [depth, columns]. The output is not empty. int32 is passed as if float32.
-struct MatMulProblem {
+// `a` of [rows, depth] times `b` of [depth, columns]. Any of them may be empty.
+struct MatMul {
   DType dtype = DType::kFloat32;
-  const float* a;
-  Weights b;
-  float* out;
   size_t rows;
   size_t depth;
   size_t columns;
@@ -28,7 +25,8 @@ struct MatMulProblem {
   size_t b_matrices = 1;
 };
 
-// Leaves `epilogue.Finish` to the caller.
-Status MatMul(const MatMulProblem& problem, const Epilogue& epilogue);
+// The inputs are a, b and the fusion's operands, and `weights` is what is known of b. int32 takes
+// no fusion.
+OperatorPtr PrepareMatMul(const MatMul& matmul, Weights weights, const Fusion& fusion);
 
 }  // namespace kernels::ops

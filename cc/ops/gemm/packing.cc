@@ -2,8 +2,7 @@
 
 #include <array>
 
-#include "cc/base/arithmetic.h"
-#include "cc/runtime/parallel.h"
+#include "cc/base/check.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::gemm {
@@ -36,55 +35,64 @@ ALWAYS_INLINE void TransposeWith(const Row& row, size_t rows, size_t columns, fl
   }
 }
 
-MICRO_KERNEL void PackPanelsFromRows(const Matrix& matrix, size_t first, size_t end,
-                                     float* packed) {
-  const auto [data, depth, columns, transposed] = matrix;
-  for (size_t k = 0; k < depth; ++k) {
-    for (size_t column = first; column < end; column += kPanelWidth) {
-      simd::Copy(data + k * columns + column, kPanelWidth,
-                 packed + column * depth + k * kPanelWidth);
+MICRO_KERNEL void PackPanelsFromRows(const float* from, size_t row_stride, size_t rows,
+                                     size_t columns, size_t depth, float* to) {
+  const size_t whole = columns - columns % kPanelWidth;
+  for (size_t first = 0; first < whole; first += kStripWidth) {
+    const size_t end = std::min(first + kStripWidth, whole);
+    for (size_t k = 0; k < rows; ++k) {
+      for (size_t column = first; column < end; column += kPanelWidth) {
+        simd::Copy(from + k * row_stride + column, kPanelWidth,
+                   to + column * depth + k * kPanelWidth);
+      }
     }
+  }
+  for (size_t k = 0; k < rows && whole < columns; ++k) {
+    simd::Copy(from + k * row_stride + whole, columns - whole,
+               to + whole * depth + k * kPanelWidth);
   }
 }
 
-void PackStrip(const Matrix& matrix, size_t first, float* packed) {
-  const size_t depth = matrix.depth;
-  const size_t end = std::min(first + kStripWidth, matrix.columns);
-  const size_t panels_end = end - end % kPanelWidth;
-  float* last_columns = packed + panels_end * depth;
-  if (matrix.transposed) {
-    for (size_t column = first; column < panels_end; column += kPanelWidth) {
-      Transpose(matrix.data + column * depth, depth, kPanelWidth, depth, packed + column * depth,
-                kPanelWidth);
-    }
-    simd::Copy(matrix.data + panels_end * depth, (end - panels_end) * depth, last_columns);
-    return;
+// Packs the `rows` of one layer, which start at `from`.
+void PackLayer(const float* from, const MatrixView& view, Interval rows, const PackedLayout& layout,
+               float* packed) {
+  const auto [depth, columns, panel_columns] = layout;
+  float* panels = packed + rows.first * kPanelWidth;
+  const auto contiguous = [&](size_t column) { return packed + column * depth + rows.first; };
+  if (view.row_stride != 1) {
+    PackPanelsFromRows(from, view.row_stride, rows.count, panel_columns, depth, panels);
+    if (panel_columns == columns) return;
+    return Transpose(from + panel_columns, view.row_stride, rows.count, columns - panel_columns,
+                     contiguous(panel_columns), depth);
   }
-  PackPanelsFromRows(matrix, first, panels_end, packed);
-  if (panels_end == end) return;
-  Transpose(matrix.data + panels_end, matrix.columns, depth, end - panels_end, last_columns, depth);
+  for (size_t column = 0; column < panel_columns; column += kPanelWidth) {
+    Transpose(from + column * view.column_stride, view.column_stride,
+              std::min(kPanelWidth, panel_columns - column), rows.count, panels + column * depth,
+              kPanelWidth);
+  }
+  for (size_t column = panel_columns; column < columns; ++column) {
+    simd::Copy(from + column * view.column_stride, rows.count, contiguous(column));
+  }
 }
 
 }  // namespace
 
-PackedMatrix Pack(const Matrix& matrix, float* packed) {
-  for (size_t first = 0; first < matrix.columns; first += kStripWidth) {
-    PackStrip(matrix, first, packed);
+PackedMatrix Pack(const float* tensor, const MatrixView& view, size_t first_row,
+                  const PackedLayout& layout, float* packed) {
+  DCHECK(view.row_stride == 1 || view.column_stride == 1);
+  if (layout.panel_columns % kPanelWidth != 0) {
+    const size_t panel_size = layout.depth * kPanelWidth;
+    simd::Fill(packed + layout.size() - panel_size, panel_size, 0);
   }
-  return {packed, matrix.depth, matrix.columns};
-}
-
-void PackAll(const Matrix& first, size_t count, float* packed) {
-  const size_t strips = DivideRoundingUp(first.columns, kStripWidth);
-  const Cost strip_cost = Cost{first.depth} * std::min(first.columns, kStripWidth);
-  ParallelFor(count * strips, strip_cost, [&](size_t begin, size_t end, size_t) {
-    for (size_t i = begin; i < end; ++i) {
-      const size_t offset = i / strips * first.depth * first.columns;
-      Matrix matrix = first;
-      matrix.data += offset;
-      PackStrip(matrix, i % strips * kStripWidth, packed + offset);
-    }
-  });
+  for (size_t done = 0; done < layout.depth;) {
+    const auto layer = static_cast<ptrdiff_t>((first_row + done) / view.layer_rows);
+    const size_t row = (first_row + done) % view.layer_rows;
+    const Interval rows = PieceAt(done, view.layer_rows - row, layout.depth);
+    PackLayer(tensor + view.offset + layer * view.layer_stride + row * view.row_stride, view, rows,
+              layout, packed);
+    done = rows.end();
+  }
+  return {packed, layout};
 }
 
 MICRO_KERNEL void Transpose(const float* from, size_t from_stride, size_t rows, size_t columns,
@@ -92,9 +100,9 @@ MICRO_KERNEL void Transpose(const float* from, size_t from_stride, size_t rows, 
   TransposeWith([=](size_t r) { return from + r * from_stride; }, rows, columns, to, to_stride);
 }
 
-MICRO_KERNEL void TransposeRows(const float* const* starts, size_t offset, size_t rows,
-                                size_t columns, float* to, size_t to_stride) {
-  TransposeWith([=](size_t r) { return starts[r] + offset; }, rows, columns, to, to_stride);
+MICRO_KERNEL void TransposeIndirect(const float* const* from, size_t offset, size_t rows,
+                                    size_t columns, float* to, size_t to_stride) {
+  TransposeWith([=](size_t r) { return from[r] + offset; }, rows, columns, to, to_stride);
 }
 
 }  // namespace kernels::ops::gemm

@@ -87,10 +87,23 @@ module.exports = {
   ],
   // XNNPACK's path, given enough channels.
   conv2dOfSmallImage: ({ floats, c }) => {
-    const operands = { x: floats([2, 5, 4, 2 * c]), filter: floats([4, 4, 2 * c, c]) };
+    const operands = { x: floats([2, 5, 4, 2 * c]), filter: floats([4, 4, 2 * c, 2 * c]) };
     return [
       tf.conv2d(operands.x, operands.filter, 1, 'same'),
-      tf.fused.conv2d({ ...operands, strides: 1, pad: 'same', bias: floats([c]) }),
+      tf.fused.conv2d({ ...operands, strides: 1, pad: 'same', bias: floats([2 * c]) }),
+    ];
+  },
+  groupedConv2d: ({ floats, n, c }) => {
+    const [x, dy, filter] = [
+      floats([1, n, n, 4]),
+      floats([1, n, n, 2 * c]),
+      floats([2, 2, 2, 2 * c]),
+    ];
+    const attrs = { strides: 1, pad: 'same', inputShape: x.shape, filterShape: filter.shape };
+    return [
+      tf.engine().runKernel(tf.Conv2D, { x, filter }, attrs),
+      tf.engine().runKernel(tf.Conv2DBackpropInput, { dy, filter }, attrs),
+      tf.engine().runKernel(tf.Conv2DBackpropFilter, { x, dy }, attrs),
     ];
   },
   channelsFirstConv2d: ({ image, floats, c }) =>

@@ -1,0 +1,55 @@
+// Convolution as a GEMM for each group: the windows times the filter.
+#include "cc/ops/conv/algorithms.h"
+#include "cc/ops/conv/im2col.h"
+#include "cc/ops/gemm/gemm.h"
+
+namespace kernels::ops::conv {
+namespace {
+
+class IndirectConvolution final : public Operator {
+ public:
+  Status Prepare(const Forward& conv, Weights filter, const Fusion& fusion) {
+    COUNT_PATH("conv/indirect");
+    group_inputs_ = conv.group_inputs();
+    im2col_.Prepare(conv, scratch());
+    gemm_.Prepare({.batches = conv.groups,
+                   .rows = conv.out_pixels(),
+                   .segments = im2col_.segments(),
+                   .length = im2col_.segment_length(),
+                   .columns = conv.group_outputs(),
+                   .side_by_side = true,
+                   .copies_rows = im2col_.copies_rows(),
+                   .right = conv.FilterMatrix(),
+                   .right_matrices = conv.groups,
+                   .right_stride = conv.group_stride()},
+                  filter, scratch());
+    epilogue_.Prepare(fusion, conv.out_channels, 1, /*takes_addend=*/true, scratch());
+    return Status::kOk;
+  }
+
+  bool ReadsWeights() const override { return gemm_.ReadsWeights(); }
+
+  void Run(const Arguments& arguments) const override {
+    const auto locate_rows = [&](size_t group, const gemm::RowRequest& request) {
+      im2col_.Locate(arguments.input() + group * group_inputs_, arguments.scratch, request);
+    };
+    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
+    im2col_.FillPadding(arguments.scratch);
+    gemm_.Run(arguments, {locate_rows, [](size_t group) { return group; }}, epilogue);
+    epilogue.Finish();
+  }
+
+ private:
+  size_t group_inputs_;
+  Im2col im2col_;
+  gemm::Gemm gemm_;
+  Epilogue epilogue_;
+};
+
+}  // namespace
+
+OperatorPtr PrepareIndirect(const Forward& conv, Weights filter, const Fusion& fusion) {
+  return Prepare<IndirectConvolution>(conv, filter, fusion);
+}
+
+}  // namespace kernels::ops::conv

@@ -1,0 +1,63 @@
+// Where the sums of a product go, and the part of an epilogue that is applied on their way there.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+
+#include "cc/ops/epilogue.h"
+#include "cc/simd/vec.h"
+
+namespace kernels::ops::gemm {
+
+// What is stored is clamp(bias + sum + addend, low, high).
+struct Destination {
+  static constexpr float kUnbounded = std::numeric_limits<float>::infinity();
+
+  float* data;
+  size_t row_stride;
+  // One value for each column, or null.
+  const float* bias = nullptr;
+  // Has the layout of `data`, and may be `data` itself. Or null.
+  const float* addend = nullptr;
+  float low = -kUnbounded;
+  float high = kUnbounded;
+
+  bool clamps() const { return low != -kUnbounded || high != kUnbounded; }
+
+  // The part whose corner is at `row` and `column`.
+  Destination At(size_t row, size_t column) const {
+    Destination part = *this;
+    part.data += row * row_stride + column;
+    if (bias != nullptr) part.bias += column;
+    if (addend != nullptr) part.addend += row * row_stride + column;
+    return part;
+  }
+
+  // For sums that are made in several passes. Each adds to what the one before it stored.
+  Destination ForPass(bool first, bool last) const {
+    return {data,
+            row_stride,
+            first ? bias : nullptr,
+            first ? addend : data,
+            last ? low : -kUnbounded,
+            last ? high : kUnbounded};
+  }
+
+  // Stores the first lanes of `sums`, which already include the bias.
+  ALWAYS_INLINE void Store(size_t offset, simd::Vec<float> sums, size_t lanes) const {
+    if (addend != nullptr) sums += simd::LoadFirst(addend + offset, lanes);
+    simd::StoreFirst(data + offset, simd::Clamp(sums, low, high), lanes);
+  }
+};
+
+// The whole output of an operator, with a row for each pixel.
+inline Destination DestinationOf(const Arguments& arguments, size_t channels,
+                                 const Epilogue::Bound& epilogue) {
+  return {arguments.output(), channels,       epilogue.bias(),
+          epilogue.addend(),  epilogue.low(), epilogue.high()};
+}
+
+// For sums that were made without a Destination. They have its layout, and may be its `data`.
+void StoreSums(const float* sums, size_t rows, size_t columns, const Destination& out);
+
+}  // namespace kernels::ops::gemm

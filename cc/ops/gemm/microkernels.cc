@@ -1,0 +1,268 @@
+#include "cc/ops/gemm/microkernels.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cc/base/check.h"
+#include "cc/simd/loops.h"
+
+namespace kernels::ops::gemm {
+namespace {
+
+using simd::kLanes;
+using simd::Load;
+using simd::LoadFirst;
+using simd::Unroll;
+using Floats = simd::Vec<float>;
+
+// Each row's pointer moves once for this many steps, which keeps the loop's own instructions to a
+// tenth of the whole.
+constexpr int32_t kUnrolledSteps = 4;
+
+// The sums of `kRows` rows, `kWidth` vectors each. All of it lives in registers.
+template <int32_t kRows, int32_t kWidth>
+class Tile {
+ public:
+  using Vectors = std::array<Floats, kWidth>;
+
+  ALWAYS_INLINE explicit Tile(const Vectors& initial) {
+    ForEach([&](auto, auto i, Floats& sum) INLINE_LAMBDA { sum = initial[i]; });
+  }
+
+  template <typename Visit>
+  ALWAYS_INLINE void ForEach(const Visit& visit) {
+    Unroll<kRows>([&](auto row) INLINE_LAMBDA {
+      Unroll<kWidth>([&](auto i) INLINE_LAMBDA { visit(row, i, sums_[row][i]); });
+    });
+  }
+
+  ALWAYS_INLINE Floats sum(int32_t row, int32_t i) const { return sums_[row][i]; }
+
+  // Lanes run along the columns: each value of a row meets a row of the panel. Returns the end of
+  // the panel.
+  ALWAYS_INLINE const float* AddPanel(const IndirectMatrix& left, size_t first_row,
+                                      const float* panel) {
+    const auto step = [&](size_t k) INLINE_LAMBDA {
+      Vectors weights;
+      Unroll<kWidth>(
+          [&](auto i) INLINE_LAMBDA { weights[i] = Load(panel + k * kPanelWidth + i * kLanes); });
+      Accumulate(weights, [&](const float* row) INLINE_LAMBDA { return simd::Splat(row[k]); });
+    };
+    const auto advance = [&](size_t steps) INLINE_LAMBDA {
+      Advance(steps);
+      panel += steps * kPanelWidth;
+    };
+    ForEachSegment(left, first_row, [&](size_t steps) INLINE_LAMBDA {
+      for (; steps >= kUnrolledSteps; steps -= kUnrolledSteps, advance(kUnrolledSteps)) {
+        Unroll<kUnrolledSteps>(step);
+      }
+#pragma nounroll
+      for (; steps > 0; --steps, advance(1)) step(0);
+    });
+    return panel;
+  }
+
+  // Lanes run along the depth: each vector holds four partial sums of one dot product.
+  ALWAYS_INLINE void AddColumns(const IndirectMatrix& left, size_t first_row, const float* columns,
+                                size_t column_stride) {
+    const auto step = [&](size_t k, size_t lanes) INLINE_LAMBDA {
+      const auto read = [&](const float* from) INLINE_LAMBDA { return LoadFirst(from + k, lanes); };
+      Vectors weights;
+      Unroll<kWidth>([&](auto i) INLINE_LAMBDA { weights[i] = read(columns + i * column_stride); });
+      Accumulate(weights, read);
+    };
+    const auto advance = [&](size_t count) INLINE_LAMBDA {
+      Advance(count);
+      columns += count;
+    };
+    ForEachSegment(left, first_row, [&](size_t rest) INLINE_LAMBDA {
+      for (; rest >= 2 * kLanes; rest -= 2 * kLanes, advance(2 * kLanes)) {
+        step(0, kLanes);
+        step(kLanes, kLanes);
+      }
+      if (rest >= kLanes) {
+        step(0, kLanes);
+        advance(kLanes);
+        rest -= kLanes;
+      }
+#pragma nounroll
+      for (; rest > 0; --rest, advance(1)) step(0, 1);
+    });
+  }
+
+ private:
+  template <typename Body>
+  ALWAYS_INLINE void ForEachSegment(const IndirectMatrix& left, size_t first_row,
+                                    const Body& body) {
+    const float* const* pointers = left.pointers + first_row;
+    size_t segments = left.segments;
+    do {
+      Unroll<kRows>([&](auto row) INLINE_LAMBDA { rows_[row] = pointers[row]; });
+      body(left.length);
+      pointers += left.stride;
+    } while (--segments > 0);
+  }
+
+  ALWAYS_INLINE void Advance(size_t count) {
+    Unroll<kRows>([&](auto row) INLINE_LAMBDA { rows_[row] += count; });
+  }
+
+  // Adds to each row's sums the products of `weights` with what `read` takes from that row.
+  template <typename Read>
+  ALWAYS_INLINE void Accumulate(const Vectors& weights, const Read& read) {
+    Unroll<kRows>([&](auto row) INLINE_LAMBDA {
+      const Floats x = read(rows_[row]);
+      Unroll<kWidth>([&](auto i) INLINE_LAMBDA {
+        sums_[row][i] = simd::MulAdd(x, weights[i], sums_[row][i]);
+      });
+      // Row by row, or the compiler loads every row's value first and V8 runs out of registers.
+      Unroll<kWidth>([&](auto i) INLINE_LAMBDA { simd::ComputeNow(sums_[row][i]); });
+    });
+  }
+
+  std::array<Vectors, kRows> sums_;
+  std::array<const float*, kRows> rows_;
+};
+
+// One tile of rows times the whole panels, which make up the first `columns`.
+template <int32_t kRows>
+MICRO_KERNEL void MultiplyPanels(const IndirectMatrix& left, const float* panel, size_t columns,
+                                 const Destination& out, size_t first_row) {
+  const bool clamps = out.clamps();
+  for (size_t column = 0; column < columns; column += kPanelWidth) {
+    std::array<Floats, 2> bias{};
+    if (out.bias != nullptr) bias = {Load(out.bias + column), Load(out.bias + column + kLanes)};
+    Tile<kRows, 2> tile(bias);
+    panel = tile.AddPanel(left, first_row, panel);
+
+    const size_t row_stride = out.row_stride;
+    const size_t corner = first_row * row_stride + column;
+    const auto at = [&](auto* matrix, size_t row, size_t i) {
+      return matrix + corner + row * row_stride + i * kLanes;
+    };
+    if (const float* addend = out.addend) {
+      tile.ForEach([&](auto row, auto i, Floats& sum)
+                       INLINE_LAMBDA { sum += Load(at(addend, row, i)); });
+    }
+    if (clamps) {
+      const Floats low = out.low;
+      const Floats high = out.high;
+      tile.ForEach([&](auto, auto, Floats& sum)
+                       INLINE_LAMBDA { sum = simd::Clamp(sum, low, high); });
+    }
+    float* data = out.data;
+    tile.ForEach([&](auto row, auto i, Floats& sum)
+                     INLINE_LAMBDA { simd::Store(at(data, row, i), sum); });
+  }
+}
+
+// Every row times a last panel that is only partly used: `columns` of it, from `column` on.
+template <int32_t kWidth>
+MICRO_KERNEL void MultiplyNarrowPanel(const IndirectMatrix& left, const float* panel,
+                                      Interval columns, const Destination& destination) {
+  const size_t last_lanes = columns.count - (kWidth - 1) * kLanes;
+  const auto lanes = [&](int32_t i) { return i + 1 < kWidth ? kLanes : last_lanes; };
+  std::array<Floats, kWidth> bias{};
+  if (const float* from = destination.bias) {
+    Unroll<kWidth>([&](auto i) INLINE_LAMBDA {
+      bias[i] = LoadFirst(from + columns.first + i * kLanes, lanes(i));
+    });
+  }
+  for (size_t first_row = 0; first_row < left.rows; first_row += kTileRows) {
+    Tile<kTileRows, kWidth> tile(bias);
+    tile.AddPanel(left, first_row, panel);
+    std::array<std::array<Floats, kWidth>, kTileRows> sums;
+    tile.ForEach([&](auto row, auto i, Floats sum) INLINE_LAMBDA { sums[row][i] = sum; });
+    const Destination out = destination;
+#pragma nounroll
+    for (size_t row = 0; row < std::min(kTileRows, left.rows - first_row); ++row) {
+      const size_t offset = (first_row + row) * out.row_stride + columns.first;
+      Unroll<kWidth>([&](auto i)
+                         INLINE_LAMBDA { out.Store(offset + i * kLanes, sums[row][i], lanes(i)); });
+    }
+  }
+}
+
+// The sums of the lanes of `a` and of `b`, in lanes 0 and 1.
+ALWAYS_INLINE Floats SumLanesOfPair(Floats a, Floats b) {
+  const Floats halves = simd::Shuffle<0, 4, 1, 5>(a, b) + simd::Shuffle<2, 6, 3, 7>(a, b);
+  return halves + simd::Shuffle<2, 3, 2, 3>(halves, halves);
+}
+
+// One tile of rows times a few contiguous columns. No lane is idle, however few they are.
+template <int32_t kRows, int32_t kColumns>
+MICRO_KERNEL void MultiplyColumns(const IndirectMatrix& left, const PackedMatrix& right,
+                                  const Destination& destination, size_t first_row, size_t column) {
+  constexpr int32_t kAtOnce = std::min(kColumns, 2);
+  Tile<kRows, kColumns> tile({});
+  tile.AddColumns(left, first_row, right.data + column * right.layout.depth, right.layout.depth);
+  const Destination out = destination;
+  const size_t rows = left.rows - first_row;
+  Unroll<kColumns / kAtOnce>([&](auto pair) INLINE_LAMBDA {
+    constexpr int32_t kFirst = pair * kAtOnce;
+    const Floats bias =
+        out.bias != nullptr ? LoadFirst(out.bias + column + kFirst, kAtOnce) : Floats{};
+    Unroll<kRows>([&](size_t row) INLINE_LAMBDA {
+      if (row >= rows) return;
+      const Floats sums =
+          SumLanesOfPair(tile.sum(row, kFirst), tile.sum(row, kFirst + kAtOnce - 1));
+      out.Store((first_row + row) * out.row_stride + column + kFirst, sums + bias, kAtOnce);
+    });
+  });
+}
+
+// Covers the contiguous columns, with tiles of each of `kColumns` in turn.
+template <int32_t kRows, int32_t... kColumns>
+void MultiplyContiguousColumns(const IndirectMatrix& left, const PackedMatrix& right,
+                               const Destination& out, size_t row) {
+  size_t column = right.layout.panel_columns;
+  const auto cover = [&](size_t width, auto multiply) INLINE_LAMBDA {
+    for (; column + width <= right.layout.columns; column += width) {
+      multiply(left, right, out, row, column);
+    }
+  };
+  (cover(kColumns, MultiplyColumns<kRows, kColumns>), ...);
+}
+
+}  // namespace
+
+size_t PanelColumnsFor(size_t columns, size_t length, size_t segments) {
+  // Cycles for a tile of rows. Loads bound the kernels that take one vector from the right operand,
+  // and multiply-adds those that take two. A dot product ends by summing its lanes.
+  constexpr uint64_t kOneVector = 4;
+  constexpr uint64_t kTwoVectors = 6;
+  constexpr uint64_t kSumOfLanes = 24;
+  const size_t rest = columns % kPanelWidth;
+  const uint64_t dot_steps = uint64_t{segments} * (length / kLanes + length % kLanes + 1);
+  const uint64_t as_columns = rest / 2 * (dot_steps * kTwoVectors + kSumOfLanes) +
+                              rest % 2 * (dot_steps * kOneVector + kSumOfLanes);
+  const uint64_t as_panel =
+      uint64_t{segments} * (length + 1) * (rest <= kLanes ? kOneVector : kTwoVectors);
+  return as_columns < as_panel ? columns - rest : columns;
+}
+
+void MultiplyBlock(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out) {
+  const auto [depth, columns, panel_columns] = right.layout;
+  DCHECK(panel_columns == 0 || left.segments * left.length == depth);
+  const size_t whole = panel_columns - panel_columns % kPanelWidth;
+  for (size_t row = 0; row < left.rows; row += kTileRows) {
+    const size_t rows = std::min(left.rows - row, kTileRows);
+    Unroll<kTileRows>([&](auto i) INLINE_LAMBDA {
+      constexpr size_t kRows = kTileRows - i;
+      if (rows == kRows && whole > 0) MultiplyPanels<kRows>(left, right.data, whole, out, row);
+    });
+    if (panel_columns == columns) continue;
+    if (2 * rows > kTileRows) {
+      MultiplyContiguousColumns<kTileRows, 2, 1>(left, right, out, row);
+    } else {
+      for (size_t i = 0; i < rows; ++i)
+        MultiplyContiguousColumns<1, 6, 2, 1>(left, right, out, row + i);
+    }
+  }
+  if (const Interval rest{whole, panel_columns - whole}; rest.count > 0) {
+    const auto multiply = rest.count <= kLanes ? MultiplyNarrowPanel<1> : MultiplyNarrowPanel<2>;
+    multiply(left, right.data + whole * depth, rest, out);
+  }
+}
+
+}  // namespace kernels::ops::gemm

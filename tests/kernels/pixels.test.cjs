@@ -1,3 +1,4 @@
+const { compile } = require('tfjs-wasm-kernels');
 const {
   arb,
   expectSameAsCpu,
@@ -125,4 +126,19 @@ test('fromPixels reads bytes that are in the heap, though its result makes the h
   const image = tf.browser.fromPixels({ data, width, height: 1 }, 4);
   wasm._free(address);
   expectValues(tf.stack([tf.min(image), tf.max(image)]), [7, 7]);
+});
+
+test('a compiled function sees each new frame, and draws it', () => {
+  const frame = { data: Uint8Array.of(1, 1, 1, 1), width: 1, height: 1 };
+  let shown;
+  const context = { putImageData: ({ data }) => (shown = data[0]) };
+  const read = compile(() => tf.square(tf.browser.fromPixels(frame, 1)));
+  const draw = compile((image) => tf.browser.draw(image, { getContext: () => context }));
+  for (const level of [1, 1, 1, 1, 2, 3]) {
+    frame.data[0] = level;
+    draw(read());
+    expect(shown).toBe(level ** 2);
+  }
+  read.dispose();
+  draw.dispose();
 });

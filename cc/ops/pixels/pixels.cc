@@ -1,11 +1,12 @@
-// A pixel has at most four channels, so each is one vector. With fewer, the vector reaches into the
-// pixels after it, and only the last few of a run need partial loads and stores.
 #include "cc/ops/pixels/pixels.h"
 
 #include <algorithm>
+#include <array>
 
 #include "cc/runtime/parallel.h"
-#include "cc/simd/vec.h"
+#include "cc/simd/constant.h"
+#include "cc/simd/loops.h"
+#include "cc/simd/math.h"
 
 namespace kernels::ops {
 namespace {
@@ -17,46 +18,65 @@ using simd::Vec;
 constexpr Cost kWideningCost = 2;
 constexpr Cost kNarrowingCost = 6;
 
-// How many of `count` pixels start a whole vector, however few channels they have.
-size_t WholeVectors(size_t count) { return count - std::min<size_t>(count, kLanes - 1); }
-
+// A pixel is one vector. If it has fewer than four channels, the vector reaches into the next
+// pixels, which are written after it. So only the last three need exact loads and stores.
 template <typename T>
 MICRO_KERNEL void Widen(const uint8_t* bytes, size_t bytes_per_pixel, size_t count, size_t channels,
                         T* out) {
-  size_t pixel = 0;
-  for (; pixel < WholeVectors(count); ++pixel, bytes += bytes_per_pixel, out += channels) {
+  for (; count >= kLanes; --count, bytes += bytes_per_pixel, out += channels) {
     simd::Store(out, simd::Convert<T>(simd::Convert<int32_t>(simd::Load(bytes))));
   }
-  for (; pixel < count; ++pixel, bytes += bytes_per_pixel, out += channels) {
+  for (; count > 0; --count, bytes += bytes_per_pixel, out += channels) {
     std::copy_n(bytes, channels, out);
   }
 }
 
-// Rounds x * scale to the nearest whole number, which it leaves in the low byte of each lane.
-// `scale` is 1 or 255, and the product is from 0 to 255.
-ALWAYS_INLINE Vec<int32_t> RoundToByte(Vec<float> x, float scale) {
-  const Vec<float> rounded = __builtin_elementwise_floor(x * scale + 0.5f);
+// Rounds x * scale, which is from 0 to 255, to the nearest whole number. `scale` is 1 or 255.
+ALWAYS_INLINE Vec<uint32_t> RoundScaled(Vec<float> x, float scale) {
+  const Vec<float> half = simd::Constant<0.5f>();
+  const Vec<float> rounded = simd::Floor(x * scale + half);
   // A product just below a half may itself have been rounded up to it. This test for that is exact,
   // because `scale + 1` is a power of two.
-  const Mask one_too_many = x * (scale + 1) - (rounded - 0.5f) < x;
-  return simd::BitCast<int32_t>(rounded + 0x1p23f) + one_too_many;
+  const Mask one_too_many = x * (scale + 1) - (rounded - half) < x;
+  // Adding 2^23 leaves a whole number in the low bits, in fewer instructions than a conversion.
+  const Vec<float> shift = simd::Constant<0x1p23f>();
+  return simd::BitCast<uint32_t>(simd::BitCast<int32_t>(rounded + shift) -
+                                 simd::BitCast<int32_t>(shift) + one_too_many);
 }
 
-// Returns whether it clamped a value.
+// Takes four pixels at a time, with a vector for each channel. Returns whether it clamped a value.
 template <typename T>
-MICRO_KERNEL bool Narrow(const T* image, size_t channels, size_t count, float white, uint8_t alpha,
-                         uint8_t* rgba) {
+MICRO_KERNEL bool Narrow(const T* image, size_t channels, size_t count, float white, uint32_t alpha,
+                         uint32_t* rgba) {
   const float scale = UINT8_MAX / white;
-  const Mask from_image = {-1, -1, -1, channels == kRgbaBytes ? -1 : 0};
   Mask clamped = 0;
-  for (size_t pixel = 0; pixel < count; ++pixel, image += channels, rgba += kRgbaBytes) {
-    const Vec<T> values = channels == 1       ? simd::Splat(*image)
-                          : pixel + 1 < count ? simd::Load(image)
-                                              : simd::LoadFirst(image, channels);
-    const Vec<float> x = simd::KeepGreater(simd::Splat(0.0f), simd::Convert<float>(values));
-    clamped |= (values < 0) | (x > white);
-    const Vec<int32_t> levels = RoundToByte(simd::KeepLess(x, simd::Splat(white)), scale);
-    simd::Store(rgba, simd::Convert<uint8_t>(from_image ? levels : simd::Splat<int32_t>(alpha)));
+  const auto to_bytes = [&](Vec<T> values) INLINE_LAMBDA {
+    const Vec<float> x = simd::Convert<float>(values);
+    clamped |= (x < 0.0f) | (x > white);
+    const Vec<float> not_negative = simd::KeepGreater(simd::Splat(0.0f), x);
+    return RoundScaled(simd::KeepLess(not_negative, simd::Splat(white)), scale);
+  };
+  std::array<T, size_t{kLanes} * kRgbaBytes> last_pixels{};
+  for (size_t pixel = 0; pixel < count; pixel += kLanes) {
+    const size_t left = count - pixel;
+    const T* from = image + pixel * channels;
+    if (left <= kLanes) {
+      std::copy_n(from, left * channels, last_pixels.data());
+      from = last_pixels.data();
+    }
+    Vec<uint32_t> packed = alpha << 24;
+    if (channels == 1) {
+      const Vec<uint32_t> grey = to_bytes(simd::Load(from));
+      packed |= grey | grey << 8 | grey << 16;
+    } else {
+      std::array<Vec<T>, kLanes> planes;
+      simd::Unroll<kLanes>([&](auto i)
+                               INLINE_LAMBDA { planes[i] = simd::Load(from + i * channels); });
+      simd::Transpose(planes[0], planes[1], planes[2], planes[3]);
+      if (channels == kRgbaBytes) packed = to_bytes(planes[3]) << 24;
+      packed |= to_bytes(planes[0]) | to_bytes(planes[1]) << 8 | to_bytes(planes[2]) << 16;
+    }
+    simd::StoreFirst(rgba + pixel, packed, std::min<size_t>(left, kLanes));
   }
   return simd::AnyLane(clamped);
 }
@@ -86,7 +106,7 @@ OperatorPtr PrepareToPixels(const WideImage& image, bool normalized, uint8_t alp
     ParallelFor(image.pixels, kNarrowingCost, [&](size_t begin, size_t end, size_t) {
       const auto narrow = [&](const auto* values) {
         return Narrow(values + begin * image.channels, image.channels, end - begin, white, alpha,
-                      arguments.output<uint8_t>() + begin * kRgbaBytes);
+                      arguments.output<uint32_t>() + begin);
       };
       const bool any = image.dtype == DType::kInt32 ? narrow(arguments.input<int32_t>())
                                                     : narrow(arguments.input());

@@ -7,7 +7,7 @@
 namespace kernels::api {
 namespace {
 
-// Checks what all three share. `result` is the tensor that has the output's shape.
+// Checks what all four share. `result` is the tensor that has the output's shape.
 Status RequireDilation(Input x, Input filter, const TensorArgument& result, DType dtype, Size batch,
                        Size depth, const Window2D& window) {
   RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
@@ -33,6 +33,13 @@ Status Dilation2D(Input x, Input filter, Output out, DType dtype, Size batch, Si
   if (out.count() == 0) return Status::kOk;
   return Execute(ops::PrepareDilation({dtype, batch, depth, window.AsWindow()}), {x, filter},
                  {out});
+}
+
+Status Erosion2D(Input x, Input filter, Output out, DType dtype, Size batch, Size depth,
+                 const Window2D& window) {
+  RETURN_IF_ERROR(RequireDilation(x, filter, out, dtype, batch, depth, window));
+  if (out.count() == 0) return Status::kOk;
+  return Execute(ops::PrepareErosion({dtype, batch, depth, window.AsWindow()}), {x, filter}, {out});
 }
 
 Status Dilation2DBackpropInput(Input x, Input filter, Input dy, Output grad, DType dtype,

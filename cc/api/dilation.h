@@ -12,6 +12,12 @@ namespace kernels::api {
 Status Dilation2D(Input x, Input filter, Output out, DType dtype, Size batch, Size depth,
                   const Window2D& window);
 
+// The least difference of input and filter in each window, starting from the highest value of
+// `dtype`. As in TensorFlow, the filter is turned by 180 degrees, so that, for odd sizes,
+// Dilation2D of the result is an opening. NaN never wins.
+Status Erosion2D(Input x, Input filter, Output out, DType dtype, Size batch, Size depth,
+                 const Window2D& window);
+
 using DilationGradient = Status(Input x, Input filter, Input dy, Output grad, DType dtype,
                                 Size batch, Size depth, const Window2D& window);
 

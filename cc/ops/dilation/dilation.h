@@ -27,6 +27,8 @@ struct Dilation {
 
 OperatorPtr PrepareDilation(const Dilation& dilation);
 
+OperatorPtr PrepareErosion(const Dilation& geometry);
+
 // The input is not empty.
 OperatorPtr PrepareDilationInputGradient(const Dilation& dilation);
 

@@ -1,11 +1,21 @@
 // Programs for products, convolutions, pooling and the other kernels over images.
 const tf = require('@tensorflow/tfjs-core');
+const { slidingWindow } = require('tfjs-wasm-kernels/module');
 const { sample } = require('../../support/samples.cjs');
 
 /** The result of `op`, and its gradient for each input. */
 function withGradients(op, ...inputs) {
   const y = op(...inputs);
   return [y, ...tf.grads(op)(inputs, sample(y.shape).tensor())];
+}
+
+/** TensorFlow.js has no such op, so this calls the entry point. */
+function erode(x, filter) {
+  const [batch, height, width, depth] = x.shape;
+  const window = slidingWindow({ height, width, filter: filter.shape.slice(0, 2), pad: 'same' });
+  const out = tf.zeros(x.shape, x.dtype);
+  tf.backend().kernels.Erosion2D(x, filter, out, x.dtype, batch, depth, window);
+  return out;
 }
 
 const toChannelsFirst = (x) => tf.transpose(x, [0, 3, 1, 2]);
@@ -141,6 +151,10 @@ module.exports = {
   flatDilation2d: ({ image, c }) => tf.dilation2d(image(), tf.zeros([7, 7, c]), 1, 'same'),
   integerDilation2d: ({ image, ints, c }) =>
     tf.dilation2d(image({ dtype: 'int32' }), ints([2, 3, c]), 2, 'same'),
+  erosion2d: ({ image, floats, ints, c }) => [
+    erode(image(), floats([3, 2, c])),
+    erode(image({ dtype: 'int32' }), ints([2, 3, c])),
+  ],
 
   maxPool: ({ image }) => withGradients((x) => tf.maxPool(x, 3, 2, 'same'), image()),
   avgPool: ({ image }) => withGradients((x) => tf.avgPool(x, [2, 3], 1, 'same'), image()),

@@ -8,6 +8,7 @@ const PAUSE_MS = 250;
 
 /** By the ids of their lanes. The first also computes what is shown. */
 const ENGINES = {
+  compiled: new Engine('compiled'),
   eager: new Engine('eager'),
   incumbent: new Engine('incumbent'),
 };
@@ -18,7 +19,7 @@ const lacksElement = ({ choice, element }) => choice.usesElement && !element.fla
 
 async function computeFrame(scene, signal, remark) {
   let job;
-  const result = await ENGINES.eager.run(() => (job = jobOf(scene)), signal);
+  const result = await ENGINES.compiled.run(() => (job = jobOf(scene)), signal);
   let { pixels = job.pixels } = result;
   if (result.overlay?.points.length === 0) remark = 'nobody found';
   if (lacksElement(scene)) [pixels, remark] = [job.pixels, 'unchanged: the element is empty'];

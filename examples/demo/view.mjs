@@ -30,8 +30,8 @@ export function showTimes(times) {
     const textContent = [info.build, formatThreads(info.threads)].filter(Boolean).join(', ');
     Object.assign(lane.querySelector('.build'), { textContent, title: info.reason ?? '' });
   }
-  const { eager, incumbent } = times;
-  find('#ratio').textContent = incumbent ? formatNumber(incumbent.ms / eager.ms) : '…';
+  const { compiled, incumbent } = times;
+  find('#ratio').textContent = incumbent ? formatNumber(incumbent.ms / compiled.ms) : '…';
 }
 
 export function showEditor(isShown = false) {

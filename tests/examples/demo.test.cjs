@@ -48,7 +48,7 @@ describe('in a low window, with a mouse and a keyboard', () => {
     expect(await page.textContent('#eager .build')).toMatch(
       new RegExp(`^relaxed-simd.*, ${threads} thread`),
     );
-    for (const lane of ['eager', 'incumbent']) {
+    for (const lane of ['compiled', 'eager', 'incumbent']) {
       expect(await page.textContent(`#${lane} .figures`)).toMatch(/^[\d.]+ fps[\d.]+ ms$/);
     }
     expect(await demo.isInSight('#race')).toBe(true);
@@ -59,7 +59,7 @@ describe('in a low window, with a mouse and a keyboard', () => {
       performance.getEntriesByType('resource').map(({ name }) => name),
     );
     expect(fetched.filter((name) => name.endsWith('.wasm'))).toEqual([]);
-    expect(page.workers().length).toBeGreaterThanOrEqual(2);
+    expect(page.workers().length).toBeGreaterThanOrEqual(3);
   });
 
   test("the pose has all its joints, each on the sample's figure", async () => {

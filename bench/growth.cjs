@@ -20,9 +20,27 @@ const boxes = (count) => (tf) => {
   const corners = random(tf, [count, 2]);
   return tf.concat([corners, tf.add(corners, 0.01)], 1);
 };
-const suppression = (count, kept) =>
-  workload([boxes(count), [count]], (tf, all, scores) =>
-    tf.image.nonMaxSuppression(all, scores, kept),
+/** Squares round one centre, each a little larger than the last. */
+const nested = (count) => (tf) =>
+  tf.mul(tf.reshape(tf.exp(tf.linspace(0, 40, count)), [count, 1]), [-1, -1, 1, 1]);
+/** Half lie across the image and half down it, so that each crosses many. */
+const strips = (count) => (tf) => {
+  const at = tf.mul(random(tf, [count / 2, 1]), [1, 0, 1, 0]);
+  const across = tf.add(at, [0, -1, 1 / count, 1]);
+  return tf.concat([across, tf.gather(across, [1, 0, 3, 2], 1)]);
+};
+/** Twenty boxes to a cluster, and the clusters far apart. */
+const clusters = (count) => (tf) => {
+  const centres = tf.mul(tf.tile(random(tf, [count / 20, 2]), [20, 2]), count);
+  return tf.add(tf.add(centres, tf.mul(random(tf, [count, 4]), 0.3)), [0, 0, 1, 1]);
+};
+const suppression = (count, kept, layout = boxes, iou = 0.5) =>
+  workload([layout(count), [count]], (tf, all, scores) =>
+    tf.image.nonMaxSuppression(all, scores, kept, iou),
+  );
+const softSuppression = (count) =>
+  workload([clusters(count), (tf) => tf.abs(random(tf, [count]))], (tf, all, scores) =>
+    tf.image.nonMaxSuppressionWithScore(all, scores, count, 1, 0, 0.5),
   );
 
 const gradient = (shapes, forward) =>
@@ -63,6 +81,11 @@ const growth = {
   'unique rows': linear((s) => op('unique', [integers([5000 * s, 4], 20)])),
   'non-max suppression, more boxes': nLogN(5000, (s) => suppression(5000 * s, 100)),
   'non-max suppression, all kept': growing(100, (s) => suppression(300 * s, 300 * s)),
+  'non-max suppression, nested boxes': nLogN(2000, (s) => suppression(2000 * s, Infinity, nested, 0.999)),
+  'non-max suppression, crossing strips': nLogN(2000, (s) => suppression(2000 * s, Infinity, strips)),
+  'non-max suppression, clusters': nLogN(2000, (s) => suppression(2000 * s, Infinity, clusters)),
+  'non-max suppression, soft': nLogN(2000, (s) => softSuppression(2000 * s)),
+  'slice and gather of a few strings': constant((s) => workload([(tf) => tf.fill([2000 * s], 'word')], (tf, x) => [tf.slice(x, 9, 32), tf.gather(x, [5, 700])])),
   'FFT of prime length': nLogN(10007, (s) => fft(s === 1 ? 10007 : 100003)),
   'flat dilation, wider window': constant((s) => dilation([1, 256, 512, 1], flat([15, 15 * s, 1]))),
   'maxPool, window beyond the image': constant((s) => op('maxPool', [[1, 16, 16, 8]], 100 * s, 1, 'same')),

@@ -1,5 +1,6 @@
 #include "cc/api/fourier.h"
 
+#include "cc/api/support/execute.h"
 #include "cc/ops/fourier/fourier.h"
 
 namespace kernels::api {
@@ -9,7 +10,7 @@ Status Transform(Input x, Output out, Size rows, Size length, bool inverse) {
   REQUIRE_TENSOR(x, DType::kComplex64, rows, length);
   REQUIRE_TENSOR(out, DType::kComplex64, rows, length);
   if (out.count() == 0) return Status::kOk;
-  return ops::Fourier(x.data<Complex>(), rows, length, inverse, out.data<Complex>());
+  return Execute(ops::PrepareFourier(rows, length, inverse), {x}, {out});
 }
 
 }  // namespace

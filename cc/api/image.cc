@@ -1,5 +1,7 @@
 #include "cc/api/image.h"
 
+#include "cc/api/support/execute.h"
+#include "cc/ops/copy/strided_copy.h"
 #include "cc/ops/image/crop.h"
 #include "cc/ops/image/resize.h"
 #include "cc/ops/image/warp.h"
@@ -29,15 +31,17 @@ Status Resize(Input images, Output out, const ops::Resizing& resizing) {
   RETURN_IF_ERROR(RequireOutSize(out, copies ? images.dtype() : DType::kFloat32, sizes));
   REQUIRE(images.count() > 0 || out.count() == 0,
           "in_h is {} and in_w is {}, which leaves no pixel to resize", sizes.in_h, sizes.in_w);
-  if (images.dtype() == DType::kFloat32) return ops::Resize(resizing, images.data(), out.data());
-  return copies ? ops::Resize(resizing, images.data<int32_t>(), out.data<int32_t>())
-                : ops::Resize(resizing, images.data<int32_t>(), out.data());
+  if (out.count() == 0) return Status::kOk;
+  return Execute(ops::PrepareResize(resizing, images.dtype()), {images}, {out});
 }
 
 Status ResizeGradient(Input dy, Output dx, const ops::Resizing& resizing) {
   RETURN_IF_ERROR(RequireOutSize(dy, DType::kFloat32, resizing.sizes));
   RETURN_IF_ERROR(RequireInSize(dx, DType::kFloat32, resizing.sizes));
-  return ops::ResizeGradient(resizing, dy.data(), dx.data());
+  const bool has_terms = dy.count() > 0 && dx.count() > 0;
+  return Execute(has_terms ? ops::PrepareResizeGradient(resizing)
+                           : ops::PrepareZeros(DType::kFloat32, dx.count()),
+                 {dy}, {dx});
 }
 
 }  // namespace
@@ -71,11 +75,10 @@ Status CropAndResize(Input images, Input boxes, Input box_indices, Output out,
   REQUIRE_TENSOR(boxes, DType::kFloat32, box_count, 4);
   REQUIRE_TENSOR(box_indices, DType::kInt32, box_count);
   REQUIRE_TENSOR(out, DType::kFloat32, box_count, sizes.out_h, sizes.out_w, sizes.channels);
-  const ops::Crops crops{sizes,     method,       static_cast<float>(extrapolation_value),
-                         box_count, boxes.data(), box_indices.data<int32_t>()};
-  return images.dtype() == DType::kInt32
-             ? ops::CropAndResize(crops, images.data<int32_t>(), out.data())
-             : ops::CropAndResize(crops, images.data(), out.data());
+  if (out.count() == 0) return Status::kOk;
+  const ops::Crops crops{sizes, method, static_cast<float>(extrapolation_value), box_count};
+  return Execute(ops::PrepareCropAndResize(crops, images.dtype()), {images, boxes, box_indices},
+                 {out});
 }
 
 Status Transform(Input images, Input transforms, Output out, const Resampling& sizes,

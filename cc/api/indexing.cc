@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cc/api/support/element.h"
+#include "cc/api/support/execute.h"
 #include "cc/api/support/indices.h"
 #include "cc/ops/copy/strided_copy.h"
 #include "cc/ops/indexing/gather.h"
@@ -16,23 +17,25 @@ Status RequireReal(const TensorArgument& tensor) {
   return tensor.RequireDType({DType::kFloat32, DType::kInt32, DType::kBool});
 }
 
-// Turns each row of coordinates into a row-major position in `shape`. As on the cpu backend, only
-// the position has to be in range.
-Status Flatten(Input indices, Shape shape, Size count, Buffer<int32_t>& positions) {
-  RETURN_IF_ERROR(positions.Allocate(count));
-  const auto limit = static_cast<double>(shape.count());
-  for (int32_t i = 0; i < count; ++i) {
-    const Ints coordinates = IntsOf(indices).subspan(i * shape.size(), shape.size());
-    double position = 0;  // Exact near the range, and cannot wrap round into it.
-    for (int32_t axis = 0; axis < shape.rank(); ++axis) {
-      position = position * shape[axis] + coordinates[axis];
-    }
-    REQUIRE(position >= 0 && position < limit, "Invalid indices: {} does not index into {}",
-            coordinates, shape);
-    positions[i] = static_cast<int32_t>(position);
+// Checks the rows of coordinates, and turns each into a row-major position in `shape`.
+class Positions {
+ public:
+  Status Find(Input indices, Shape shape, Size count) {
+    RETURN_IF_ERROR(RequireCoordinates(indices, count, shape));
+    list_ = IntsOf(indices);
+    if (shape.rank() == 1) return Status::kOk;
+    RETURN_IF_ERROR(storage_.Allocate(count));
+    ops::FlattenCoordinates(list_.data(), count, shape, storage_.data());
+    list_ = Ints(storage_.data(), count);
+    return Status::kOk;
   }
-  return Status::kOk;
-}
+
+  Ints list() const { return list_; }
+
+ private:
+  Buffer<int32_t> storage_;
+  Ints list_;
+};
 
 // Checks what the scatters share, and calls `write` unless `out` is empty.
 Status ScatterSlices(Input indices, Input updates, Output out, Shape shape, Size count, Size width,
@@ -41,10 +44,10 @@ Status ScatterSlices(Input indices, Input updates, Output out, Shape shape, Size
   REQUIRE_TENSOR(indices, DType::kInt32, count, rank);
   REQUIRE_TENSOR(out, updates.dtype(), shape, width);
   if (out.count() == 0) return Status::kOk;
-  Buffer<int32_t> positions;
-  RETURN_IF_ERROR(Flatten(indices, shape, count, positions));
-  write({out.dtype(), updates.data<void>(), Ints(positions.data(), count),
-         static_cast<size_t>(width), out.data<void>(), out.count() / width});
+  Positions positions;
+  RETURN_IF_ERROR(positions.Find(indices, shape, count));
+  write({out.dtype(), updates.data<void>(), positions.list(), static_cast<size_t>(width),
+         out.data<void>(), out.count() / width});
   return Status::kOk;
 }
 
@@ -70,10 +73,10 @@ Status GatherNd(Input x, Input indices, Output out, Shape shape, Size count, Siz
   REQUIRE_TENSOR(indices, DType::kInt32, count, rank);
   REQUIRE_TENSOR(out, x.dtype(), count, width);
   if (out.count() == 0) return Status::kOk;
-  Buffer<int32_t> positions;
-  RETURN_IF_ERROR(Flatten(indices, shape, count, positions));
+  Positions positions;
+  RETURN_IF_ERROR(positions.Find(indices, shape, count));
   const auto rows = static_cast<int32_t>(shape.count());
-  ops::Gather(x.dtype(), x.data<void>(), positions.data(), {1, 1, rows, count, width},
+  ops::Gather(x.dtype(), x.data<void>(), positions.list().data(), {1, 1, rows, count, width},
               out.data<void>());
   return Status::kOk;
 }
@@ -127,9 +130,9 @@ Status OneHot(Input indices, Output out, Size depth, Real on_value, Real off_val
   Element off{};
   RETURN_IF_ERROR(ToElement("on_value", on_value, out.dtype(), on));
   RETURN_IF_ERROR(ToElement("off_value", off_value, out.dtype(), off));
-  if (out.count() > 0)
-    ops::OneHot(out.dtype(), IntsOf(indices), depth, &on, &off, out.data<void>());
-  return Status::kOk;
+  if (out.count() == 0) return Status::kOk;
+  return Execute(ops::PrepareOneHot(out.dtype(), indices.count(), depth, &on, &off), {indices},
+                 {out});
 }
 
 Status Diag(Input x, Output out) {

@@ -13,7 +13,7 @@ Status GatherV2(Input x, Input indices, Output out, Size batch, Size outer, Size
                 Size width);
 
 // Picks `count` slices of `width` elements from `x`, of [...shape, width]. Each row of `indices`
-// has a coordinate for each axis of `shape`. Refuses a row whose position in `x` is outside it.
+// has a coordinate for each axis of `shape`. Refuses a coordinate that is outside its axis.
 Status GatherNd(Input x, Input indices, Output out, Shape shape, Size count, Size width);
 
 // Adds `count` slices to zeros of [...shape, width], at `indices` as in GatherNd.

@@ -77,7 +77,8 @@ Status LRN(Input x, Output out, Size pixels, Size depth, Size radius, Real bias,
   REQUIRE_TENSOR(x, kFloat32, pixels, depth);
   REQUIRE_TENSOR(out, kFloat32, pixels, depth);
   if (out.count() == 0) return Status::kOk;
-  return ops::Normalize(Response(pixels, depth, radius, bias, alpha, beta), x.data(), out.data());
+  return Execute(ops::PrepareLocalResponse(Response(pixels, depth, radius, bias, alpha, beta)), {x},
+                 {out});
 }
 
 Status LRNGrad(Input x, Input y, Input dy, Output dx, Size pixels, Size depth, Size radius,
@@ -87,8 +88,9 @@ Status LRNGrad(Input x, Input y, Input dy, Output dx, Size pixels, Size depth, S
   REQUIRE_TENSOR(dy, kFloat32, pixels, depth);
   REQUIRE_TENSOR(dx, kFloat32, pixels, depth);
   if (dx.count() == 0) return Status::kOk;
-  return ops::Backpropagate(Response(pixels, depth, radius, bias, alpha, beta), x.data(), y.data(),
-                            dy.data(), dx.data());
+  return Execute(
+      ops::PrepareLocalResponseGradient(Response(pixels, depth, radius, bias, alpha, beta)),
+      {x, y, dy}, {dx});
 }
 
 }  // namespace kernels::api

@@ -1,13 +1,10 @@
 #include "cc/api/ragged.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "cc/api/support/indices.h"
 #include "cc/ops/copy/strided_copy.h"
 #include "cc/ops/indexing/ragged.h"
-#include "cc/ops/indexing/scatter.h"
 
 // tfjs-core's specs fix the wording of the messages about the values of tensors, so those have the
 // argument's name in front.
@@ -19,8 +16,7 @@ Status RequireSplits(const char* name, Ints splits, int64_t item_count) {
   REQUIRE(!splits.empty(), "{}: Ragged splits may not be empty", name);
   REQUIRE(splits.front() >= 0, "{}: Ragged splits must be non-negative", name);
   REQUIRE(splits.back() <= item_count, "{}: Ragged splits must not point past values", name);
-  REQUIRE(std::ranges::is_sorted(splits), "{}: Ragged splits must be sorted in ascending order",
-          name);
+  REQUIRE(IsSorted(splits), "{}: Ragged splits must be sorted in ascending order", name);
   return Status::kOk;
 }
 
@@ -77,28 +73,21 @@ Status RaggedRange(Input starts, Input limits, Input deltas, Output out_splits,
   RETURN_IF_ERROR(out_splits.Require(DType::kInt32, "rows + 1", {int64_t{rows} + 1}));
   RETURN_IF_ERROR(out_values.RequireDType(dtype));
 
-  const auto length_of = [&](int32_t row) {
-    const double span = ValueForRow(limits, row) - ValueForRow(starts, row);
-    return std::max(std::ceil(span / ValueForRow(deltas, row)), 0.0);  // NaN stays.
+  const auto sequence_of = [&](int32_t row) {
+    return ops::Sequence{ValueForRow(starts, row), ValueForRow(limits, row),
+                         ValueForRow(deltas, row)};
   };
   int64_t total = 0;
   for (int32_t row = 0; row < rows; ++row) {
-    REQUIRE(ValueForRow(deltas, row) != 0, "deltas_id: Requires delta != 0");
-    const double length = length_of(row);
+    const ops::Sequence sequence = sequence_of(row);
+    REQUIRE(sequence.delta != 0, "deltas_id: Requires delta != 0");
+    const double length = sequence.Length();
     REQUIRE(length <= kMaxCount, "limits_id: Requires ((limit - start) / delta) <= {}", kMaxCount);
     total += static_cast<int64_t>(length);
   }
-  Buffer<int32_t> values;  // Or floats, which are as large.
-  RETURN_IF_ERROR(values.Allocate(total));
-
-  auto* splits = out_splits.data<int32_t>();
-  splits[0] = 0;
-  for (int32_t row = 0; row < rows; ++row) {
-    const auto length = static_cast<int32_t>(length_of(row));
-    ops::WriteSequence(dtype, ValueForRow(starts, row), ValueForRow(deltas, row), length,
-                       values.data() + splits[row]);
-    splits[row + 1] = splits[row] + length;
-  }
+  Buffer<std::byte> values;
+  RETURN_IF_ERROR(values.Allocate(total, SizeOf(dtype)));
+  ops::WriteSequences(dtype, rows, sequence_of, out_splits.data<int32_t>(), values.data());
   out_values.Adopt(values, total);
   return Status::kOk;
 }
@@ -136,21 +125,13 @@ Status RaggedTensorToTensor(Input values, Input default_value, Inputs partitions
   const Shape dense(Ints(extents.data(), shape_length));
   const int64_t count = SaturatingProduct(dense.count(), width);
   REQUIRE(count <= kMaxCount, "shape is {} and width is {}: too many elements", dense, width);
-  Buffer<uint8_t> result;
+  Buffer<std::byte> result;
   RETURN_IF_ERROR(result.Allocate(count, SizeOf(dtype)));
   if (count > 0) {
-    std::array<Buffer<int32_t>, 2> scratch;  // A level reads one and writes the other.
-    ops::RowPositions placed{nullptr, extents[0]};
-    for (size_t level = 0; level < depth; ++level) {
-      Buffer<int32_t>& positions = scratch[level % 2];
-      RETURN_IF_ERROR(positions.Allocate(partition(level).ItemCount()));
-      ops::PlaceItems(partition(level), placed, extents[level + 1], positions.data());
-      placed.positions = positions.data();
-    }
     const size_t defaults = default_value.count();
     ops::Repeat(dtype, default_value.data<void>(), defaults, count / defaults, result.data());
-    ops::WriteRows({dtype, values.data<void>(), Ints(placed.positions, items),
-                    static_cast<size_t>(width), result.data(), static_cast<size_t>(dense.count())});
+    RETURN_IF_ERROR(ops::PlaceInDense(
+        {dtype, values.data<void>(), static_cast<size_t>(width), partition}, dense, result.data()));
   }
   std::ranges::copy(dense, out_shape.data<int32_t>());
   out.Adopt(result, count);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cc/api/support/execute.h"
 #include "cc/ops/search/bisect.h"
 #include "cc/ops/search/suppression.h"
 #include "cc/ops/search/top_k.h"
@@ -10,16 +11,17 @@
 namespace kernels::api {
 namespace {
 
-// Calls `run` with the float32 or int32 elements of `x`.
-template <typename Run>
-Status WithElements(Input x, const Run& run) {
-  RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
-  return x.dtype() == DType::kInt32 ? run(x.data<int32_t>()) : run(x.data());
+template <typename T>
+Status UniqueOf(Input x, ResizedOutput values, Output indices, const ops::Slices& slices) {
+  ops::DistinctSlices<T> distinct;
+  RETURN_IF_ERROR(ops::Unique(slices, x.data<T>(), distinct, indices.data<int32_t>()));
+  values.Adopt(distinct.values, SaturatingProduct(slices.outer, distinct.count, slices.inner));
+  return Status::kOk;
 }
 
 // `settings` lacks its tensors.
 Status Suppress(Input boxes, Input scores, ResizedOutput selected_indices,
-                ops::Suppression settings, ops::Selection& selection) {
+                ops::Suppression settings, ops::SelectedBoxes& selection) {
   REQUIRE_TENSOR(boxes, DType::kFloat32, settings.count, 4);
   REQUIRE_TENSOR(scores, DType::kFloat32, settings.count);
   RETURN_IF_ERROR(selected_indices.RequireDType(DType::kInt32));
@@ -35,22 +37,18 @@ Status TopK(Input x, Output values, Output indices, Size rows, Size size, Size k
   REQUIRE_TENSOR(x, x.dtype(), rows, size);
   REQUIRE_TENSOR(values, x.dtype(), rows, k);
   REQUIRE_TENSOR(indices, DType::kInt32, rows, k);
-  return WithElements(x, [&]<typename T>(const T* elements) {
-    return ops::TopK(elements, rows, size, k, values.data<T>(), indices.data<int32_t>());
-  });
+  RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
+  if (values.count() == 0) return Status::kOk;
+  return Execute(ops::PrepareTopK(x.dtype(), rows, size, k), {x}, {values, indices});
 }
 
 Status Unique(Input x, ResizedOutput values, Output indices, Size outer, Size count, Size inner) {
   REQUIRE_TENSOR(x, x.dtype(), outer, count, inner);
   RETURN_IF_ERROR(values.RequireDType(x.dtype()));
   REQUIRE_TENSOR(indices, DType::kInt32, count);
-  return WithElements(x, [&]<typename T>(const T* elements) {
-    ops::DistinctSlices<T> distinct;
-    RETURN_IF_ERROR(
-        ops::Unique({outer, count, inner}, elements, distinct, indices.data<int32_t>()));
-    values.Adopt(distinct.values, outer * distinct.count * inner);
-    return Status::kOk;
-  });
+  RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
+  const auto unique = x.dtype() == DType::kFloat32 ? UniqueOf<float> : UniqueOf<int32_t>;
+  return unique(x, values, indices, {outer, count, inner});
 }
 
 Status SearchSorted(Input sorted, Input values, Output out, Size rows, Size size, Size queries,
@@ -58,11 +56,10 @@ Status SearchSorted(Input sorted, Input values, Output out, Size rows, Size size
   REQUIRE_TENSOR(sorted, sorted.dtype(), rows, size);
   REQUIRE_TENSOR(values, sorted.dtype(), rows, queries);
   REQUIRE_TENSOR(out, DType::kInt32, rows, queries);
-  return WithElements(sorted, [&]<typename T>(const T* elements) {
-    ops::SearchSorted({rows, size, queries}, elements, values.data<T>(), right,
-                      out.data<int32_t>());
-    return Status::kOk;
-  });
+  RETURN_IF_ERROR(sorted.RequireDType({DType::kFloat32, DType::kInt32}));
+  if (out.count() == 0) return Status::kOk;
+  return Execute(ops::PrepareSearchSorted({rows, size, queries}, sorted.dtype(), right),
+                 {sorted, values}, {out});
 }
 
 Status Multinomial(Input logits, Input uniforms, Output out, Size rows, Positive classes,
@@ -70,13 +67,14 @@ Status Multinomial(Input logits, Input uniforms, Output out, Size rows, Positive
   REQUIRE_TENSOR(logits, DType::kFloat32, rows, classes);
   REQUIRE_TENSOR(uniforms, DType::kFloat32, rows, samples);
   REQUIRE_TENSOR(out, DType::kInt32, rows, samples);
-  return ops::PickClasses({rows, classes, samples}, logits.data(), normalized, uniforms.data(),
-                          out.data<int32_t>());
+  if (out.count() == 0) return Status::kOk;
+  return Execute(ops::PreparePickClasses({rows, classes, samples}, normalized), {logits, uniforms},
+                 {out});
 }
 
 Status NonMaxSuppressionV3(Input boxes, Input scores, ResizedOutput selected_indices, Size count,
                            Size max_output_size, Real iou_threshold, Real score_threshold) {
-  ops::Selection selection;
+  ops::SelectedBoxes selection;
   RETURN_IF_ERROR(Suppress(boxes, scores, selected_indices,
                            {count, max_output_size, iou_threshold, score_threshold}, selection));
   selected_indices.Adopt(selection.indices, selection.count);
@@ -87,7 +85,7 @@ Status NonMaxSuppressionV4(Input boxes, Input scores, ResizedOutput selected_ind
                            Output valid_outputs, Size count, Size max_output_size,
                            Real iou_threshold, Real score_threshold, Flag pad_to_max_output_size) {
   REQUIRE_TENSOR(valid_outputs, DType::kInt32, 1);
-  ops::Selection selection;
+  ops::SelectedBoxes selection;
   RETURN_IF_ERROR(Suppress(boxes, scores, selected_indices,
                            {count, max_output_size, iou_threshold, score_threshold}, selection));
   const int32_t length = pad_to_max_output_size ? max_output_size : selection.count;
@@ -104,7 +102,7 @@ Status NonMaxSuppressionV5(Input boxes, Input scores, ResizedOutput selected_ind
                            ResizedOutput selected_scores, Size count, Size max_output_size,
                            Real iou_threshold, Real score_threshold, Real soft_nms_sigma) {
   RETURN_IF_ERROR(selected_scores.RequireDType(DType::kFloat32));
-  ops::Selection selection;
+  ops::SelectedBoxes selection;
   RETURN_IF_ERROR(Suppress(boxes, scores, selected_indices,
                            {count, max_output_size, iou_threshold, score_threshold, soft_nms_sigma},
                            selection));

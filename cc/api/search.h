@@ -27,7 +27,8 @@ Status Multinomial(Input logits, Input uniforms, Output out, Size rows, Positive
 
 // Picks float32 `boxes`, [count, 4], in order of falling `scores`, and gives their int32 indices.
 // It drops a box whose score is not above `score_threshold`, or whose intersection over union with
-// a picked one reaches `iou_threshold`. A box that is not finite overlaps nothing.
+// a picked one is above `iou_threshold`, which is compared in float32. A box that is not finite
+// overlaps nothing.
 Status NonMaxSuppressionV3(Input boxes, Input scores, ResizedOutput selected_indices, Size count,
                            Size max_output_size, Real iou_threshold, Real score_threshold);
 
@@ -37,8 +38,9 @@ Status NonMaxSuppressionV4(Input boxes, Input scores, ResizedOutput selected_ind
                            Output valid_outputs, Size count, Size max_output_size,
                            Real iou_threshold, Real score_threshold, Flag pad_to_max_output_size);
 
-// NonMaxSuppressionV3, with the scores of the picked boxes. If `soft_nms_sigma` is positive, each
-// smaller overlap multiplies a score by exp(-iou² / 2 soft_nms_sigma).
+// NonMaxSuppressionV3, with the scores of the picked boxes. If `soft_nms_sigma` is positive, an
+// overlap that reaches `iou_threshold` drops a box, and each smaller one multiplies a score by
+// exp(-iou² / 2 soft_nms_sigma).
 Status NonMaxSuppressionV5(Input boxes, Input scores, ResizedOutput selected_indices,
                            ResizedOutput selected_scores, Size count, Size max_output_size,
                            Real iou_threshold, Real score_threshold, Real soft_nms_sigma);

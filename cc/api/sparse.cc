@@ -15,7 +15,9 @@ namespace {
 
 Status RequireSegments(Ints indices, Ints segment_ids, Size rows, int64_t segments) {
   REQUIRE(segment_ids.empty() || segments > 0, "segment_ids_id: segment ids must be >= 0");
-  for (size_t i = 0; i < segment_ids.size(); ++i) {
+  // The loop below is only needed to tell which fault comes first.
+  const bool in_order = segment_ids.empty() || (segment_ids[0] >= 0 && IsSorted(segment_ids));
+  for (size_t i = 0; !in_order && i < segment_ids.size(); ++i) {
     const int32_t id = segment_ids[i];
     const int32_t next = i + 1 < segment_ids.size() ? segment_ids[i + 1] : id;
     REQUIRE(id <= next, "segment_ids_id: segment ids are not increasing");
@@ -41,8 +43,8 @@ Status ReduceSegments(Input data, Input indices, Input segment_ids, ResizedOutpu
   const int64_t segments = ids.empty() ? 0 : int64_t{ids.back()} + 1;
   RETURN_IF_ERROR(RequireSegments(IntsOf(indices), ids, rows, segments));
 
-  Buffer<int32_t> sums;  // Or floats, which are as large.
-  RETURN_IF_ERROR(sums.Allocate(segments, width));
+  Buffer<std::byte> sums;
+  RETURN_IF_ERROR(sums.Allocate(segments, width, SizeOf(data.dtype())));
   const ops::Scatter scatter{.dtype = data.dtype(),
                              .in = data.data<void>(),
                              .targets = ids,
@@ -115,6 +117,7 @@ Status SparseReshape(Input indices, Output out, Size count, Shape shape, Shape n
   REQUIRE(shape.count() == new_shape.count(), "shape {} and new_shape {} differ in size", shape,
           new_shape);
   REQUIRE(count == 0 || shape.count() > 0, "count is {}, but shape {} is empty", count, shape);
+  RETURN_IF_ERROR(RequireCoordinates(indices, count, shape));
   ops::ReshapeCoordinates(indices.data<int32_t>(), count, shape, new_shape, out.data<int32_t>());
   return Status::kOk;
 }

@@ -12,7 +12,8 @@ Status SparseFillEmptyRows(Input indices, Input values, Input default_value,
                            ResizedOutput out_indices, ResizedOutput out_values, Output empty_rows,
                            Output positions, Positive rank, Size rows);
 
-// The coordinates that `count` entries have once `shape` becomes `new_shape`.
+// The coordinates that `count` entries have once `shape` becomes `new_shape`. Refuses a coordinate
+// that is outside its axis.
 Status SparseReshape(Input indices, Output out, Size count, Shape shape, Shape new_shape);
 
 using SparseSegmentReduction = Status(Input data, Input indices, Input segment_ids,

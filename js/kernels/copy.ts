@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
 import { kernel, reshaped } from './support/kernel.js';
-import { moving } from './support/strings.js';
+import { moving, sliceStrings } from './support/strings.js';
 import { requirePositive } from './support/window.js';
 
 const { backend_util, slice_util, util } = tf;
@@ -44,6 +44,7 @@ export function transpose(backend: BackendWasm, x: Tensor, perm: number[]): Tens
 
 export function slice(backend: BackendWasm, x: Tensor, begin: number[], size: number[]): Tensor {
   if (util.arraysEqual(size, x.shape) && begin.every((at) => at === 0)) return reshaped(x, size);
+  if (x.dtype === 'string') return sliceStrings(backend, x, size, { begin, size });
   return rearranged(backend, x, size, (source, out) =>
     backend.kernels.Slice(source, out, x.shape, begin, size),
   );
@@ -138,6 +139,7 @@ kernel<tf.StridedSliceInputs, tf.StridedSliceAttrs>(tf.StridedSlice, (backend, {
   );
   if (isIdentity) return reshaped(x, finalShape);
   const size = slice_util.computeOutShape(begin, end, strides).map((length) => Math.max(length, 0));
+  if (x.dtype === 'string') return sliceStrings(backend, x, finalShape, { begin, size, strides });
   return rearranged(backend, x, finalShape, (source, out) =>
     backend.kernels.StridedSlice(source, out, x.shape, begin, size, strides),
   );

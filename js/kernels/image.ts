@@ -74,10 +74,9 @@ kernel<tf.RotateWithOffsetInputs, tf.RotateWithOffsetAttrs>(
   tf.RotateWithOffset,
   (backend, { image }, { radians, fillValue, center }) => {
     const sizes = resampling(image, image.shape.slice(1));
-    const pixel = Float32Array.from({ length: sizes.channels }, (_, channel) => {
-      if (typeof fillValue === 'number') return fillValue;
-      return channel === ALPHA_CHANNEL ? OPAQUE : fillValue[channel];
-    });
+    const pixel = new Float32Array(sizes.channels);
+    if (typeof fillValue === 'number') pixel.fill(fillValue);
+    else pixel.forEach((_, i) => (pixel[i] = i === ALPHA_CHANNEL ? OPAQUE : fillValue[i]));
     const fill = backend.makeOutput([sizes.channels], 'float32', undefined, pixel);
     const [x, y] = tf.backend_util.getImageCenter(center, sizes.inH, sizes.inW);
     const [sine, cosine] = [Math.sin(radians), Math.cos(radians)];

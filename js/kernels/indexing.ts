@@ -3,7 +3,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
 import { asDType } from './support/dtypes.js';
 import { kernel } from './support/kernel.js';
-import { moving } from './support/strings.js';
+import { gatherStrings, gatherStringSlices, moving } from './support/strings.js';
 
 const { backend_util, util } = tf;
 const { sizeFromShape } = util;
@@ -26,21 +26,22 @@ kernel<tf.GatherV2Inputs, tf.GatherV2Attrs>(tf.GatherV2, (backend, { x, indices 
   const { outputShape, batchSize, outerSize, dimSize, sliceSize } =
     backend_util.segment_util.collectGatherOpShapeInfo(x, indices, axis, attrs.batchDims ?? 0);
   const picks = batchSize && sizeFromShape(indices.shape) / batchSize;
-  return moving(backend, [x], ([source]) => {
-    const out = backend.makeOutput(outputShape, source.dtype);
-    backend.kernels.GatherV2(source, indices, out, batchSize, outerSize, dimSize, picks, sliceSize);
-    return out;
-  });
+  const geometry = [batchSize, outerSize, dimSize, picks, sliceSize] as const;
+  if (x.dtype === 'string') return gatherStrings(backend, { x, indices }, outputShape, geometry);
+  const out = backend.makeOutput(outputShape, x.dtype);
+  backend.kernels.GatherV2(x, indices, out, ...geometry);
+  return out;
 });
 
 kernel<tf.GatherNdInputs>(tf.GatherNd, (backend, { params, indices }) => {
   const [shape, count, width] = backend_util.prepareAndValidate(params, indices);
   const indexed = params.shape.slice(0, indices.shape[indices.shape.length - 1]);
-  return moving(backend, [params], ([source]) => {
-    const out = backend.makeOutput(shape, source.dtype);
-    backend.kernels.GatherNd(source, indices, out, indexed, count, width);
-    return out;
-  });
+  if (params.dtype === 'string') {
+    return gatherStringSlices(backend, { params, indices }, shape, [indexed, count, width]);
+  }
+  const out = backend.makeOutput(shape, params.dtype);
+  backend.kernels.GatherNd(params, indices, out, indexed, count, width);
+  return out;
 });
 
 kernel<tf.ScatterNdInputs, tf.ScatterNdAttrs>(tf.ScatterNd, (backend, inputs, { shape }) => {

@@ -14,7 +14,7 @@ const strings = (backend: BackendWasm, values: Bytes[], shape = [values.length])
   backend.makeOutput(shape, 'string', undefined, values);
 
 const ints = (backend: BackendWasm, values: number[], shape = [values.length]): tf.TensorInfo =>
-  backend.makeOutput(shape, 'int32', undefined, Int32Array.from(values));
+  backend.makeOutput(shape, 'int32', undefined, new Int32Array(values));
 
 function join(parts: Bytes[], separator: Bytes): Bytes {
   const length = parts.reduce((sum, part) => sum + part.length + separator.length, 0);
@@ -82,34 +82,37 @@ kernel<tf.StringNGramsInputs, tf.StringNGramsAttrs>(
 );
 
 /** Cuts at each byte that is among the `delimiters`, or after every byte if there are none. */
-function split(text: Bytes, delimiters: Bytes): Bytes[] {
-  if (delimiters.length === 0) return Array.from(text, (_, i) => text.subarray(i, i + 1));
-  const tokens: Bytes[] = [];
-  let start = 0;
-  text.forEach((byte, i) => {
-    if (!delimiters.includes(byte)) return;
-    tokens.push(text.subarray(start, i));
-    start = i + 1;
-  });
-  if (text.length > 0) tokens.push(text.subarray(start));
-  return tokens;
+function split(text: Bytes, delimiters: Bytes, skipEmpty: boolean, tokens: Bytes[]): void {
+  if (delimiters.length === 0) {
+    for (let i = 0; i < text.length; i++) tokens.push(text.subarray(i, i + 1));
+    return;
+  }
+  if (text.length === 0) return;
+  for (let start = 0, end = 0; end <= text.length; end++) {
+    if (end < text.length && !delimiters.includes(text[end])) continue;
+    if (end > start || !skipEmpty) tokens.push(text.subarray(start, end));
+    start = end + 1;
+  }
 }
 
 kernel<tf.StringSplitInputs, tf.StringSplitAttrs>(
   tf.StringSplit,
   (backend, { input, delimiter }, { skipEmpty }) => {
     const [delimiters] = readStrings(backend, 'Delimiter', delimiter);
-    const rows = readStrings(backend, 'Input', input).map((text) =>
-      split(text, delimiters).filter((token) => token.length > 0 || !skipEmpty),
-    );
-    const tokens = rows.flat();
+    const texts = readStrings(backend, 'Input', input);
+    const tokens: Bytes[] = [];
     const indices: number[] = [];
-    rows.forEach((row, y) => row.forEach((_, x) => indices.push(y, x)));
-    const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
+    let width = 0;
+    texts.forEach((text, row) => {
+      const first = tokens.length;
+      split(text, delimiters, skipEmpty, tokens);
+      for (let i = first; i < tokens.length; i++) indices.push(row, i - first);
+      width = Math.max(width, tokens.length - first);
+    });
     return [
       ints(backend, indices, [tokens.length, 2]),
       strings(backend, tokens),
-      ints(backend, [rows.length, width]),
+      ints(backend, [texts.length, width]),
     ];
   },
 );

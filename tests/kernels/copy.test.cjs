@@ -6,6 +6,7 @@ const {
   expectValues,
   fc,
   forAll,
+  pathsTaken,
   sample,
   testCases,
   tf,
@@ -198,6 +199,31 @@ test('a copy that moves nothing shares its buffer', () => {
     ...tf.split(x, 1),
   ];
   for (const result of results) expect(result.dataId).toBe(x.dataId);
+});
+
+test.each([
+  ['copy/cells', [5003, 2, 2], (x) => tf.transpose(x, [0, 2, 1])],
+  ['copy/cells', [701, 3, 2, 3, 2], (x) => tf.transpose(x, [0, 2, 1, 4, 3])],
+  ['copy/rows', [2, 5003], (x) => tf.slice(x, [0, 1])],
+  ['copy/repeat-bytes', [3, 1], (x) => tf.tile(tf.greater(x, 0), [1, 41])],
+  ['copy/repeat-words', [3, 1], (x) => tf.tile(x, [1, 41])],
+  ['copy/reverse', [3, 41], (x) => tf.reverse(x, 1)],
+  ['copy/transpose', [37, 41], (x) => tf.transpose(x)],
+  ['copy/interleave', [3, 41], (x) => tf.transpose(x)],
+  ['copy/deinterleave', [41, 3], (x) => tf.transpose(x)],
+  ['join/bands', [901, 6], (x) => tf.concat(tf.split(x, [1, 0, 5], 1).toReversed(), 1)],
+  ['join/stretches', [7, 9001], (x) => tf.concat(tf.split(x, [1, 0, 9000], 1).toReversed(), 1)],
+])('%s moves the shape %j', (path, shape, run) => {
+  expect(pathsTaken(() => expectSameAsCpu(run, [sample(shape)]))).toContain(path);
+});
+
+test.each([
+  [[-1], [2]],
+  [[0.5], [2]],
+  [[0], [1.5]],
+])('a slice of strings at %j of size %j is refused', (begin, size) => {
+  const x = tf.tensor(['a', 'b', 'c']);
+  expect(() => tf.engine().runKernel('Slice', { x }, { begin, size })).toThrow(/begin/);
 });
 
 testCases([

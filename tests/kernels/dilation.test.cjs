@@ -4,6 +4,7 @@ const {
   expectValues,
   fc,
   forAll,
+  pathsTaken,
   sample,
   testCases,
   tf,
@@ -123,6 +124,29 @@ test('strides and dilations far beyond the image cost nothing', () => {
 test('an input and a filter of different dtypes are refused', () => {
   const filter = i32(tf, [1], [1, 1, 1]);
   expect(() => tf.dilation2d(R(tf, [2, 2, 1]), filter, 1, 'same')).toThrow(/Dilation2D.*dtype/);
+});
+
+test.each([
+  ['dilation/staged-rows', 1, [9, 41], [3, 3], false],
+  ['dilation/staged-rows', 2, [3001, 1], [5, 1], false],
+  ['dilation/short-rows', 1, [3001, 2], [3, 2], false],
+  ['dilation/short-rows', 1501, [2, 3], [2, 2], false],
+  ['dilation/flat', 1, [31, 61], [9, 9], true],
+  ['dilation/flat', 1, [3001, 1], [33, 1], true],
+])('%s takes %i of %j under a filter of %j', (path, batch, size, filter, flat) => {
+  const geometry = {
+    batch,
+    size,
+    channels: 3,
+    filter,
+    strides: [1, 1],
+    dilations: [1, 1],
+    pad: 'same',
+  };
+  for (const dtype of ['float32', 'int32']) {
+    const check = () => expectDefinition({ geometry, dtype, kind: 'special', seed: 1, flat });
+    expect(pathsTaken(check)).toContain(path);
+  }
 });
 
 testCases([

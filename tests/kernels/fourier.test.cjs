@@ -5,9 +5,11 @@ const {
   expectSameAsCpu,
   expectValues,
   forAll,
+  pathsTaken,
   sample,
   tf,
 } = require('../support/index.cjs');
+const { ROUNDOFF } = require('../support/sums.cjs');
 
 const signal = (shape) => sample(shape, { dtype: 'complex64' });
 
@@ -23,8 +25,12 @@ function coefficient(row, k, sign) {
   return [real, imag];
 }
 
-/** A few roundings of a coefficient's typical size, which is about 2√length for these samples. */
-const errorAt = (length) => 2 ** -19 * 2 * Math.sqrt(length);
+/** The typical size of a coefficient of `row` is its Euclidean norm. */
+const normOf = (row) => Math.sqrt(row.reduce((sum, part) => sum + part * part, 0));
+
+/** Each level of butterflies rounds once more, and a chirp transform is three transforms. */
+const roundingsAt = (length) => 3 * Math.log2(2 * length);
+const errorOf = (row) => roundingsAt(row.length / 2) * ROUNDOFF * normOf(row);
 
 test.each([
   ['fft', -1, () => 1],
@@ -36,30 +42,48 @@ test.each([
       const parts = x.values.subarray(2 * length * row, 2 * length * (row + 1));
       return iota(length).flatMap((k) => coefficient(parts, k, sign));
     });
-    const tolerance = { absolute: errorAt(length) / divisor(length) };
+    const tolerance = { absolute: errorOf(x.values.subarray(0, 2 * length)) / divisor(length) };
     const expected = { shape: x.shape, values: values.map((value) => value / divisor(length)) };
     expectValues(tf[op](x.tensor()), expected, { tolerance, label: `length ${length}` });
   }
 });
 
-test.each([2 ** 15, 2 ** 16, 48_000, 100_003])('a length of %i stays accurate', (length) => {
-  const x = signal([length]);
-  const spectrum = tf.fft(x.tensor());
-  const values = spectrum.dataSync();
-  for (const k of [0, 1, 12_345, length - 1]) {
-    const tolerance = { absolute: errorAt(length) };
-    expectValues(values.slice(2 * k, 2 * k + 2), coefficient(x.values, k, -1), { tolerance });
+test.each([
+  ['fourier/power-of-two', 1, 2 ** 15],
+  ['fourier/power-of-two', 1, 2 ** 16],
+  ['fourier/chirp', 1, 10_007],
+  ['fourier/rows', 1, 2 ** 15 - 1],
+  ['fourier/rows', 3, 2 ** 14 + 1],
+  ['fourier/rows', 1, 100_003],
+])('%s stays accurate on %i of length %i', (path, rows, length) => {
+  const x = signal([rows, length]);
+  let spectrum;
+  expect(pathsTaken(() => (spectrum = tf.fft(x.tensor())))).toContain(path);
+  const [row, values] = [x.values, spectrum.dataSync()].map((all) => all.slice(-2 * length));
+  const absolute = errorOf(row);
+  for (const k of [0, 1, 9876, length - 1]) {
+    expectValues(values.slice(2 * k, 2 * k + 2), coefficient(row, k, -1), {
+      tolerance: { absolute },
+    });
   }
-  expectValues(tf.ifft(spectrum), x, { tolerance: 1e-5 });
+  expectValues(tf.ifft(spectrum), x, {
+    tolerance: { absolute: (2 * absolute) / Math.sqrt(length) },
+  });
 });
 
 test('batches agree with the cpu backend', () => {
   const shapes = arb.shape({ minRank: 1, maxRank: 3, maxDim: 4, empty: false, large: false });
+  // The cpu backend's own sums err as much. No part of a sample is above 2.
+  const toleranceFor = (shape) => ({ absolute: 2 * errorOf(Array(2 * shape.at(-1)).fill(2)) });
   const both = (x) => [tf.fft(x), tf.ifft(x)];
-  forAll(shapes, (shape) => expectSameAsCpu(both, [signal(shape)], { tolerance: 1e-4 }), {
-    runs: 10,
-    examples: [[200, 12]],
-  });
+  forAll(
+    shapes,
+    (shape) => expectSameAsCpu(both, [signal(shape)], { tolerance: toleranceFor(shape) }),
+    {
+      runs: 10,
+      examples: [[200, 12]],
+    },
+  );
 });
 
 test('a batch of no rows gives none', () => {

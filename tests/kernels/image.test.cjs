@@ -11,7 +11,7 @@ const {
   tf,
 } = require('../support/index.cjs');
 
-const { R } = builders;
+const { R, iota, seq } = builders;
 const side = (largest) => fc.noBias(arb.int(1, largest));
 const channels = arb.oneOf(1, 1, 2, 3, 3, 4, 5, 18);
 const images = (options, batch = arb.int(1, 3)) =>
@@ -29,6 +29,98 @@ const large = [1, 3, 18].map((depth) => ({
   size: [131, 97],
   flags: [false, true],
 }));
+
+/** Where output `i` lies on an axis that is resized. */
+function source(i, from, to, method, [alignCorners, halfPixelCenters]) {
+  const [span, steps] = alignCorners && to > 1 ? [from - 1, to - 1] : [from, to];
+  // One division of small integers is exact if its result is whole, and else far from whole.
+  const centre = halfPixelCenters ? 0.5 : 0;
+  const shift = method === 'bilinear' ? -centre : alignCorners ? 0.5 : 0;
+  const position = ((i + centre) * span + shift * steps) / steps;
+  return Math.min(Math.max(method === 'bilinear' ? position : Math.floor(position), 0), from - 1);
+}
+
+describe('positions on the pixel grid are exact', () => {
+  // A misplaced sample changes a bilinear result by no more than its error, so fewer sizes do there.
+  const LARGEST = { nearest: 240, bilinear: 80 };
+  const MODES = [
+    [false, false],
+    [true, false],
+    [false, true],
+  ];
+
+  /** `resample(ramp, to)` resizes a row whose values are their positions. */
+  function sweep(method, resample, expectedAt) {
+    for (let from = 1; from <= LARGEST[method]; from++) {
+      const ramp = seq(tf, [1, 1, from, 1]);
+      for (let to = 1; to <= LARGEST[method]; to++) {
+        const out = resample(ramp, to);
+        const wrong = out.dataSync().findIndex((value, i) => {
+          const position = expectedAt(i, from, to);
+          // Between pixels, the weight and the sum are rounded.
+          const bound = Number.isInteger(position) ? 0 : (1 + position) * 2 ** -24;
+          return !(Math.abs(value - position) <= bound);
+        });
+        if (wrong >= 0) throw new Error(`From ${from} to ${to}, output ${wrong} is misplaced.`);
+        out.dispose();
+      }
+    }
+  }
+
+  const kernels = { nearest: 'ResizeNearestNeighbor', bilinear: 'ResizeBilinear' };
+  const run = (name, inputs, attrs) =>
+    tf
+      .engine()
+      .makeTensorFromTensorInfo(
+        tf.getKernel(name, 'wasm').kernelFunc({ backend: tf.backend(), inputs, attrs }),
+      );
+
+  describe.each(['nearest', 'bilinear'])('%s', (method) => {
+    test.each(MODES)('resizing, with alignCorners %s and halfPixelCenters %s', (...flags) => {
+      const [alignCorners, halfPixelCenters] = flags;
+      sweep(
+        method,
+        (images, to) =>
+          run(kernels[method], { images }, { size: [1, to], alignCorners, halfPixelCenters }),
+        (i, from, to) => source(i, from, to, method, flags),
+      );
+    });
+
+    test('cropping a whole image', () => {
+      const box = { boxes: tf.tensor([[0, 0, 1, 1]]), boxInd: tf.zeros([1], 'int32') };
+      const round = method === 'nearest' ? Math.round : (position) => position;
+      sweep(
+        method,
+        (image, to) =>
+          run(
+            'CropAndResize',
+            { image, ...box },
+            { cropSize: [1, to], method, extrapolationValue: -1 },
+          ),
+        (i, from, to) => round(to > 1 ? (i * (from - 1)) / (to - 1) : (from - 1) / 2),
+      );
+    });
+  });
+
+  test.each(MODES)('along the height and in the gradient, with %s and %s', (...flags) => {
+    forAll(
+      { from: side(500), to: side(500) },
+      ({ from, to }) => {
+        const resize = (x) => tf.image.resizeNearestNeighbor(x, [to, 2], ...flags);
+        const sources = iota(to).map((i) => source(i, from, to, 'nearest', flags));
+        const x = seq(tf, [from, 1, 1]);
+        expectValues(
+          resize(x),
+          sources.flatMap((at) => [at, at]),
+        );
+        const counts = Array(from).fill(0);
+        for (const at of sources) counts[at] += 2;
+        expectValues(tf.grad(resize)(x), counts);
+      },
+      { examples: [{ from: 480, to: 416 }] },
+    );
+  });
+});
 
 describe('resizing', () => {
   const agrees =
@@ -166,12 +258,20 @@ describe('cropAndResize', () => {
     forAll(
       { boxes: arb.data([20, 4], { kind: 'special', min: 0, max: 1 }) },
       ({ boxes }) => {
+        // The cpu backend loses the lesser of two edges whose sizes are far apart.
+        const isFar = (edge) =>
+          Number.isFinite(edge) && edge !== 0 && Math.abs(Math.log2(Math.abs(edge))) > 30;
+        boxes.values.forEach((edge, i) => isFar(edge) && (boxes.values[i] = 0.25));
         const crop = (x, corners) =>
           tf.image.cropAndResize(x, corners, Array(20).fill(0), [3, 4], method, 0.75);
         expectSameAsCpu(crop, [sample([1, 5, 6, 3]), boxes], INTERPOLATED);
       },
       { runs: 10 },
     );
+    const row = (left, right) =>
+      tf.image.cropAndResize(seq(tf, [1, 1, 5, 1]), [[0, left, 0, right]], [0], [1, 3], method, -1);
+    expectValues(row(-3e38, 0.5), [-1, -1, 2]);
+    expectValues(row(1, -1e-45), [4, 2, -1]);
   });
 });
 
@@ -232,6 +332,18 @@ test('rotateWithOffset agrees with the cpu backend', () => {
 });
 
 testCases([
+  {
+    what: 'An output pixel that falls exactly on a source pixel takes that one.',
+    run: (tf) => [tf.image.resizeNearestNeighbor(seq(tf, [1, 480, 1]), [1, 416])],
+    expected: [iota(416).map((x) => Math.floor((x * 480) / 416))],
+  },
+  {
+    what: 'A box round the whole image has no extrapolated row or column.',
+    run: (tf) => [
+      tf.min(tf.image.cropAndResize(tf.ones([1, 480, 480, 1]), [[0, 0, 1, 1]], [0], [224, 224])),
+    ],
+    expected: [[1]],
+  },
   {
     what: 'A projective transform can write to an output of a different size.',
     run: (tf) => [

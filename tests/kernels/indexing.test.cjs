@@ -47,10 +47,22 @@ describe('gather', () => {
     expectSameAsCpu(tf.gather, [sample([3, 7, 50, 2]), integers([3, 1001], 0, 49), 2, 1]);
   });
 
+  test('the kernel takes strings, which the op does not', () => {
+    const run = (x, indices) =>
+      tf.engine().runKernel('GatherV2', { x, indices }, { axis: 2, batchDims: 1 });
+    const x = sample([2, 3, 5, 2], { dtype: 'string' });
+    const indices = integers([2, 4], 0, 4);
+    const positions = run(seq(tf, x.shape), indices.tensor());
+    const values = Array.from(positions.dataSync(), (at) => x.values[at]);
+    expectValues(run(x.tensor(), indices.tensor()), { shape: positions.shape, values });
+  });
+
   test.each([-1, 3, ...INT32_EXTREMES])('refuses the index %d', (index) => {
-    expect(() => tf.gather(tf.ones([3]), i32(tf, [0, index]))).toThrow(
-      `GatherV2: the index value ${index} is not in [0, 2]`,
-    );
+    for (const x of [tf.ones([3]), tf.fill([3], 'word')]) {
+      expect(() =>
+        tf.engine().runKernel('GatherV2', { x, indices: i32(tf, [0, index]) }, { axis: 0 }),
+      ).toThrow(`GatherV2: the index value ${index} is not in [0, 2]`);
+    }
   });
 });
 
@@ -84,6 +96,35 @@ describe('slices at coordinates', () => {
       expectSameAsCpu((values) => tf.scatterND(indices(), values, x.shape), [updates]),
     );
   });
+
+  test.each([[0, 3], [1, -1], [2, -3], ...INT32_EXTREMES.map((extreme) => [extreme, extreme])])(
+    '[%i, %i] is refused in 2×3, wherever it is in the list',
+    (...bad) => {
+      for (const [count, at] of [
+        [1, 0],
+        [7, 2],
+        [7, 6],
+        [2500, 2201],
+      ]) {
+        const indices = i32(
+          tf,
+          iota(count).flatMap((i) => (i === at ? bad : [1, 2])),
+          [count, 2],
+        );
+        const [x, updates] = [tf.ones([2, 3]), tf.ones([count])];
+        const calls = [
+          () => tf.gatherND(x, indices),
+          () => tf.gatherND(tf.fill([2, 3], 'word'), indices),
+          () => tf.scatterND(indices, updates, [2, 3]),
+          () => tf.tensorScatterUpdate(x, indices, updates),
+          () => tf.sparseToDense(indices, updates, [2, 3]),
+          () => tf.sparse.sparseReshape(indices, i32(tf, [2, 3]), i32(tf, [6])),
+        ];
+        const message = new RegExp(`\\[${bad.join(', ?')}\\] does not index into \\[2, ?3\\]`);
+        for (const call of calls) expect(call).toThrow(message);
+      }
+    },
+  );
 
   test('scatterND of bool saturates', () => {
     const updates = tf.tensor([true, true, false], [3], 'bool');
@@ -123,20 +164,6 @@ describe('slices at coordinates', () => {
         [special(one ? [] : [count], dtype, seed), special([], dtype, seed + 1)],
       ),
     );
-  });
-
-  test('coordinates out of range do what they do on the cpu backend', () => {
-    const coordinate = fc.oneof(arb.int(-2, 5), arb.oneOf(...INT32_EXTREMES));
-    forAll(fc.tuple(coordinate, coordinate), (at) => {
-      for (const run of [
-        (indices) => tf.gatherND(seq(tf, [3, 4]), indices),
-        (indices) => tf.scatterND(indices, [7], [3, 4]),
-        (indices) => tf.tensorScatterUpdate(seq(tf, [3, 4]), indices, [7]),
-        (indices) => tf.sparseToDense(indices, [7], [3, 4]),
-      ]) {
-        expectSameAsCpu(() => run(i32(tf, [at])), [], { mayThrow: true });
-      }
-    });
   });
 });
 

@@ -5,22 +5,32 @@ const {
   expectSameAsCpu,
   fc,
   forAll,
+  pathsTaken,
   sample,
   testCases,
   tf,
 } = require('../support/index.cjs');
+const { ROUNDOFF } = require('../support/sums.cjs');
 
 test('softmax agrees with the cpu backend, small weights included', () => {
   const logits = arb.data(arb.shape({ minRank: 1, large: 30_000 }), {
     kind: arb.oneOf('real', 'special'),
     max: arb.oneOf(2, 120),
   });
-  const tolerance = { relative: 1e-6, absolute: 2 ** -126 };
+  // Each backend rounds an exponential, a sum, and a quotient, the first two a few times over.
+  const tolerance = { relative: 16 * ROUNDOFF, absolute: 2 ** -126 };
   forAll(logits, (x) => expectSameAsCpu(tf.softmax, [x], { tolerance }), {
     runs: 80,
     examples: [sample([50_001]), ...[2, 21, 31, 32, 33].map((length) => sample([701, length]))],
   });
 });
+
+test.each([
+  ['softmax/short-rows', 31],
+  ['softmax/long-rows', 32],
+])('%s takes rows of %i', (path, length) =>
+  expect(pathsTaken(() => tf.softmax(tf.ones([5, length])))).toContain(path),
+);
 
 describe('batchNorm', () => {
   const inputs = (parameterShape) =>
@@ -74,15 +84,25 @@ test('local response normalisation and its gradient agree with the cpu backend',
       const attrs = { depthRadius: radius, bias, alpha, beta };
       return [y, tf.engine().runKernel('LRNGrad', { x, y, dy }, attrs)];
     };
-    expectSameAsCpu(run, [sample(shape), sample(shape, { seed: 2 })], { tolerance: 1e-5 });
+    // The roundings of a window's sum grow as the root of its width, and the power scales them.
+    // Values and gradients are below 2, and the windows add about 2β times the direct term.
+    const window = Math.min(2 * radius + 1, shape[3]);
+    const roundings = 8 + (1 + beta) * Math.sqrt(window);
+    const tolerance = { absolute: roundings * ROUNDOFF * 2 * bias ** -beta * (1 + 2 * beta) };
+    expectSameAsCpu(run, [sample(shape), sample(shape, { seed: 2 })], { tolerance });
   };
   const threaded = { shape: [1, 20, 20, 33], radius: 2, bias: 1, alpha: 1, beta: 0.75 };
-  forAll(inputs, agrees, { runs: 60, examples: [threaded] });
+  forAll(inputs, agrees, {
+    runs: 60,
+    examples: [threaded, { ...threaded, shape: [1, 50, 60, 2] }],
+  });
 });
 
 test('a NaN reaches only the windows of local response normalisation that hold it', () => {
   const x = () => tf.tensor([1, NaN, 2, 3, 4, 5, 6, 7, 8], [1, 1, 1, 9]);
-  expectSameAsCpu(() => tf.localResponseNormalization(x(), 2), [], { tolerance: 1e-6 });
+  expectSameAsCpu(() => tf.localResponseNormalization(x(), 2), [], {
+    tolerance: { relative: 8 * ROUNDOFF },
+  });
 });
 
 testCases([

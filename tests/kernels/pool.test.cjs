@@ -5,11 +5,11 @@ const {
   expectValues,
   fc,
   forAll,
+  pathsTaken,
   sample,
   testCases,
   tf,
 } = require('../support/index.cjs');
-const { pathsTaken } = require('../support/paths.cjs');
 const { Sums } = require('../support/sums.cjs');
 
 const { R } = builders;
@@ -246,6 +246,11 @@ test.each([
 });
 
 testCases([
+  {
+    what: 'At the border, the gradient divides by as many pixels as the average did.',
+    run: (tf) => [tf.grad((x) => tf.avgPool(x, [1, 3], 1, 'same'))(tf.ones([1, 1, 4, 1]))],
+    expected: [[5 / 6, 7 / 6, 7 / 6, 5 / 6]],
+  },
   {
     what: 'A one-pixel pooling window with a stride subsamples the image.',
     run: (tf) => [

@@ -6,10 +6,12 @@ const {
   expectValues,
   fc,
   forAll,
+  pathsTaken,
   sample,
   testCases,
   tf,
 } = require('../support/index.cjs');
+const { ROUNDOFF } = require('../support/sums.cjs');
 
 const shapes = fc.oneof(
   arb.shape({ empty: false, large: 30_000 }),
@@ -53,17 +55,38 @@ function fold({ shape, values }, axes, combine) {
 const add = (a, b) => a + b;
 
 test.each([
-  ['sum', { dtype: arb.dtype(), kind: 'exact' }, 0],
-  ['mean', { dtype: arb.dtype() }, 1e-5],
-  ['prod', { min: 0.999, max: 1.001 }, 1e-4],
-  ['prod', { dtype: arb.dtype('int32', 'bool'), min: -1, max: 1 }, 0],
-  ['max', { dtype: arb.dtype(), kind: arb.oneOf('real', 'special') }, 0],
-  ['min', { dtype: arb.dtype(), kind: arb.oneOf('real', 'special') }, 0],
-  ['all', { dtype: 'bool' }, 0],
-  ['any', { dtype: 'bool' }, 0],
-])('%s agrees with the cpu backend (%#)', (op, options, tolerance) => {
+  ['sum', { dtype: arb.dtype(), kind: 'exact' }],
+  ['prod', { dtype: arb.dtype('int32', 'bool'), min: -1, max: 1 }],
+  ['max', { dtype: arb.dtype(), kind: arb.oneOf('real', 'special') }],
+  ['min', { dtype: arb.dtype(), kind: arb.oneOf('real', 'special') }],
+  ['all', { dtype: 'bool' }],
+  ['any', { dtype: 'bool' }],
+])('%s agrees with the cpu backend (%#)', (op, options) => {
   forAll(overAxes(options), ({ x, axes, keepDims }) => {
-    expectSameAsCpu((x) => tf[op](x, axes, keepDims), [x], { tolerance });
+    expectSameAsCpu((x) => tf[op](x, axes, keepDims), [x], { tolerance: 0 });
+  });
+});
+
+/** A pass takes a term through at most 68 additions, and shortens a long axis 256 times. */
+const additionsOf = (terms, axes) => Math.min(terms, 68 * (axes + Math.log2(terms) / 8));
+
+test('a mean is within the rounding of its additions', () => {
+  forAll(overAxes({ dtype: arb.dtype() }), ({ x, axes, keepDims }) => {
+    const sums = fold(x, axes, add);
+    const terms = x.size / sums.length;
+    const magnitudes = fold({ ...x, values: x.values.map(Math.abs) }, axes, add);
+    const roundings = additionsOf(terms, axes.length) + 1;
+    const absolute = magnitudes.map((sum) => (roundings * ROUNDOFF * sum) / terms);
+    const means = sums.map((sum) => sum / terms);
+    expectValues(tf.mean(x.tensor(), axes, keepDims), means, { tolerance: { absolute } });
+  });
+});
+
+test('a product is within a rounding for each factor', () => {
+  forAll(overAxes({ min: 0.999, max: 1.001 }), ({ x, axes, keepDims }) => {
+    const products = fold(x, axes, (a, b) => a * b);
+    const tolerance = { relative: (x.size / products.length) * ROUNDOFF };
+    expectValues(tf.prod(x.tensor(), axes, keepDims), products, { tolerance });
   });
 });
 
@@ -79,20 +102,20 @@ test.each([
 });
 
 test.each([
-  [[70_001], [0]],
-  [[3, 20_011], [1]],
-  [[20_011, 3], [0]],
-  [[2, 4500, 7], [1]],
-  [[700, 97], [0]],
-  [[9, 5003], [0]],
-  [[30_001, 2], [1]],
-  [
-    [300, 5, 41],
-    [0, 2],
-  ],
-])('shape %j reduces over %j across blocks and threads', (shape, axes) => {
+  ['long-rows', [70_001], [0]],
+  ['long-rows', [3, 20_011], [1]],
+  ['narrow-columns', [20_011, 3], [0]],
+  ['narrow-columns', [2, 4500, 7], [1]],
+  ['columns', [700, 97], [0]],
+  ['columns', [9, 5003], [0]],
+  ['rows', [30_001, 2], [1]],
+  ['small-slabs', [7001, 3, 2], [1]],
+  ['small-slabs', [2001, 5, 7], [1]],
+  ['columns', [300, 5, 41], [0, 2]],
+])('the path for %s reduces %j over %j across blocks and threads', (path, shape, axes) => {
   const x = sample(shape, { kind: 'exact' });
-  expectValues(tf.sum(x.tensor(), axes), fold(x, axes, add), { tolerance: 0 });
+  const sum = () => expectValues(tf.sum(x.tensor(), axes), fold(x, axes, add), { tolerance: 0 });
+  expect(pathsTaken(sum)).toContain(`reduce/${path}`);
   const y = sample(shape);
   expectValues(tf.max(y.tensor(), axes), fold(y, axes, Math.max));
 });
@@ -134,7 +157,9 @@ test('long sums stay accurate along either axis', () => {
   const tenth = Math.fround(0.1);
   for (const columns of [1, 3, 32]) {
     const sums = tf.sum(tf.fill([100_000, columns], tenth), 0);
-    expectValues(sums, Array(columns).fill(100_000 * tenth), { tolerance: 2e-6 });
+    expectValues(sums, Array(columns).fill(100_000 * tenth), {
+      tolerance: { relative: additionsOf(100_000, 1) * ROUNDOFF },
+    });
   }
 });
 
@@ -176,6 +201,15 @@ test('cumprod of int32 is exact and wraps', () => {
   expectValues(tf.cumprod(i32(tf, [big, big, 3]), -1), [big, 1, 3]);
 });
 
+test.each([
+  ['scan/narrow', [7001, 2, 1]],
+  ['scan/narrow', [301, 9, 7]],
+  ['scan/strips', [3, 9, 1031]],
+])('%s scans the middle axis of %j', (path, shape) => {
+  const scans = (x) => [tf.cumsum(x, 1), tf.cumsum(x, 1, true, true)];
+  expect(pathsTaken(() => expectSameAsCpu(scans, [sample(shape)]))).toContain(path);
+});
+
 testCases([
   {
     what: 'Integer sums, extremes and negation keep their values.',
@@ -200,6 +234,6 @@ testCases([
     what: 'The mean of four million equal values is that value.',
     run: (tf) => [tf.mean(tf.fill([1 << 22], 0.1))],
     expected: [[0.1]],
-    tolerance: 1e-6,
+    tolerance: { relative: additionsOf(1 << 22, 1) * ROUNDOFF },
   },
 ]);

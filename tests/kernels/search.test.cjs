@@ -45,6 +45,24 @@ describe('topk', () => {
     });
   });
 
+  test.each([
+    ['rising', (i) => i],
+    ['falling', (i) => -i],
+    ['constant', () => 7],
+    ['rising in steps', (i) => i >> 7],
+    ['peaked', (i) => -Math.abs(i - 3000)],
+    ['rising among zeros', (i) => (i % 2) * i],
+    ['reaching the greatest int32', (i) => Math.min(i * 2 ** 19, 2 ** 31 - 1)],
+  ])('takes values that are %s', (_, valueAt) => {
+    const values = Array.from({ length: 5003 }, (_, i) => valueAt(i));
+    const order = [...values.keys()].sort((i, j) => values[j] - values[i]);
+    for (const dtype of ['float32', 'int32']) {
+      for (const k of [1, 7, 300, 5003]) {
+        expectValues(tf.topk(tf.tensor1d(values, dtype), k).indices, order.slice(0, k));
+      }
+    }
+  });
+
   test('refuses a fractional k', () => expect(() => tf.topk([1, 2, 3], 1.5)).toThrow(/k is 1.5/));
 });
 
@@ -80,9 +98,9 @@ describe('unique', () => {
 
 describe('searchSorted', () => {
   const searches = {
-    rows: arb.int(1, 3),
+    rows: arb.oneOf(1, 2, 3, 7),
     size: arb.int(1, 70),
-    queries: arb.oneOf(1, 3, 4, 9, 3001),
+    queries: arb.oneOf(1, 2, 3, 4, 9, 1501),
     side: arb.oneOf('left', 'right'),
     seed: arb.seed,
   };
@@ -164,14 +182,19 @@ describe('non-maximum suppression', () => {
     seed: arb.seed,
     kind: arb.oneOf('real', 'exact', 'special'),
     limit: arb.oneOf(0, 3, 100, Infinity, Infinity),
-    iou: arb.oneOf(0, 0.1, 0.25, 0.5, 1),
+    iou: arb.oneOf(0, 0.1, 0.25, 0.5, 0.999),
     threshold: arb.oneOf(-Infinity, 0, 0.5),
   };
   const agrees =
     (op, options) =>
     ({ count, seed, kind, limit, iou, threshold, last }) => {
-      const run = (scores) =>
-        op(tf.tensor(boxesOf(count, seed), [count, 4]), scores, limit, iou, threshold, last);
+      // The cpu backend also drops a box whose overlap equals the threshold, as only soft
+      // suppression should. No overlap on this grid is within 2^-30 of a threshold otherwise.
+      const isHard = op !== tf.image.nonMaxSuppressionWithScore || last === 0;
+      const run = (scores) => {
+        const bar = isHard && tf.getBackend() === 'cpu' ? iou + 2 ** -30 : iou;
+        return op(tf.tensor(boxesOf(count, seed), [count, 4]), scores, limit, bar, threshold, last);
+      };
       expectSameAsCpu(run, [sample([count], { seed, kind })], options);
     };
 
@@ -185,6 +208,47 @@ describe('non-maximum suppression', () => {
   test('agrees with it when soft', () => {
     const soft = { ...problems, kind: fc.constant('real'), last: arb.oneOf(0, 0.3, 1) };
     forAll(soft, agrees(tf.image.nonMaxSuppressionWithScore, { tolerance: 2 ** -20 }));
+  });
+
+  test('only an overlap above the threshold drops a box', () => {
+    const boxes = [
+      [0, 0, 1, 1],
+      [0, 5, 1, 6],
+      [0, 0.5, 1, 1.5],
+      [4, 4, 5, 5],
+    ];
+    expectValues(tf.image.nonMaxSuppression(boxes, [0.9, 0.8, 0.7, 0.6], 4, 0), [0, 1, 3]);
+    const kept = (width, iou) =>
+      tf.image.nonMaxSuppression(
+        [
+          [0, 0, 1, 10],
+          [0, 0, 1, width],
+        ],
+        [2, 1],
+        2,
+        iou,
+      ).size;
+    expect([kept(10, 1), kept(7, 0.7), kept(7, Math.fround(0.7)), kept(7, 0.6999)]).toEqual([
+      2, 2, 2, 1,
+    ]);
+  });
+
+  test.each([
+    ['nested', (random) => ((side) => [-side, -side, side, side])(2 ** (40 * random()))],
+    [
+      'long and thin',
+      (random, i) => ((at) => (i % 2 ? [at, 0, at + 0.003, 1] : [0, at, 1, at + 0.003]))(random()),
+    ],
+    ['clustered', (random, i) => [0, 0, 1, 1].map((edge) => edge + (i % 5) * 100 + random())],
+  ])('agrees with it on %s boxes', (_, boxAt) => {
+    const random = randomNumbers(1);
+    const boxes = Array.from({ length: 700 }, (_, i) => boxAt(random, i));
+    for (const iou of [0.3, 0.8]) {
+      expectSameAsCpu(
+        (scores) => tf.image.nonMaxSuppression(boxes, scores, 700, iou),
+        [sample([700])],
+      );
+    }
   });
 
   test('a box that is not finite overlaps nothing', () => {

@@ -46,8 +46,9 @@ test('sparseReshape agrees with the cpu backend', () => {
   forAll(geometry, ({ shape, entries, open, seed }) => {
     const [first, second, ...rest] = shape;
     const wanted = [...rest, open ? -1 : first * second];
-    const indices = integers([entries, shape.length], -1, 6, seed);
-    expectSameAsCpu(tf.sparse.sparseReshape, [indices, shape, wanted]);
+    const drawn = integers([entries, shape.length], 0, 999, seed);
+    const indices = drawn.values.map((index, i) => index % shape[i % shape.length]);
+    expectSameAsCpu(() => tf.sparse.sparseReshape(i32(tf, indices, drawn.shape), shape, wanted));
   });
 });
 

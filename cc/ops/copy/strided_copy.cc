@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 namespace kernels::ops {
 namespace {
@@ -150,6 +151,10 @@ void StridedCopy::Run(const void* from, void* to) const {
 OperatorPtr PrepareCopy(const CopyLayout& layout) { return OperatorPtr(new CopyOperator(layout)); }
 
 void Repeat(DType dtype, const void* from, size_t count, size_t times, void* to) {
+  static constexpr Complex kZeroOfAnyType{};
+  if (count == 1 && std::memcmp(from, &kZeroOfAnyType, SizeOf(dtype)) == 0) {
+    return FillWithZeros(dtype, times, to);
+  }
   CopyLayout layout(dtype);
   layout.AddOuterAxis(static_cast<int32_t>(count), 1, 1);
   layout.AddOuterAxis(static_cast<int32_t>(times), 0, static_cast<ptrdiff_t>(count));
@@ -157,8 +162,13 @@ void Repeat(DType dtype, const void* from, size_t count, size_t times, void* to)
 }
 
 void FillWithZeros(DType dtype, size_t count, void* to) {
-  static constexpr Complex kZeroOfAnyType{};
-  Repeat(dtype, &kZeroOfAnyType, 1, count, to);
+  const size_t bytes = count * SizeOf(dtype);
+  const size_t tiles = DivideRoundingUp(bytes, kCopyTileBytes);
+  ParallelFor(tiles, CostOfCopying(kCopyTileBytes) / 2, [=](size_t begin, size_t end, size_t) {
+    const size_t first = begin * kCopyTileBytes;
+    const size_t last = end == tiles ? bytes : end * kCopyTileBytes;
+    std::memset(static_cast<std::byte*>(to) + first, 0, last - first);
+  });
 }
 
 OperatorPtr PrepareZeros(DType dtype, size_t count) {

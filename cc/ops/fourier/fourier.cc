@@ -1,21 +1,20 @@
-// A length that is no power of two takes Bluestein's way: since 2jk = j² + k² - (k - j)², the
-// transform is a convolution between two multiplications by a chirp, and any longer transform can
-// do that convolution.
 #include "cc/ops/fourier/fourier.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 
+#include "cc/ops/fourier/cyclic_convolution.h"
 #include "cc/ops/fourier/power_of_two.h"
 #include "cc/runtime/parallel.h"
 
 namespace kernels::ops {
 namespace {
 
-// Both signals have room for whole vectors.
-MICRO_KERNEL void MultiplyBy(Signal factors, size_t count, Signal x) {
-  for (size_t i = 0; i < count; i += simd::kLanes) x.Store(i, Multiply(x.Load(i), factors.Load(i)));
+Cost CostOfTransform(size_t length) { return Cost{length} * (4 + std::bit_width(length)); }
+
+Complex Multiply(Complex a, Complex b) {
+  return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
 }
 
 void Clear(Signal x, size_t begin, size_t end) {
@@ -23,101 +22,142 @@ void Clear(Signal x, size_t begin, size_t end) {
   std::fill(x.imag + begin, x.imag + end, 0.0f);
 }
 
-class Plan {
+class PowerOfTwoFourier final : public Operator {
  public:
-  Status Prepare(size_t length) {
-    length_ = length;
-    RETURN_IF_ERROR(
-        transform_.Prepare(direct() ? length : std::bit_ceil(uint64_t{2} * length - 1)));
-    RETURN_IF_ERROR(scratch_.Allocate(4, transform_.capacity()));
-    return direct() ? Status::kOk : PrepareChirp();
-  }
-
-  Cost cost() const {
-    return Cost{direct() ? 1 : 2} * transform_.length() * (4 + std::bit_width(transform_.length()));
-  }
-
-  MICRO_KERNEL void Run(const Complex* x, bool inverse, Complex* out, size_t thread) const {
-    auto [signal, spare] = Signals(thread);
-    const Signal input = inverse ? signal.Swapped() : signal;
-    for (size_t i = 0; i < length_; ++i) {
-      input.real[i] = x[i].real;
-      input.imag[i] = x[i].imag;
-    }
-    if (direct()) {
-      transform_.Run(signal, spare);
-    } else {
-      Convolve(signal, spare);
-    }
-    const Signal result = inverse ? signal.Swapped() : signal;
-    const float divisor = inverse ? static_cast<float>(length_) : 1.0f;
-    for (size_t i = 0; i < length_; ++i)
-      out[i] = {result.real[i] / divisor, result.imag[i] / divisor};
-  }
-
- private:
-  bool direct() const { return std::has_single_bit(length_); }
-
-  std::pair<Signal, Signal> Signals(size_t thread) const {
-    const size_t capacity = transform_.capacity();
-    return {Signal::In(scratch_.For(thread), capacity),
-            Signal::In(scratch_.For(thread) + 2 * capacity, capacity)};
-  }
-
-  Status PrepareChirp() {
-    const size_t padded = transform_.length();
-    const size_t chirp_capacity = RoundUp(length_, simd::kLanes);
-    RETURN_IF_ERROR(tables_.Allocate(2, chirp_capacity + padded));
-    chirp_ = Signal::In(tables_.data(), chirp_capacity);
-    response_ = Signal::In(tables_.data() + 2 * chirp_capacity, padded);
-    RootsOfUnity roots;
-    RETURN_IF_ERROR(roots.Prepare(int64_t{2} * length_));
-
-    auto [filter, spare] = Signals(0);
-    Clear(filter, 0, padded);
-    // Dividing here spares the inverse transform from it.
-    const float scale = 1.0f / static_cast<float>(padded);
-    for (size_t k = 0; k < length_; ++k) {
-      roots.Write(uint64_t{k} * k % (2 * length_), chirp_, k);
-      const size_t mirror = (padded - k) & (padded - 1);
-      filter.real[k] = filter.real[mirror] = chirp_.real[k] * scale;
-      filter.imag[k] = filter.imag[mirror] = -chirp_.imag[k] * scale;
-    }
-    transform_.Run(filter, spare);
-    std::copy_n(filter.real, padded, response_.real);
-    std::copy_n(filter.imag, padded, response_.imag);
+  Status Prepare(size_t rows, size_t length, bool inverse) {
+    COUNT_PATH("fourier/power-of-two");
+    rows_ = rows;
+    inverse_ = inverse;
+    RETURN_IF_ERROR(transform_.Prepare(length));
+    signals_ = scratch().AddPerThread<float>(ThreadsFor(rows, CostOfTransform(length)), 4,
+                                             transform_.capacity());
     return Status::kOk;
   }
 
-  void Convolve(Signal& signal, Signal& spare) const {
-    MultiplyBy(chirp_, length_, signal);
-    Clear(signal, length_, transform_.length());
-    transform_.Run(signal, spare);
-    MultiplyBy(response_, transform_.length(), signal);
-    signal = signal.Swapped();
-    transform_.Run(signal, spare);
-    signal = signal.Swapped();
-    MultiplyBy(chirp_, length_, signal);
+  void Run(const Arguments& arguments) const override {
+    const size_t length = transform_.length();
+    ParallelFor(rows_, CostOfTransform(length), [&](size_t begin, size_t end, size_t thread) {
+      for (size_t row = begin; row < end; ++row) {
+        RunRow(arguments.input<Complex>() + row * length, signals_.In(arguments.scratch, thread),
+               arguments.output<Complex>() + row * length);
+      }
+    });
   }
 
-  size_t length_ = 0;
+ private:
+  MICRO_KERNEL void RunRow(const Complex* x, float* storage, Complex* out) const {
+    const size_t length = transform_.length();
+    Signal signal = Signal::In(storage, transform_.capacity());
+    Signal spare = signal.From(2 * transform_.capacity());
+    const Signal input = inverse_ ? signal.Swapped() : signal;
+    for (size_t i = 0; i < length; ++i) input.Set(i, x[i]);
+    transform_.Run(signal, spare);
+    const Signal result = inverse_ ? signal.Swapped() : signal;
+    const float scale = inverse_ ? 1 / static_cast<float>(length) : 1;
+    for (size_t i = 0; i < length; ++i) out[i] = {result.real[i] * scale, result.imag[i] * scale};
+  }
+
+  size_t rows_;
+  bool inverse_;
   PowerOfTwoTransform transform_;
-  ThreadScratch<float> scratch_;
-  Buffer<float> tables_;
-  Signal chirp_ = {};     // e^(-πik²/length)
-  Signal response_ = {};  // The transform of its conjugate.
+  ScratchArray<float> signals_;
+};
+
+// Bluestein's algorithm, for any length. Since 2jk = j² + k² - (k - j)², the transform is a
+// convolution between two multiplications by a chirp, and a longer transform can do the
+// convolution.
+class ChirpFourier final : public Operator {
+ public:
+  Status Prepare(size_t rows, size_t length, bool inverse) {
+    COUNT_PATH("fourier/chirp");
+    rows_ = rows;
+    length_ = length;
+    inverse_ = inverse;
+    Buffer<float> spare;
+    RETURN_IF_ERROR(roots_.Prepare(int64_t{2} * length));
+    RETURN_IF_ERROR(convolution_.Prepare(int64_t{2} * length - 1));
+    RETURN_IF_ERROR(spare.Allocate(2, convolution_.spare_capacity()));
+    // A single row's chirp is written to the output instead, to be multiplied there.
+    if (rows > 1) {
+      RETURN_IF_ERROR(chirp_.Allocate(length));
+      WriteChirp(chirp_.data());
+    }
+
+    const size_t padded = convolution_.length();
+    const Signal filter = convolution_.filter();
+    const float scale = 1 / static_cast<float>(padded);
+    Clear(filter, 0, padded);
+    for (size_t k = 0; k < length; ++k) {
+      const Complex chirp = rows > 1 ? chirp_[k] : Chirp(k);
+      const Complex tap{chirp.real * scale, -chirp.imag * scale};
+      filter.Set(k, tap);
+      filter.Set(k > 0 ? padded - k : 0, tap);
+    }
+    convolution_.TransformFilter(Signal::In(spare.data(), convolution_.spare_capacity()));
+
+    const int32_t threads = ThreadsFor(rows, row_cost());
+    signals_ = scratch().AddPerThread<float>(threads, 2, convolution_.capacity());
+    spares_ = scratch().AddPerThread<float>(threads, 2, convolution_.spare_capacity());
+    return Status::kOk;
+  }
+
+  void Run(const Arguments& arguments) const override {
+    auto* out = arguments.output<Complex>();
+    if (rows_ == 1) WriteChirp(out);
+    const Complex* chirp = rows_ == 1 ? out : chirp_.data();
+    ParallelFor(rows_, row_cost(), [&](size_t begin, size_t end, size_t thread) {
+      const Signal signal =
+          Signal::In(signals_.In(arguments.scratch, thread), convolution_.capacity());
+      const Signal spare =
+          Signal::In(spares_.In(arguments.scratch, thread), convolution_.spare_capacity());
+      for (size_t row = begin; row < end; ++row) {
+        RunRow(arguments.input<Complex>() + row * length_, chirp, signal, spare,
+               out + row * length_);
+      }
+    });
+  }
+
+ private:
+  Cost row_cost() const { return 2 * CostOfTransform(convolution_.length()); }
+
+  // e^(-πik²/length), or its conjugate for the inverse.
+  Complex Chirp(size_t k) const {
+    const Complex root = roots_[uint64_t{k} * k % (2 * length_)];
+    return {root.real, inverse_ ? -root.imag : root.imag};
+  }
+
+  void WriteChirp(Complex* to) const {
+    for (size_t k = 0; k < length_; ++k) to[k] = Chirp(k);
+  }
+
+  MICRO_KERNEL void RunRow(const Complex* x, const Complex* chirp, Signal signal, Signal spare,
+                           Complex* out) const {
+    const size_t length = length_;
+    for (size_t i = 0; i < length; ++i) signal.Set(i, Multiply(x[i], chirp[i]));
+    Clear(signal, length, convolution_.length());
+    convolution_.Run(signal, spare);
+    const float divisor = inverse_ ? static_cast<float>(length) : 1;
+    for (size_t i = 0; i < length; ++i) {
+      out[i] = Multiply({signal.real[i] / divisor, signal.imag[i] / divisor}, chirp[i]);
+    }
+  }
+
+  size_t rows_;
+  size_t length_;
+  bool inverse_;
+  RootsOfUnity roots_;
+  CyclicConvolution convolution_;
+  Buffer<Complex> chirp_;
+  ScratchArray<float> signals_;
+  ScratchArray<float> spares_;
 };
 
 }  // namespace
 
-Status Fourier(const Complex* x, size_t rows, size_t length, bool inverse, Complex* out) {
-  Plan plan;
-  RETURN_IF_ERROR(plan.Prepare(length));
-  ParallelFor(rows, plan.cost(), [&](size_t begin, size_t end, size_t thread) {
-    for (size_t row = begin; row < end; ++row)
-      plan.Run(x + row * length, inverse, out + row * length, thread);
-  });
-  return Status::kOk;
+OperatorPtr PrepareFourier(size_t rows, size_t length, bool inverse) {
+  DCHECK(rows > 0 && length > 0);
+  return std::has_single_bit(length) ? Prepare<PowerOfTwoFourier>(rows, length, inverse)
+                                     : Prepare<ChirpFourier>(rows, length, inverse);
 }
 
 }  // namespace kernels::ops

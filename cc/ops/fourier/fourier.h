@@ -2,12 +2,11 @@
 
 #include <cstddef>
 
-#include "cc/base/dtype.h"
-#include "cc/base/status.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
 // The discrete Fourier transform of each of `rows` adjacent rows, of at least one element.
-Status Fourier(const Complex* x, size_t rows, size_t length, bool inverse, Complex* out);
+OperatorPtr PrepareFourier(size_t rows, size_t length, bool inverse);
 
 }  // namespace kernels::ops

@@ -55,11 +55,11 @@ Status RootsOfUnity::Prepare(int64_t order) {
   return fill(coarse_, DivideRoundingUp(order, fine_count), fine_count);
 }
 
-void RootsOfUnity::Write(size_t k, Signal to, size_t index) const {
+Complex RootsOfUnity::operator[](size_t k) const {
   const Root a = coarse_[k >> fine_bits_];
   const Root b = fine_[k & ((size_t{1} << fine_bits_) - 1)];
-  to.real[index] = static_cast<float>(a.real * b.real - a.imag * b.imag);
-  to.imag[index] = static_cast<float>(a.real * b.imag + a.imag * b.real);
+  return {static_cast<float>(a.real * b.real - a.imag * b.imag),
+          static_cast<float>(a.real * b.imag + a.imag * b.real)};
 }
 
 Status PowerOfTwoTransform::Prepare(int64_t length) {
@@ -68,7 +68,7 @@ Status PowerOfTwoTransform::Prepare(int64_t length) {
   RootsOfUnity roots;
   RETURN_IF_ERROR(roots.Prepare(length));
   for (size_t power = 1; power <= 3; ++power) {
-    for (size_t k = 0; k < length_ / 4; ++k) roots.Write(power * k, Twiddles(power), k);
+    for (size_t k = 0; k < length_ / 4; ++k) Twiddles(power).Set(k, roots[power * k]);
   }
   return Status::kOk;
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cc/base/dtype.h"
 #include "cc/base/status.h"
 #include "cc/runtime/memory.h"
 #include "cc/simd/complexes.h"
@@ -21,6 +22,13 @@ struct Signal {
   // The inverse transform is the forward one of the swapped signal, swapped back.
   Signal Swapped() const { return {imag, real}; }
 
+  Signal From(size_t i) const { return {real + i, imag + i}; }
+
+  void Set(size_t i, Complex z) const {
+    real[i] = z.real;
+    imag[i] = z.imag;
+  }
+
   ALWAYS_INLINE simd::Complexes Load(size_t i) const {
     return {simd::Load(real + i), simd::Load(imag + i)};
   }
@@ -35,7 +43,7 @@ struct Signal {
 class RootsOfUnity {
  public:
   Status Prepare(int64_t order);
-  void Write(size_t k, Signal to, size_t index) const;
+  Complex operator[](size_t k) const;
 
  private:
   struct Root {
@@ -50,11 +58,14 @@ class RootsOfUnity {
 
 class PowerOfTwoTransform {
  public:
+  // Whole vectors overrun the shortest lengths.
+  static constexpr size_t kOverrun = 16;
+
   Status Prepare(int64_t length);
 
   size_t length() const { return length_; }
-  // The elements that a signal has room for: whole vectors overrun the shortest lengths.
-  size_t capacity() const { return length_ + 16; }
+  // The elements that a signal has room for.
+  size_t capacity() const { return length_ + kOverrun; }
 
   // Overwrites both signals, and leaves the result in `signal`, which may swap places with `spare`.
   void Run(Signal& signal, Signal& spare) const;

@@ -17,10 +17,14 @@ constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 // Where the rows, or the columns, of one crop lie in its image.
 class CropAxis {
  public:
+  // A single row lies half way.
   CropAxis(double from, double to, int32_t in, int32_t out)
       : in_(in),
-        first_((out > 1 ? from : 0.5 * (from + to)) * (in - 1)),
-        step_(out > 1 ? (to - from) * (in - 1) / (out - 1) : 0) {}
+        steps_(std::max(out - 1, 1)),
+        from_(out == 1           ? 0.5 * (from + to)
+              : std::isinf(from) ? kNan
+                                 : from),
+        to_(out == 1 ? 0 : to) {}
 
   // Both are false where the position is NaN.
   bool Inside(int32_t i) const { return Position(i) >= 0 && Position(i) <= in_ - 1; }
@@ -32,11 +36,14 @@ class CropAxis {
   }
 
  private:
-  double Position(int32_t i) const { return first_ + i * step_; }
+  // Dividing last makes this exact wherever it falls on a pixel or half way between two. Steps of a
+  // rounded length would carry the last row of a whole image just outside it.
+  double Position(int32_t i) const { return (from_ * (steps_ - i) + to_ * i) * (in_ - 1) / steps_; }
 
   int32_t in_;
-  double first_;
-  double step_;
+  double steps_;
+  double from_;
+  double to_;
 };
 
 // Fills `samples` for the columns inside the image. Positions are in order, so those are adjacent.
@@ -60,13 +67,14 @@ void FillUnsampled(const Crops& crops, const CropAxis& columns, Range range, flo
 }
 
 template <typename In>
-void CropRows(const Crops& crops, size_t crop, Range range, const In* images, Sample* samples,
-              float* scratch, float* out) {
+void CropRows(const Crops& crops, size_t crop, Range range, const Arguments& arguments,
+              Sample* samples, float* scratch) {
   const Resampling& sizes = crops.sizes;
   const size_t out_row = sizes.out_row();
-  const int32_t index = crops.image_indices[crop];
+  float* out = arguments.output() + (crop * sizes.out_h + range.begin) * out_row;
+  const int32_t index = arguments.input<int32_t>(2)[crop];
   if (index >= sizes.batch) return simd::Fill(out, range.size() * out_row, 0);
-  const float* box = crops.boxes + 4 * crop;
+  const float* box = arguments.input(1) + 4 * crop;
   const CropAxis rows(box[0], box[2], sizes.in_h, sizes.out_h);
   const CropAxis columns(box[1], box[3], sizes.in_w, sizes.out_w);
   const Range inside = SampleColumns(crops, columns, samples);
@@ -79,7 +87,7 @@ void CropRows(const Crops& crops, size_t crop, Range range, const In* images, Sa
       FillUnsampled(crops, columns, {0, sizes.out_w}, out);
     } else {
       FillUnsampled(crops, columns, {0, inside.begin}, out);
-      resampler.MakeRow(images + index * sizes.in_h * sizes.in_row(),
+      resampler.MakeRow(arguments.input<In>(0) + index * sizes.in_h * sizes.in_row(),
                         rows.SampleAt(y, crops.method, sizes.in_row()),
                         out + inside.begin * sizes.channels);
       FillUnsampled(crops, columns, {inside.end, sizes.out_w}, out);
@@ -89,31 +97,24 @@ void CropRows(const Crops& crops, size_t crop, Range range, const In* images, Sa
 
 }  // namespace
 
-template <typename In>
-Status CropAndResize(const Crops& crops, const In* images, float* out) {
+OperatorPtr PrepareCropAndResize(const Crops& crops, DType dtype) {
   const Resampling& sizes = crops.sizes;
-  if (SaturatingProduct(crops.count, sizes.out_h, sizes.out_w, sizes.channels) == 0) {
-    return Status::kOk;
-  }
-  const size_t out_row = sizes.out_row();
-  ThreadScratch<Sample> samples;
-  ThreadScratch<float> scratch;
-  RETURN_IF_ERROR(samples.Allocate(sizes.out_w));
-  RETURN_IF_ERROR(scratch.Allocate(2, out_row));
-  const Cost cost = Cost{out_row} + 4 * Cost{sizes.out_w};
-  ParallelFor(crops.count * sizes.out_h, cost, [&](size_t begin, size_t end, size_t thread) {
-    while (begin < end) {
-      const int32_t first = begin % sizes.out_h;
-      const int32_t count = std::min<size_t>(sizes.out_h - first, end - begin);
-      CropRows(crops, begin / sizes.out_h, {first, first + count}, images, samples.For(thread),
-               scratch.For(thread), out + begin * out_row);
-      begin += count;
-    }
+  DCHECK(crops.count > 0 && sizes.out_h > 0 && sizes.out_row() > 0);
+  const auto crop_rows = dtype == DType::kFloat32 ? CropRows<float> : CropRows<int32_t>;
+  const size_t rows = crops.count * sizes.out_h;
+  const Cost cost = Cost{sizes.out_row()} + 4 * Cost{sizes.out_w};
+  const int32_t threads = ThreadsFor(rows, cost);
+  ScratchLayout layout;
+  const auto samples = layout.AddPerThread<Sample>(threads, sizes.out_w);
+  const auto kept_rows = layout.AddPerThread<float>(threads, 2, sizes.out_row());
+  return MakeOperator(layout, [=](const Arguments& arguments) {
+    ParallelFor(rows, cost, [&](size_t begin, size_t end, size_t thread) {
+      image::ForEachImage(begin, end, crops.sizes.out_h, [&](size_t crop, Range range) {
+        crop_rows(crops, crop, range, arguments, samples.In(arguments.scratch, thread),
+                  kept_rows.In(arguments.scratch, thread));
+      });
+    });
   });
-  return Status::kOk;
 }
-
-template Status CropAndResize(const Crops&, const float*, float*);
-template Status CropAndResize(const Crops&, const int32_t*, float*);
 
 }  // namespace kernels::ops

@@ -2,8 +2,9 @@
 
 #include <cstdint>
 
+#include "cc/base/dtype.h"
 #include "cc/base/resampling.h"
-#include "cc/base/status.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
@@ -12,13 +13,10 @@ struct Crops {
   Interpolation method;
   float extrapolation_value;
   int32_t count;
-  // For each crop: top, left, bottom and right as shares of the image, and which image.
-  const float* boxes;
-  const int32_t* image_indices;
 };
 
-// In is float or int32_t.
-template <typename In>
-Status CropAndResize(const Crops& crops, const In* images, float* out);
+// The inputs are the images, whose `dtype` is float32 or int32, the top, left, bottom and right of
+// each crop as shares of its image, and the index of that image. The output is not empty.
+OperatorPtr PrepareCropAndResize(const Crops& crops, DType dtype);
 
 }  // namespace kernels::ops

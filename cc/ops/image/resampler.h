@@ -36,6 +36,18 @@ inline Sample SampleAt(double position, int32_t size, size_t stride) {
           static_cast<float>(weight)};
 }
 
+// Calls `visit(entry, rows)` for each image that has rows among those from `begin` up to `end` of a
+// batch.
+template <typename Visit>
+ALWAYS_INLINE void ForEachImage(size_t begin, size_t end, int32_t height, const Visit& visit) {
+  auto first = static_cast<int32_t>(begin % height);
+  for (size_t entry = begin / height; begin < end; ++entry, first = 0) {
+    const auto count = static_cast<int32_t>(std::min<size_t>(height - first, end - begin));
+    visit(entry, Range{first, first + count});
+    begin += count;
+  }
+}
+
 // Halves round up, as in JavaScript. Adding a half first would round up the double just below one.
 inline double RoundToPixel(double position) {
   const double below = std::floor(position);

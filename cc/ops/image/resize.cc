@@ -1,8 +1,8 @@
 #include "cc/ops/image/resize.h"
 
 #include <algorithm>
-#include <cmath>
 #include <span>
+#include <utility>
 
 #include "cc/ops/image/resampler.h"
 #include "cc/runtime/memory.h"
@@ -13,25 +13,42 @@ namespace {
 
 using image::Sample;
 
+// Positions are fractions of integers. In floating point, one that falls on a pixel could come out
+// just short of it, and take the pixel before.
 void SampleAxis(const Resizing& resizing, int32_t in, size_t stride, std::span<Sample> samples) {
-  const auto out = static_cast<double>(samples.size());
-  const double scale = resizing.align_corners && out > 1 ? (in - 1) / (out - 1) : in / out;
-  const double centre = resizing.half_pixel_centers ? 0.5 : 0;
+  const auto out = static_cast<int64_t>(samples.size());
+  const int64_t corner = resizing.align_corners && out > 1 ? 1 : 0;
+  const int64_t in_span = in - corner;
+  const int64_t out_span = out - corner;
+  const int64_t denominator = 2 * out_span;
+  const bool bilinear = resizing.method == Interpolation::kBilinear;
+  int64_t first = 0;
+  if (resizing.half_pixel_centers) first += bilinear ? in_span - out_span : in_span;
+  // Between aligned corners, the nearest pixel is found by rounding instead of truncating.
+  if (resizing.align_corners && !bilinear) first += out_span;
+
   for (size_t i = 0; i < samples.size(); ++i) {
-    double position = scale * (i + centre);
-    if (resizing.method == Interpolation::kBilinear) {
-      position -= centre;
-    } else {
-      position = resizing.align_corners ? image::RoundToPixel(position) : std::floor(position);
-    }
-    samples[i] = image::SampleAt(position, in, stride);
+    const int64_t numerator =
+        std::clamp<int64_t>(first + 2 * in_span * i, 0, (in - 1) * denominator);
+    const auto low = static_cast<uint32_t>(numerator / denominator);
+    const int64_t rest = bilinear ? numerator - low * denominator : 0;
+    const uint32_t high = rest > 0 ? low + 1 : low;
+    samples[i] = {static_cast<uint32_t>(low * stride), static_cast<uint32_t>(high * stride),
+                  static_cast<float>(static_cast<double>(rest) / static_cast<double>(denominator))};
   }
 }
 
 // Where in an input image each output row and column lies.
 struct Grid {
   Status Make(const Resizing& resizing) {
-    const Resampling& sizes = resizing.sizes;
+    sizes = resizing.sizes;
+    DCHECK(SaturatingProduct(sizes.batch, sizes.channels, sizes.in_h, sizes.in_w, sizes.out_h,
+                             sizes.out_w) > 0);
+    // An image one pixel wide is also a single row, which is quicker to walk.
+    if (sizes.in_w == 1 && sizes.out_w == 1) {
+      std::swap(sizes.in_h, sizes.in_w);
+      std::swap(sizes.out_h, sizes.out_w);
+    }
     RETURN_IF_ERROR(storage.Allocate(int64_t{sizes.out_h} + sizes.out_w));
     rows = {storage.data(), static_cast<size_t>(sizes.out_h)};
     columns = {storage.data() + sizes.out_h, static_cast<size_t>(sizes.out_w)};
@@ -40,13 +57,36 @@ struct Grid {
     return Status::kOk;
   }
 
+  Resampling sizes;
   Buffer<Sample> storage;
   std::span<Sample> rows;
   std::span<Sample> columns;
 };
 
-bool HasNoOutput(const Resampling& sizes) {
-  return SaturatingProduct(sizes.batch, sizes.out_h, sizes.out_w, sizes.channels) == 0;
+template <typename In, typename Out>
+OperatorPtr PrepareResizeOf(const Resizing& resizing) {
+  Grid grid;
+  if (grid.Make(resizing) != Status::kOk) return nullptr;
+  const Resampling sizes = grid.sizes;
+  const Interpolation method = resizing.method;
+  const size_t rows = sizes.batch * sizes.out_h;
+  const Cost cost = Cost{sizes.out_row()} / 2 + 2 * Cost{sizes.out_w};
+  ScratchLayout layout;
+  const auto kept_rows = layout.AddPerThread<Out>(
+      ThreadsFor(rows, cost), method == Interpolation::kBilinear ? 2 : 0, sizes.out_row());
+  return MakeOperator(layout, [=, grid = std::move(grid)](const Arguments& arguments) {
+    ParallelFor(rows, cost, [&](size_t begin, size_t end, size_t thread) {
+      image::Resampler<In, Out> resampler(sizes, method, grid.columns,
+                                          kept_rows.In(arguments.scratch, thread));
+      image::ForEachImage(begin, end, sizes.out_h, [&](size_t entry, Range range) {
+        const In* image = arguments.input<In>() + entry * sizes.in_h * sizes.in_row();
+        Out* out = arguments.output<Out>() + entry * sizes.out_h * sizes.out_row();
+        for (int32_t row = range.begin; row < range.end; ++row) {
+          resampler.MakeRow(image, grid.rows[row], out + row * sizes.out_row());
+        }
+      });
+    });
+  });
 }
 
 // The transpose of image::SampleRow: adds each pixel of `dy` to those that it was sampled from.
@@ -59,64 +99,50 @@ MICRO_KERNEL void SpreadRow(const float* dy, std::span<const Sample> columns, si
   }
 }
 
-}  // namespace
-
-template <typename In, typename Out>
-Status Resize(const Resizing& resizing, const In* images, Out* out) {
-  const Resampling& sizes = resizing.sizes;
-  if (HasNoOutput(sizes)) return Status::kOk;
-  const size_t out_row = sizes.out_row();
-  Grid grid;
-  ThreadScratch<Out> scratch;
-  RETURN_IF_ERROR(grid.Make(resizing));
-  RETURN_IF_ERROR(scratch.Allocate(2, out_row));
-  const Cost cost = Cost{out_row} + 2 * Cost{sizes.out_w};
-  ParallelFor(sizes.batch * sizes.out_h, cost, [&](size_t begin, size_t end, size_t thread) {
-    image::Resampler<In, Out> resampler(sizes, resizing.method, grid.columns, scratch.For(thread));
-    for (size_t row = begin; row < end; ++row) {
-      const In* image = images + row / sizes.out_h * sizes.in_h * sizes.in_row();
-      resampler.MakeRow(image, grid.rows[row % sizes.out_h], out + row * out_row);
+// Each row of `dx` gathers the rows of `dy` that sampled it, so that no two threads share one.
+void GatherRows(const Grid& grid, Range range, const float* dy, float* sum, float* dx) {
+  const size_t in_row = grid.sizes.in_row();
+  const size_t out_row = grid.sizes.out_row();
+  simd::Fill(dx + range.begin * in_row, range.size() * in_row, 0);
+  auto first = std::ranges::lower_bound(grid.rows, range.begin * in_row, {}, &Sample::high);
+  for (size_t offset = range.begin * in_row; offset < range.end * in_row; offset += in_row) {
+    while (first != grid.rows.end() && first->high < offset) ++first;
+    if (first == grid.rows.end() || first->low > offset) continue;
+    simd::Fill(sum, out_row, 0);
+    for (auto at = first; at != grid.rows.end() && at->low <= offset; ++at) {
+      const float weight = at->low == offset ? 1 - at->weight : at->weight;
+      simd::AddScaled(dy + (at - grid.rows.begin()) * out_row, out_row, weight, sum);
     }
-  });
-  return Status::kOk;
+    SpreadRow(sum, grid.columns, grid.sizes.channels, dx + offset);
+  }
 }
 
-template Status Resize(const Resizing&, const float*, float*);
-template Status Resize(const Resizing&, const int32_t*, float*);
-template Status Resize(const Resizing&, const int32_t*, int32_t*);
+}  // namespace
 
-Status ResizeGradient(const Resizing& resizing, const float* dy, float* dx) {
-  const Resampling& sizes = resizing.sizes;
-  const size_t in_count = SaturatingProduct(sizes.batch, sizes.in_h, sizes.in_w, sizes.channels);
-  if (in_count == 0 || HasNoOutput(sizes)) {
-    simd::Fill(dx, in_count, 0);
-    return Status::kOk;
-  }
-  const size_t in_row = sizes.in_row();
-  const size_t out_row = sizes.out_row();
+OperatorPtr PrepareResize(const Resizing& resizing, DType dtype) {
+  DCHECK(dtype == DType::kFloat32 || dtype == DType::kInt32);
+  if (dtype == DType::kFloat32) return PrepareResizeOf<float, float>(resizing);
+  return resizing.method == Interpolation::kNearest ? PrepareResizeOf<int32_t, int32_t>(resizing)
+                                                    : PrepareResizeOf<int32_t, float>(resizing);
+}
+
+OperatorPtr PrepareResizeGradient(const Resizing& resizing) {
   Grid grid;
-  ThreadScratch<float> scratch;
-  RETURN_IF_ERROR(grid.Make(resizing));
-  RETURN_IF_ERROR(scratch.Allocate(out_row));
-  const Cost cost = in_row + Cost{out_row} * (2 + sizes.out_h / sizes.in_h);
-  // Each row of dx gathers the rows of dy that sampled it, so that no two threads share one.
-  ParallelFor(in_count / in_row, cost, [&](size_t begin, size_t end, size_t thread) {
-    float* sum = scratch.For(thread);
-    for (size_t row = begin; row < end; ++row) {
-      simd::Fill(dx + row * in_row, in_row, 0);
-      const uint32_t offset = row % sizes.in_h * in_row;
-      auto at = std::ranges::lower_bound(grid.rows, offset, {}, &Sample::high);
-      if (at == grid.rows.end() || at->low > offset) continue;
-      simd::Fill(sum, out_row, 0);
-      for (; at != grid.rows.end() && at->low <= offset; ++at) {
-        const size_t dy_row = row / sizes.in_h * sizes.out_h + (at - grid.rows.begin());
-        const float weight = at->low == offset ? 1 - at->weight : at->weight;
-        simd::AddScaled(dy + dy_row * out_row, out_row, weight, sum);
-      }
-      SpreadRow(sum, grid.columns, sizes.channels, dx + row * in_row);
-    }
+  if (grid.Make(resizing) != Status::kOk) return nullptr;
+  const Resampling sizes = grid.sizes;
+  const size_t rows = sizes.batch * sizes.in_h;
+  const Cost cost = sizes.in_row() + Cost{sizes.out_row()} * (2 + sizes.out_h / sizes.in_h);
+  ScratchLayout layout;
+  const auto sums = layout.AddPerThread<float>(ThreadsFor(rows, cost), sizes.out_row());
+  return MakeOperator(layout, [=, grid = std::move(grid)](const Arguments& arguments) {
+    ParallelFor(rows, cost, [&](size_t begin, size_t end, size_t thread) {
+      image::ForEachImage(begin, end, sizes.in_h, [&](size_t entry, Range range) {
+        GatherRows(grid, range, arguments.input() + entry * sizes.out_h * sizes.out_row(),
+                   sums.In(arguments.scratch, thread),
+                   arguments.output() + entry * sizes.in_h * sizes.in_row());
+      });
+    });
   });
-  return Status::kOk;
 }
 
 }  // namespace kernels::ops

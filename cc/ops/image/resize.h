@@ -1,8 +1,9 @@
-// Resizing whole images. An output that has elements needs an input that has some.
+// Resizing whole images. No tensor is empty.
 #pragma once
 
+#include "cc/base/dtype.h"
 #include "cc/base/resampling.h"
-#include "cc/base/status.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
@@ -13,10 +14,10 @@ struct Resizing {
   bool half_pixel_centers;
 };
 
-// In is float or int32_t. Out is float, or with the nearest neighbour also In.
-template <typename In, typename Out>
-Status Resize(const Resizing& resizing, const In* images, Out* out);
+// `dtype` is that of the input: float32 or int32. The nearest neighbour keeps it, and bilinear
+// interpolation gives float32.
+OperatorPtr PrepareResize(const Resizing& resizing, DType dtype);
 
-Status ResizeGradient(const Resizing& resizing, const float* dy, float* dx);
+OperatorPtr PrepareResizeGradient(const Resizing& resizing);
 
 }  // namespace kernels::ops

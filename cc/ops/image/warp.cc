@@ -100,43 +100,46 @@ MICRO_KERNEL void ProjectRow(const Projection projection, const float* t, const 
   }
 }
 
-MICRO_KERNEL void RotateRow(const Rotation rotation, const Image image, double out_y, float* out) {
+MICRO_KERNEL void RotateRows(const Rotation rotation, const Image image, Range rows, float* out) {
   const auto& [sizes, sine, cosine, center_x, center_y, fill] = rotation;
-  const double down = out_y - center_y;
-  for (int32_t column = 0; column < sizes.out_w; ++column, out += sizes.channels) {
-    const double across = column - center_x;
-    const float* pixel = image.Pixel(RoundToPixel(across * sine + down * cosine + center_y),
-                                     RoundToPixel(across * cosine - down * sine + center_x));
-    simd::Copy(pixel != nullptr ? pixel : fill, sizes.channels, out);
+  for (int32_t row = rows.begin; row < rows.end; ++row) {
+    const double down = row - center_y;
+    for (int32_t column = 0; column < sizes.out_w; ++column, out += sizes.channels) {
+      const double across = column - center_x;
+      const float* pixel = image.Pixel(RoundToPixel(across * sine + down * cosine + center_y),
+                                       RoundToPixel(across * cosine - down * sine + center_x));
+      simd::Copy(pixel != nullptr ? pixel : fill, sizes.channels, out);
+    }
   }
 }
 
-void ForEachRow(const Resampling& sizes, const float* images, float* out,
-                FunctionRef<void(size_t entry, const Image& image, int32_t y, float* row)> body) {
+void ForEachBand(const Resampling& sizes, const float* images, float* out,
+                 FunctionRef<void(size_t entry, const Image& image, Range rows, float* out)> body) {
   if (SaturatingProduct(sizes.batch, sizes.out_h, sizes.out_w, sizes.channels) == 0) return;
   const Cost cost = Cost{sizes.out_w} * (Cost{sizes.channels} + 16);
   ParallelFor(sizes.batch * sizes.out_h, cost, [&](size_t begin, size_t end, size_t) {
-    for (size_t row = begin; row < end; ++row) {
-      const size_t entry = row / sizes.out_h;
+    image::ForEachImage(begin, end, sizes.out_h, [&](size_t entry, Range rows) {
       const Image image(sizes, images + entry * sizes.in_h * sizes.in_row());
-      body(entry, image, row % sizes.out_h, out + row * sizes.out_row());
-    }
+      body(entry, image, rows, out + (entry * sizes.out_h + rows.begin) * sizes.out_row());
+    });
   });
 }
 
 }  // namespace
 
 void Project(const Projection& projection, const float* images, float* out) {
-  ForEachRow(projection.sizes, images, out,
-             [&](size_t entry, const Image& image, int32_t y, float* row) {
-               const float* transform = projection.transforms + (projection.shared ? 0 : 8 * entry);
-               ProjectRow(projection, transform, image, y, row);
-             });
+  const Resampling& sizes = projection.sizes;
+  ForEachBand(sizes, images, out, [&](size_t entry, const Image& image, Range rows, float* to) {
+    const float* transform = projection.transforms + (projection.shared ? 0 : 8 * entry);
+    for (int32_t row = rows.begin; row < rows.end; ++row, to += sizes.out_row()) {
+      ProjectRow(projection, transform, image, row, to);
+    }
+  });
 }
 
 void Rotate(const Rotation& rotation, const float* images, float* out) {
-  ForEachRow(rotation.sizes, images, out, [&](size_t, const Image& image, int32_t y, float* row) {
-    RotateRow(rotation, image, y, row);
+  ForEachBand(rotation.sizes, images, out, [&](size_t, const Image& image, Range rows, float* to) {
+    RotateRows(rotation, image, rows, to);
   });
 }
 

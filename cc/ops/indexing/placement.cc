@@ -1,35 +1,74 @@
 #include "cc/ops/indexing/placement.h"
 
-#include "cc/ops/copy/bytes.h"
+#include <cstring>
+#include <type_traits>
+
 #include "cc/ops/copy/strided_copy.h"
-#include "cc/ops/indexing/scatter.h"
-#include "cc/runtime/parallel.h"
+#include "cc/ops/reduce/lines.h"
+#include "cc/simd/loops.h"
 
 namespace kernels::ops {
 namespace {
 
-// For any dtype but complex64.
-void MoveElement(size_t bytes, const void* from, uint8_t* to) {
-  if (bytes == 1) return Move<1>(static_cast<const uint8_t*>(from), to);
-  Move<4>(static_cast<const uint8_t*>(from), to);
+template <typename Bits>
+MICRO_KERNEL void MarkRows(const int32_t* indices, size_t rows, uint32_t depth, Bits on,
+                           Bits* out) {
+  for (size_t row = 0; row < rows; ++row, out += depth) {
+    if (static_cast<uint32_t>(indices[row]) < depth) out[indices[row]] = on;
+  }
 }
 
-const void* OneOf(DType dtype) {
-  static constexpr float kFloat = 1;
-  static constexpr int32_t kInteger = 1;  // Little-endian, so its first byte is a true.
-  return dtype == DType::kFloat32 ? static_cast<const void*>(&kFloat) : &kInteger;
+// `Bits` is an unsigned integer of the size of an element.
+template <typename Bits>
+OperatorPtr PrepareOneHotOf(DType dtype, size_t rows, int32_t depth, const void* on_element,
+                            const void* off_element) {
+  Bits on;
+  Bits off;
+  std::memcpy(&on, on_element, sizeof(Bits));
+  std::memcpy(&off, off_element, sizeof(Bits));
+  return MakeOperator([=](const Arguments& arguments) {
+    Repeat(dtype, &off, 1, rows * depth, arguments.output<Bits>());
+    MarkRows(arguments.input<int32_t>(), rows, depth, on, arguments.output<Bits>());
+  });
+}
+
+// Calls `count(bin, i)` with the place in the output of each value that has one.
+template <typename Count>
+MICRO_KERNEL void CountRows(const int32_t* values, Histograms histograms, size_t first, size_t rows,
+                            Count count) {
+  const size_t columns = histograms.columns;
+  const size_t bins = histograms.bins;
+  for (size_t row = first; row < first + rows; ++row) {
+    for (size_t i = row * columns, end = i + columns; i < end; ++i) {
+      if (static_cast<size_t>(values[i]) < bins) count(row * bins + values[i], i);
+    }
+  }
+}
+
+// int32 comes as uint32_t, which wraps.
+template <typename T>
+void BincountOf(const int32_t* values, const void* any_weights, const Histograms& histograms,
+                void* any_out) {
+  const T* weights = static_cast<const T*>(any_weights);
+  T* out = static_cast<T*>(any_out);
+  const auto add = [](T sum, T term) {
+    return std::is_same_v<T, Bool> ? std::max(sum, term) : sum + term;
+  };
+  ForEachBatch(histograms.rows, 3 * Cost{histograms.columns}, [&](size_t first, size_t rows) {
+    const auto count = [&](auto each) { CountRows(values, histograms, first, rows, each); };
+    if (histograms.binary) return count([=](size_t bin, size_t) { out[bin] = 1; });
+    if (weights == nullptr) return count([=](size_t bin, size_t) { out[bin] = add(out[bin], 1); });
+    count([=](size_t bin, size_t i) { out[bin] = add(out[bin], weights[i]); });
+  });
 }
 
 }  // namespace
 
-void OneHot(DType dtype, Ints indices, int32_t depth, const void* on, const void* off, void* out) {
-  Repeat(dtype, off, 1, indices.size() * depth, out);
-  const size_t bytes = SizeOf(dtype);
-  auto* row = static_cast<uint8_t*>(out);
-  for (const int32_t index : indices) {
-    if (index >= 0 && index < depth) MoveElement(bytes, on, row + index * bytes);
-    row += depth * bytes;
-  }
+OperatorPtr PrepareOneHot(DType dtype, size_t rows, int32_t depth, const void* on,
+                          const void* off) {
+  DCHECK(rows > 0 && depth > 0 && dtype != DType::kComplex64);
+  const auto prepare = dtype == DType::kBool ? PrepareOneHotOf<uint8_t> : PrepareOneHotOf<uint32_t>;
+  return prepare(dtype, rows, depth, on, off);
 }
 
 void Diag(DType dtype, const void* in, int32_t count, void* out) {
@@ -41,27 +80,11 @@ void Diag(DType dtype, const void* in, int32_t count, void* out) {
 
 void Bincount(DType dtype, const int32_t* values, const void* weights, const Histograms& histograms,
               void* out) {
-  const size_t rows = histograms.rows;
-  const size_t columns = histograms.columns;
-  const size_t bins = histograms.bins;
-  FillWithZeros(dtype, rows * bins, out);
-  const size_t bytes = SizeOf(dtype);
-  ParallelFor(rows, 3 * Cost{columns}, [&](size_t begin, size_t end, size_t) {
-    for (size_t row = begin; row < end; ++row) {
-      const Ints targets(values + row * columns, columns);
-      uint8_t* histogram = static_cast<uint8_t*>(out) + row * bins * bytes;
-      if (histograms.binary) {
-        for (const size_t bin : targets) {
-          if (bin < bins) MoveElement(bytes, OneOf(dtype), histogram + bin * bytes);
-        }
-      } else if (weights == nullptr) {
-        AddRows({dtype, OneOf(dtype), targets, 1, histogram, bins, /*one_source=*/true});
-      } else {
-        const void* row_weights = static_cast<const uint8_t*>(weights) + row * columns * bytes;
-        AddRows({dtype, row_weights, targets, 1, histogram, bins});
-      }
-    }
-  });
+  FillWithZeros(dtype, static_cast<size_t>(histograms.rows) * histograms.bins, out);
+  const auto count = dtype == DType::kFloat32 ? BincountOf<float>
+                     : dtype == DType::kInt32 ? BincountOf<uint32_t>
+                                              : BincountOf<Bool>;
+  count(values, weights, histograms, out);
 }
 
 }  // namespace kernels::ops

@@ -1,15 +1,16 @@
 // Tensors that are constant but for the places that their input names. No output is empty.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "cc/base/dtype.h"
-#include "cc/base/shape.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
 // `on` and `off` point to one element each.
-void OneHot(DType dtype, Ints indices, int32_t depth, const void* on, const void* off, void* out);
+OperatorPtr PrepareOneHot(DType dtype, size_t rows, int32_t depth, const void* on, const void* off);
 
 void Diag(DType dtype, const void* in, int32_t count, void* out);
 

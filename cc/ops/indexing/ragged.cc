@@ -1,9 +1,13 @@
 #include "cc/ops/indexing/ragged.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <numeric>
 
-#include "cc/base/function_ref.h"
+#include "cc/base/check.h"
+#include "cc/ops/indexing/scatter.h"
+#include "cc/runtime/memory.h"
 
 namespace kernels::ops {
 namespace {
@@ -23,9 +27,34 @@ void ForEachRow(const RowPartition& partition, FunctionRef<void(int32_t, Range)>
 }
 
 template <typename T>
-void WriteSequenceOf(double value, double delta, size_t count, void* out) {
-  for (size_t i = 0; i < count; ++i, value += delta)
+void WriteSequence(const Sequence& sequence, Range items, void* out) {
+  double value = sequence.start;
+  for (int32_t i = items.begin; i < items.end; ++i, value += sequence.delta) {
     static_cast<T*>(out)[i] = static_cast<T>(value);
+  }
+}
+
+// Where the rows of one dimension lie in a dense tensor: -1 for one that is cut off.
+struct RowPositions {
+  // Null for the outermost dimension, whose first `kept` rows lie in order.
+  const int32_t* positions;
+  int32_t kept;
+
+  int32_t operator[](int32_t row) const {
+    if (positions != nullptr) return positions[row];
+    return row < kept ? row : -1;
+  }
+};
+
+// Finds the position of each item when every row has room for `width`.
+void PlaceItems(const RowPartition& partition, const RowPositions& rows, int32_t width,
+                int32_t* positions) {
+  std::fill_n(positions, partition.ItemCount(), -1);
+  ForEachRow(partition, [&](int32_t row, Range items) {
+    if (rows[row] < 0) return;
+    int32_t* first = positions + items.begin;
+    std::iota(first, first + std::min(items.size(), width), rows[row] * width);
+  });
 }
 
 }  // namespace
@@ -40,9 +69,17 @@ void GatherRaggedRows(Ints splits, Ints chosen, int32_t* out_splits, int32_t* ou
   }
 }
 
-void WriteSequence(DType dtype, double start, double delta, size_t count, void* out) {
-  if (dtype == DType::kFloat32) return WriteSequenceOf<float>(start, delta, count, out);
-  WriteSequenceOf<int32_t>(start, delta, count, out);
+double Sequence::Length() const { return std::max(std::ceil((limit - start) / delta), 0.0); }
+
+void WriteSequences(DType dtype, int32_t rows, FunctionRef<Sequence(int32_t)> sequence_of,
+                    int32_t* splits, void* out) {
+  const auto write = dtype == DType::kFloat32 ? WriteSequence<float> : WriteSequence<int32_t>;
+  splits[0] = 0;
+  for (int32_t row = 0; row < rows; ++row) {
+    const Sequence sequence = sequence_of(row);
+    splits[row + 1] = splits[row] + static_cast<int32_t>(sequence.Length());
+    write(sequence, {splits[row], splits[row + 1]}, out);
+  }
 }
 
 size_t RowPartition::ItemCount() const {
@@ -55,14 +92,22 @@ int32_t RowPartition::LongestRow() const {
   return longest;
 }
 
-void PlaceItems(const RowPartition& partition, const RowPositions& rows, int32_t width,
-                int32_t* positions) {
-  std::fill_n(positions, partition.ItemCount(), -1);
-  ForEachRow(partition, [&](int32_t row, Range items) {
-    if (rows[row] < 0) return;
-    int32_t* first = positions + items.begin;
-    std::iota(first, first + std::min(items.size(), width), rows[row] * width);
-  });
+Status PlaceInDense(const RaggedTensor& ragged, Shape dense, void* out) {
+  DCHECK(dense.rank() > 1 && dense.count() > 0);
+  std::array<Buffer<int32_t>, 2> levels;  // Each level reads one and writes the other.
+  RowPositions placed{nullptr, dense[0]};
+  size_t items = 0;
+  for (size_t level = 0; level + 1 < dense.size(); ++level) {
+    const RowPartition partition = ragged.partition(level);
+    Buffer<int32_t>& positions = levels[level % 2];
+    items = partition.ItemCount();
+    RETURN_IF_ERROR(positions.Allocate(items));
+    PlaceItems(partition, placed, dense[level + 1], positions.data());
+    placed.positions = positions.data();
+  }
+  WriteRows({ragged.dtype, ragged.values, Ints(placed.positions, items), ragged.width, out,
+             static_cast<size_t>(dense.count())});
+  return Status::kOk;
 }
 
 }  // namespace kernels::ops

@@ -5,15 +5,28 @@
 #include <cstdint>
 
 #include "cc/base/dtype.h"
+#include "cc/base/function_ref.h"
 #include "cc/base/shape.h"
+#include "cc/base/status.h"
 
 namespace kernels::ops {
 
 // Lists the items of the `chosen` rows, and the splits that cut that list into them.
 void GatherRaggedRows(Ints splits, Ints chosen, int32_t* out_splits, int32_t* out_items);
 
-// Writes `count` values of a float32 or int32 sequence, all of which the type can hold.
-void WriteSequence(DType dtype, double start, double delta, size_t count, void* out);
+// The values from `start` up to `limit`, in steps of `delta`.
+struct Sequence {
+  double start;
+  double limit;
+  double delta;
+
+  // It may be NaN, or beyond any tensor.
+  double Length() const;
+};
+
+// Writes `rows` sequences of float32 or int32 one after another, and the splits that cut them.
+void WriteSequences(DType dtype, int32_t rows, FunctionRef<Sequence(int32_t row)> sequence_of,
+                    int32_t* splits, void* out);
 
 // One ragged dimension: the row of each item, or the first item of each row and then the total.
 struct RowPartition {
@@ -24,20 +37,17 @@ struct RowPartition {
   int32_t LongestRow() const;
 };
 
-// Where the rows of one dimension lie in a dense tensor: -1 for one that is cut off.
-struct RowPositions {
-  // Null for the outermost dimension, whose first `kept` rows lie in order.
-  const int32_t* positions;
-  int32_t kept;
-
-  int32_t operator[](int32_t row) const {
-    if (positions != nullptr) return positions[row];
-    return row < kept ? row : -1;
-  }
+struct RaggedTensor {
+  DType dtype;
+  // `width` elements for each item of the innermost partition.
+  const void* values;
+  size_t width;
+  // From the outermost ragged dimension inwards.
+  FunctionRef<RowPartition(size_t level)> partition;
 };
 
-// Finds the position of each item when every row has room for `width`.
-void PlaceItems(const RowPartition& partition, const RowPositions& rows, int32_t width,
-                int32_t* positions);
+// Copies the items that fit into `out`, of [...dense, width], and leaves the rest of that alone.
+// `dense` is not empty, and has one axis more than there are partitions.
+Status PlaceInDense(const RaggedTensor& ragged, Shape dense, void* out);
 
 }  // namespace kernels::ops

@@ -35,8 +35,11 @@ ALWAYS_INLINE void ForEachMove(const Scatter& scatter, Range share, const Visit&
   const Ints targets = scatter.targets;
   const int32_t* sources = scatter.sources;
   const size_t step = scatter.one_source ? 0 : 1;
-  for (size_t i = 0; i < targets.size(); ++i) {
-    if (share.contains(targets[i])) visit(sources != nullptr ? sources[i] : i * step, targets[i]);
+  const auto is_shared = [first = share.begin, size = share.size()](uint32_t target) {
+    return target - first < static_cast<uint32_t>(size);
+  };
+  for (size_t i = 0, source = 0; i < targets.size(); ++i, source += step) {
+    if (is_shared(targets[i])) visit(sources != nullptr ? sources[i] : source, targets[i]);
   }
 }
 
@@ -101,10 +104,6 @@ void WriteRows(const Scatter& scatter) {
 void SumRows(const Scatter& scatter) {
   FillWithZeros(scatter.dtype, scatter.out_rows * scatter.width, scatter.out);
   ForEachShare(scatter, [&](Range share) { AddShareOfAnyType(scatter, share); });
-}
-
-void AddRows(const Scatter& scatter) {
-  AddShareOfAnyType(scatter, {0, static_cast<int32_t>(scatter.out_rows)});
 }
 
 Status SumRowsAccurately(const Scatter& scatter) {

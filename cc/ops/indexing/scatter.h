@@ -30,9 +30,6 @@ void WriteRows(const Scatter& scatter);
 // Each row of `out` becomes the sum of those sent to it. int32 wraps, and bool saturates.
 void SumRows(const Scatter& scatter);
 
-// Adds to `out` instead, on the calling thread.
-void AddRows(const Scatter& scatter);
-
 // As SumRows, but long float32 sums are kept in float64.
 Status SumRowsAccurately(const Scatter& scatter);
 

@@ -5,29 +5,8 @@
 
 #include "cc/ops/copy/strided_copy.h"
 #include "cc/ops/indexing/scatter.h"
-#include "cc/runtime/parallel.h"
 
 namespace kernels::ops {
-
-void ReshapeCoordinates(const int32_t* in, size_t count, Shape from, Shape to, int32_t* out) {
-  if (to.empty()) return;
-  constexpr Cost kDivision = 16;
-  ParallelFor(count, kDivision * to.rank(), [&](size_t begin, size_t end, size_t) {
-    for (size_t i = begin; i < end; ++i) {
-      uint64_t sum = 0;  // Unsigned, because coordinates out of range may overflow it.
-      for (int32_t axis = 0; axis < from.rank(); ++axis) {
-        sum = sum * from[axis] + in[i * from.size() + axis];
-      }
-      auto position = static_cast<int64_t>(sum);
-      int32_t* coordinates = out + i * to.size();
-      for (int32_t axis = to.rank() - 1; axis > 0; --axis) {
-        coordinates[axis] = static_cast<int32_t>(position % to[axis]);
-        position /= to[axis];
-      }
-      coordinates[0] = static_cast<int32_t>(position);
-    }
-  });
-}
 
 int64_t PlaceRows(std::span<int32_t> rows) {
   int64_t total = 0;

@@ -6,12 +6,8 @@
 #include <span>
 
 #include "cc/base/dtype.h"
-#include "cc/base/shape.h"
 
 namespace kernels::ops {
-
-// Turns coordinates in `from` into those of the same row-major position in `to`, which has no 0.
-void ReshapeCoordinates(const int32_t* in, size_t count, Shape from, Shape to, int32_t* out);
 
 // Replaces the number of entries in each row with the position of its first, where an empty row
 // takes one position too. Returns the number of positions.

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "cc/base/status.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
@@ -17,8 +17,9 @@ struct LocalResponse {
   float beta;
 };
 
-Status Normalize(const LocalResponse& lrn, const float* x, float* out);
-Status Backpropagate(const LocalResponse& lrn, const float* x, const float* y, const float* dy,
-                     float* dx);
+OperatorPtr PrepareLocalResponse(const LocalResponse& lrn);
+
+// The inputs are x, its result y, and dy.
+OperatorPtr PrepareLocalResponseGradient(const LocalResponse& lrn);
 
 }  // namespace kernels::ops

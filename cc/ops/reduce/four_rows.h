@@ -24,7 +24,8 @@ class FourRows {
     return {x[starts_[0]], x[starts_[1]], x[starts_[2]], x[starts_[3]]};
   }
 
-  ALWAYS_INLINE void StoreColumn(float* out, size_t column, simd::Vec<float> values) const {
+  template <typename T>
+  ALWAYS_INLINE void StoreColumn(T* out, size_t column, simd::Vec<T> values) const {
     simd::Unroll<simd::kLanes>([&](size_t lane)
                                    INLINE_LAMBDA { out[starts_[lane] + column] = values[lane]; });
   }

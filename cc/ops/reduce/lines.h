@@ -16,13 +16,15 @@ struct Lines {
   size_t inner;
 };
 
+constexpr size_t kBatchRows = 256;
+
 // Calls `body(first, count)` in parallel, for batches that cover `rows` rows. They are small, so
 // that V8 can switch to optimised code between them.
 inline void ForEachBatch(size_t rows, Cost row_cost,
                          FunctionRef<void(size_t first, size_t count)> body) {
-  constexpr size_t kBatch = 256;
   ParallelFor(rows, row_cost, [&](size_t begin, size_t end, size_t) {
-    for (size_t row = begin; row < end; row += kBatch) body(row, std::min(kBatch, end - row));
+    for (size_t row = begin; row < end; row += kBatchRows)
+      body(row, std::min(kBatchRows, end - row));
   });
 }
 

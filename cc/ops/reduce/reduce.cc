@@ -48,6 +48,7 @@ const Reducer& ReducerFor(Reduction reduction, DType dtype) {
 // Rows narrower than this are laid side by side, kGroup at a time, to fill the vectors.
 constexpr size_t kNarrow = 32;
 constexpr size_t kGroup = 16;
+constexpr size_t kWidestElement = 4;
 
 // Each gives a running result 64 terms.
 size_t BlockLength(size_t inner) {
@@ -56,7 +57,7 @@ size_t BlockLength(size_t inner) {
 
 void ReduceNarrow(const Reducer& reducer, const std::byte* x, size_t rows, size_t width,
                   void* out) {
-  alignas(16) std::array<float, kGroup * kNarrow> partial;
+  alignas(16) std::array<std::byte, kGroup * kNarrow * kWidestElement> partial;
   const size_t groups = rows / kGroup;
   const size_t wide = kGroup * width;
   reducer.columns(x, groups, wide, wide, partial.data(), false);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cc/ops/reduce/four_rows.h"
 #include "cc/ops/reduce/reducers.h"
 #include "cc/simd/loops.h"
 
@@ -36,13 +37,29 @@ MICRO_KERNEL void ScanNarrowSlabs(const Scan scan, const T* x, size_t slabs, T* 
       simd::StoreFirst(out + at, running, lanes);
 #pragma clang loop unroll(disable)
       for (size_t left = length - 1; left > 0; --left, at += step) {
-        running = Op::Combine(running, simd::LoadFirst(x + at + term, lanes));
-        simd::StoreFirst(out + at + step, running, lanes);
+        running = Op::Combine(running, simd::LoadFirst(x + (at + term), lanes));
+        simd::StoreFirst(out + (at + step), running, lanes);
       }
     }
   };
   if (inner == 1) return scan_slabs(0, 1);
   simd::ForEachVector(inner, scan_slabs);
+}
+
+// For lines that are rows. Each has a lane, so that four additions are under way at once.
+template <typename Op, typename T = Op::T>
+MICRO_KERNEL void ScanRows(const Scan scan, const T* x, size_t rows, T* out) {
+  const size_t length = scan.lines.length;
+  const auto [first, step, term] = Order(scan);
+  ForEachFourRows(rows, length, [&](FourRows four, size_t, size_t) INLINE_LAMBDA {
+    simd::Vec<T> running = scan.exclusive ? Op::kIdentity : four.LoadColumn(x, first);
+    four.StoreColumn(out, first, running);
+#pragma clang loop unroll(disable)
+    for (size_t left = length - 1, at = first; left > 0; --left, at += step) {
+      running = Op::Combine(running, four.LoadColumn(x, at + term));
+      four.StoreColumn(out, at + step, running);
+    }
+  });
 }
 
 // Scans `width` adjacent lines.
@@ -70,7 +87,9 @@ void RunScan(const Scan& scan, const Arguments& arguments) {
   if (inner < kNarrow) {
     const Cost slab_cost = Cost{3} * length * DivideRoundingUp<size_t>(inner, simd::kLanes);
     return ForEachBatch(outer, slab_cost, [&](size_t first, size_t count) {
-      ScanNarrowSlabs<Op>(scan, x + first * slab_size, count, out + first * slab_size);
+      const bool has_rows = inner == 1 && count >= simd::kLanes;
+      (has_rows ? ScanRows<Op> : ScanNarrowSlabs<Op>)(scan, x + first * slab_size, count,
+                                                      out + first * slab_size);
     });
   }
   ForEachStrip(outer, inner, Cost{3} * length, [&](size_t slab, size_t column, size_t width) {

@@ -1,4 +1,4 @@
-// Sorting in linear time, by integer keys.
+// Sorting by integer keys, in linear time.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,8 @@ constexpr SortEntry MakeEntry(uint32_t key, uint32_t index) { return uint64_t{ke
 constexpr uint32_t KeyOf(SortEntry entry) { return entry >> 32; }
 constexpr uint32_t IndexOf(SortEntry entry) { return static_cast<uint32_t>(entry); }
 
-// Puts the lowest key first, and keeps the order of equal ones. `spare` holds `count` entries too.
-void SortByKey(SortEntry* entries, SortEntry* spare, size_t count);
+// Finds the `k` lowest of `count` entries, and returns them in order. Entries with equal keys must
+// be in order already. It overwrites `entries` and as many more that follow them.
+const SortEntry* PartialSort(SortEntry* entries, size_t count, size_t k);
 
 }  // namespace kernels::ops

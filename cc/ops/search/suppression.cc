@@ -2,17 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
+#include <utility>
 
 #include "cc/ops/search/box_tree.h"
-#include "cc/ops/search/sort.h"
-#include "cc/simd/math.h"
 
 namespace kernels::ops {
 namespace {
-
-// Up to this many selected boxes, searching them all costs less than sorting the candidates.
-constexpr int32_t kFewBoxes = 256;
 
 struct Candidate {
   double score;
@@ -25,132 +20,113 @@ struct Candidate {
   }
 };
 
-// One that is not finite becomes a point, which overlaps nothing.
+// A box that is not finite becomes a point, which overlaps nothing.
 Box BoxAt(const float* corners, size_t index) {
-  const float* c = corners + 4 * index;
-  if (!std::isfinite(double{c[0]} + c[1] + c[2] + c[3])) return {};
-  return {std::min(c[0], c[2]), std::min(c[1], c[3]), std::max(c[0], c[2]), std::max(c[1], c[3])};
+  const simd::Vec<float> given = simd::Load(corners + 4 * index);
+  if (simd::AnyLane(given * 0 != 0)) return 0;
+  const simd::Vec<float> opposite = simd::Shuffle<2, 3, 0, 1>(given, given);
+  return simd::Shuffle<0, 1, 4, 5>(-simd::KeepLess(given, opposite),
+                                   simd::KeepGreater(given, opposite));
 }
 
-// For boxes that overlap, and have an area.
-double IntersectionOverUnion(const Box& a, const Box& b) {
-  const Box shared{std::max(a.top, b.top), std::max(a.left, b.left), std::min(a.bottom, b.bottom),
-                   std::min(a.right, b.right)};
-  return shared.area() / (a.area() + b.area() - shared.area());
+// In float64, where no area of finite edges overflows or vanishes.
+ALWAYS_INLINE double AreaOf(Box box) {
+  return (double{box[0]} + box[2]) * (double{box[1]} + box[3]);
 }
 
-// Moves each of 16 bits to twice its place.
-uint32_t Spread(uint32_t bits) {
-  bits = (bits | bits << 8) & 0x00FF'00FF;
-  bits = (bits | bits << 4) & 0x0F0F'0F0F;
-  bits = (bits | bits << 2) & 0x3333'3333;
-  return (bits | bits << 1) & 0x5555'5555;
+// For boxes that have an area.
+ALWAYS_INLINE double IntersectionOverUnion(Box a, Box b) {
+  const Box shared = simd::KeepLess(a, b);
+  if (simd::AnyLane(SidesOf(shared) <= 0)) return 0;
+  return AreaOf(shared) / (AreaOf(a) + AreaOf(b) - AreaOf(shared));
 }
 
-// Numbers the boxes along a Z-order curve through their corners, which keeps neighbours together.
-Status NumberByPlace(const float* corners, size_t count, int32_t* numbers) {
-  Buffer<SortEntry> entries;
-  RETURN_IF_ERROR(entries.Allocate(2, count));
-  Box all = BoxAt(corners, 0);
-  for (size_t i = 1; i < count; ++i) {
-    const Box box = BoxAt(corners, i);
-    all = {std::min(all.top, box.top), std::min(all.left, box.left),
-           std::max(all.bottom, box.bottom), std::max(all.right, box.right)};
-  }
-  const auto cell = [](double at, double low, double high) {
-    return Spread(high > low ? static_cast<uint32_t>((at - low) / (high - low) * 0xFFFF) : 0);
-  };
-  for (size_t i = 0; i < count; ++i) {
-    const Box box = BoxAt(corners, i);
-    entries[i] =
-        MakeEntry(cell(box.top, all.top, all.bottom) << 1 | cell(box.left, all.left, all.right), i);
-  }
-  SortByKey(entries.data(), entries.data() + count, count);
-  for (size_t i = 0; i < count; ++i) numbers[IndexOf(entries[i])] = i;
-  return Status::kOk;
-}
-
-// The boxes selected so far.
-class Selected {
+// What the boxes selected so far do to a candidate.
+class Suppressor {
  public:
-  Selected(const Suppression& suppression, Selection& selection)
-      : suppression_(suppression), selection_(selection) {}
-
-  Status Allocate(int32_t capacity) {
-    const size_t slots = capacity > kFewBoxes ? suppression_.count : capacity;
-    RETURN_IF_ERROR(selection_.indices.Allocate(capacity));
-    RETURN_IF_ERROR(selection_.scores.Allocate(capacity));
-    RETURN_IF_ERROR(tree_.Allocate(slots));
-    RETURN_IF_ERROR(slots_.Allocate(slots));
-    if (capacity <= kFewBoxes) return Status::kOk;
-    RETURN_IF_ERROR(slot_of_box_.Allocate(slots));
-    return NumberByPlace(suppression_.corners, slots, slot_of_box_.data());
+  explicit Suppressor(const Suppression& suppression)
+      : soft_(suppression.sigma > 0),
+        threshold_(suppression.iou_threshold),
+        decay_(soft_ ? -0.5 / suppression.sigma : 0),
+        // TensorFlow's weights are float32, in which that of a smaller overlap is 1.
+        negligible_(soft_ ? std::sqrt(0x1p-25 / -decay_) : 1) {
+    // Boxes overlap by no more than their sides do along either axis, which bounds how far an edge
+    // can move. The margin covers the rounding of those bounds.
+    constexpr double kMargin = 0x1p-20;
+    const double least = std::max(0.0, std::min(negligible_, threshold_));
+    inwards_ = static_cast<float>(1 - least + kMargin);
+    outwards_ = static_cast<float>((1 + kMargin) / least - 1);
   }
 
-  void Add(const Candidate& candidate) {
-    const int32_t rank = selection_.count++;
-    selection_.indices[rank] = candidate.index;
-    selection_.scores[rank] = static_cast<float>(candidate.score);
-    const Box box = BoxAt(suppression_.corners, candidate.index);
-    if (box.area() == 0) return;
-    const size_t slot = slot_of_box_.data() != nullptr ? slot_of_box_[candidate.index] : rank;
-    slots_[slot] = {box, rank};
-    tree_.Insert(slot, box);
+  Status Allocate(size_t capacity) { return tree_.Allocate(capacity); }
+
+  void Add(Box box, int32_t rank) {
+    if (AreaOf(box) > 0) tree_.Append(box, rank);
   }
 
-  // Lowers the score for each box that is new to the candidate. Returns whether it is still one.
-  MICRO_KERNEL bool Rescore(Candidate& candidate) const {
-    const int32_t compared = std::exchange(candidate.compared, selection_.count);
-    if (compared == selection_.count) return true;
-    if (suppression_.iou_threshold <= 0) return false;
-    const Box box = BoxAt(suppression_.corners, candidate.index);
-    return box.area() == 0 || !tree_.AnyOverlapping(box, [&](size_t slot) {
-      if (slots_[slot].rank < compared) return false;
-      const double iou = IntersectionOverUnion(box, slots_[slot].box);
-      if (suppression_.sigma > 0) {
-        const auto exponent = static_cast<float>(-0.5 / suppression_.sigma * iou * iou);
-        candidate.score *= simd::Exp(exponent)[0];
-      }
-      return iou >= suppression_.iou_threshold || !(candidate.score > suppression_.score_threshold);
+  // Whether no box from `first_rank` on drops `box`. If they are soft, they lower its `score`.
+  MICRO_KERNEL bool Spares(Box box, int32_t first_rank, double& score) const {
+    if (Drops(0)) return false;
+    if (AreaOf(box) == 0) return true;
+    const BoxRange near{box - SidesOf(box) * inwards_, box + SidesOf(box) * outwards_};
+    double squares = 0;
+    const bool dropped = tree_.Any(near, first_rank, [&](Box other) {
+      const double iou = IntersectionOverUnion(box, other);
+      if (iou > negligible_) squares += iou * iou;
+      return Drops(iou);
     });
+    if (!dropped && squares > 0) score *= std::exp(decay_ * squares);
+    return !dropped;
   }
 
  private:
-  struct Slot {
-    Box box;
-    int32_t rank;
-  };
+  // Hard suppression compares in float32, as TensorFlow does, so that an overlap of 7/10 does not
+  // exceed the 0.7 of a converted model.
+  bool Drops(double iou) const {
+    return soft_ ? iou >= threshold_ : static_cast<float>(iou) > static_cast<float>(threshold_);
+  }
 
-  const Suppression& suppression_;
-  Selection& selection_;
+  bool soft_;
+  double threshold_;
+  double decay_;
+  double negligible_;
+  // How far the edges of a box that matters can lie from the candidate's, in its sides.
+  float inwards_;
+  float outwards_;
   BoxTree tree_;
-  Buffer<Slot> slots_;
-  Buffer<int32_t> slot_of_box_;
 };
 
 }  // namespace
 
-Status SuppressNonMaxima(const Suppression& suppression, Selection& selection) {
+Status SuppressNonMaxima(const Suppression& suppression, SelectedBoxes& selected) {
+  const double score_threshold = suppression.score_threshold;
   Buffer<Candidate> candidates;
   RETURN_IF_ERROR(candidates.Allocate(suppression.count));
   Candidate* const heap = candidates.data();
   Candidate* end = heap;
   for (int32_t i = 0; i < suppression.count; ++i) {
-    if (suppression.scores[i] > suppression.score_threshold) *end++ = {suppression.scores[i], i, 0};
+    if (suppression.scores[i] > score_threshold) *end++ = {suppression.scores[i], i, 0};
   }
   const int32_t capacity = std::min<int32_t>(suppression.max_selected, end - heap);
-  Selected selected(suppression, selection);
-  RETURN_IF_ERROR(selected.Allocate(capacity));
+  Suppressor suppressor(suppression);
+  RETURN_IF_ERROR(suppressor.Allocate(capacity));
+  RETURN_IF_ERROR(selected.indices.Allocate(capacity));
+  RETURN_IF_ERROR(selected.scores.Allocate(capacity));
 
+  // A score is brought up to date only when it comes to the top. If it changes, it goes back.
   std::make_heap(heap, end);
-  while (selection.count < capacity && end != heap) {
+  while (selected.count < capacity && end != heap) {
     std::pop_heap(heap, end);
     Candidate& best = *--end;
     const double score = best.score;
-    if (!selected.Rescore(best)) continue;
+    const Box box = BoxAt(suppression.corners, best.index);
+    const int32_t compared = std::exchange(best.compared, selected.count);
+    if (compared < selected.count && !suppressor.Spares(box, compared, best.score)) continue;
     if (best.score == score) {
-      selected.Add(best);
-    } else {
+      suppressor.Add(box, selected.count);
+      selected.indices[selected.count] = best.index;
+      selected.scores[selected.count++] = static_cast<float>(score);
+    } else if (best.score > score_threshold) {
       std::push_heap(heap, ++end);
     }
   }

@@ -14,19 +14,20 @@ struct Suppression {
   int32_t max_selected;
   double iou_threshold;
   double score_threshold;
-  // If positive, a smaller overlap lowers a score by a Gaussian of this variance.
+  // If positive, suppression is soft: an overlap that drops no box lowers its score by a Gaussian
+  // of this variance.
   double sigma = 0;
   // Two opposite corners of each box: y, x, y, x.
   const float* corners = nullptr;
   const float* scores = nullptr;
 };
 
-struct Selection {
+struct SelectedBoxes {
   Buffer<int32_t> indices;
   Buffer<float> scores;
   int32_t count = 0;
 };
 
-Status SuppressNonMaxima(const Suppression& suppression, Selection& selection);
+Status SuppressNonMaxima(const Suppression& suppression, SelectedBoxes& selected);
 
 }  // namespace kernels::ops

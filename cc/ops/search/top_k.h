@@ -1,15 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
-#include "cc/base/status.h"
+#include "cc/base/dtype.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
-// The `k` greatest of each row of `size` floats or int32_ts, greatest first. NaN is above every
-// number, and of equal values the first comes first.
-template <typename T>
-Status TopK(const T* x, size_t rows, size_t size, size_t k, T* values, int32_t* indices);
+// The `k` greatest of each row of `size` float32s or int32s, greatest first, and their indices. NaN
+// is above every number, and of equal values the first comes first. The outputs are not empty.
+OperatorPtr PrepareTopK(DType dtype, size_t rows, size_t size, size_t k);
 
 }  // namespace kernels::ops

@@ -1,0 +1,97 @@
+#include "cc/ops/indexing/coordinates.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cc/ops/reduce/lines.h"
+#include "cc/simd/loops.h"
+
+namespace kernels::ops {
+namespace {
+
+using simd::kLanes;
+
+// Four rows are as many vectors as there are axes, and each of those always meets the same extents.
+MICRO_KERNEL bool HasOutside(const int32_t* coordinates, size_t fours, Shape shape) {
+  const size_t rank = shape.size();
+  simd::Mask outside = 0;
+  for (size_t vector = 0; vector < rank; ++vector) {
+    simd::Vec<uint32_t> highest = 0;
+    for (size_t i = 0; i < fours; ++i) {
+      const auto values = simd::Load(coordinates + (i * rank + vector) * kLanes);
+      highest = __builtin_elementwise_max(highest, simd::BitCast<uint32_t>(values));
+    }
+    simd::Vec<uint32_t> extents;
+    for (size_t lane = 0; lane < kLanes; ++lane)
+      extents[lane] = shape[(vector * kLanes + lane) % rank];
+    outside |= highest >= extents;
+  }
+  return simd::AnyLane(outside);
+}
+
+// An axis at a time, which keeps the long loop innermost. `Position` is unsigned.
+template <typename Position>
+MICRO_KERNEL void Flatten(const int32_t* coordinates, size_t count, Shape shape, Position* out) {
+  const size_t rank = shape.size();
+  for (size_t i = 0; i < count; ++i) out[i] = rank > 0 ? coordinates[i * rank] : 0;
+  for (size_t axis = 1; axis < rank; ++axis) {
+    const Position extent = shape[axis];
+    for (size_t i = 0; i < count; ++i) out[i] = out[i] * extent + coordinates[i * rank + axis];
+  }
+}
+
+template <typename Position>
+MICRO_KERNEL void ReshapeBatch(const int32_t* in, size_t count, Shape from, Shape to,
+                               int32_t* out) {
+  std::array<Position, kBatchRows> positions;
+  Flatten(in, count, from, positions.data());
+  const size_t rank = to.size();
+  for (size_t axis = rank - 1; axis > 0; --axis) {
+    const Position extent = to[axis];
+#pragma clang loop vectorize(disable)  // WebAssembly divides no vectors of integers.
+    for (size_t i = 0; i < count; ++i) {
+      const Position outer = positions[i] / extent;
+      out[i * rank + axis] = static_cast<int32_t>(positions[i] - outer * extent);
+      positions[i] = outer;
+    }
+  }
+  for (size_t i = 0; i < count; ++i) out[i * rank] = static_cast<int32_t>(positions[i]);
+}
+
+}  // namespace
+
+int32_t FindRowOutside(const int32_t* coordinates, size_t count, Shape shape) {
+  // The usual answer comes from vectors, a cached stretch at a time.
+  constexpr size_t kMostFours = 256;
+  size_t row = 0;
+  while (count - row >= kLanes) {
+    const size_t fours = std::min((count - row) / kLanes, kMostFours);
+    if (HasOutside(coordinates + row * shape.size(), fours, shape)) break;
+    row += fours * kLanes;
+  }
+  for (; row < count; ++row) {
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (!Range{0, shape[axis]}.contains(coordinates[row * shape.size() + axis])) return row;
+    }
+  }
+  return -1;
+}
+
+void FlattenCoordinates(const int32_t* coordinates, size_t count, Shape shape, int32_t* positions) {
+  ForEachBatch(count, shape.rank(), [&](size_t first, size_t rows) {
+    Flatten(coordinates + first * shape.size(), rows, shape,
+            reinterpret_cast<uint32_t*>(positions + first));
+  });
+}
+
+void ReshapeCoordinates(const int32_t* in, size_t count, Shape from, Shape to, int32_t* out) {
+  if (to.empty()) return;
+  constexpr Cost kDivision = 16;
+  // Narrow divisions are several times as quick.
+  const auto reshape = from.count() <= kMaxCount ? ReshapeBatch<uint32_t> : ReshapeBatch<uint64_t>;
+  ForEachBatch(count, kDivision * to.rank(), [&](size_t first, size_t rows) {
+    reshape(in + first * from.size(), rows, from, to, out + first * to.size());
+  });
+}
+
+}  // namespace kernels::ops

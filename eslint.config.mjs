@@ -62,6 +62,7 @@ export default defineConfig(
     rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
   },
   layer(['js/**'], ['**/tests/**', '**/bench/**', '**/scripts/**'], 'The package stands alone.'),
+  layer(['js/extend/**'], ['../*'], 'extendOps reaches the kernels through TensorFlow.js alone.'),
   layer(['js/kernels/**'], ['**/compile/**'], 'The kernels are below the compiler.'),
   layer(['js/backend/**'], ['**/kernels/**', '**/compile/**'], 'The backend is below the kernels.'),
   layer(

@@ -12,5 +12,6 @@ export {
 } from './backend/settings.js';
 export { compile, type Compiled, type CompileInfo } from './compile/compile.js';
 export { compileModels } from './compile/models.js';
+export { extendOps } from './extend/index.js';
 export type { BuildInfo, BuildName } from './module/builds.js';
 export { version as version_wasm } from './module/version.js';

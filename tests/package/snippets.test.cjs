@@ -41,6 +41,7 @@ describe.each(Object.keys(NODES))('in Node %s', (version) => {
   test.each([
     ["the README's other snippets run", inNode],
     ['the snippets of docs/cwrap.md run as one program', [snippetsOf('docs/cwrap.md').join('')]],
+    ['the snippet of docs/extending.md runs', snippetsOf('docs/extending.md')],
   ])('%s', async (_, programs) => {
     expect(programs).not.toEqual([]);
     for (const code of programs) {

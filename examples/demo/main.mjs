@@ -33,6 +33,7 @@ async function refresh(problem = '') {
 
 /** If the new source does not open, the old one stays. */
 function switchSource(opening) {
+  rendering.abort();
   showBusy({ result: true });
   opening.then(
     () => refresh(),

@@ -17,17 +17,21 @@ const jobOf = ({ choice, element, read }) => ({ name: choice.name, element, pixe
 
 const lacksElement = ({ choice, element }) => choice.usesElement && !element.flat().includes(1);
 
-async function computeFrame(scene, signal, remark) {
+async function computeFrame(scene, signal, pace) {
   let job;
   const result = await ENGINES.compiled.run(() => (job = jobOf(scene)), signal);
-  let { pixels = job.pixels } = result;
-  if (result.overlay?.points.length === 0) remark = 'nobody found';
-  if (lacksElement(scene)) [pixels, remark] = [job.pixels, 'unchanged: the element is empty'];
+  const unchanged = lacksElement(scene);
+  const { pixels = job.pixels, overlay } = unchanged ? {} : result;
+  const remarks = [
+    unchanged && 'unchanged: the element is empty',
+    overlay?.points.length === 0 && 'nobody found',
+    pace,
+  ];
 
   const { label: title, pixelated } = scene.choice;
   showPicture('before', job.pixels, { title: scene.isLive ? 'Camera' : 'Photo', pixelated });
-  showPicture('after', pixels, { title, remark, pixelated });
-  showOverlay(result.overlay);
+  showPicture('after', pixels, { title, remarks, pixelated });
+  showOverlay(overlay);
   signal.throwIfAborted();
 }
 
@@ -54,7 +58,7 @@ async function followCamera(scene, signal) {
 /** `scene` is `{choice, element, isLive, read}`. Rejects once `signal` says that it is out of date. */
 export async function render(scene, signal) {
   showTimes({});
-  await computeFrame(scene, signal);
+  await computeFrame(scene, signal, scene.isLive && 'paused for timing');
   showBusy({ times: true });
   await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
   signal.throwIfAborted();

@@ -2,11 +2,15 @@
 import { formatNumber, formatThreads } from '../timing.mjs';
 import { find } from './dom.mjs';
 
-export function showPicture(id, { data, width, height }, { title, remark, pixelated = false }) {
+export function showPicture(
+  id,
+  { data, width, height },
+  { title, remarks = [], pixelated = false },
+) {
   const canvas = Object.assign(find(`#${id} canvas`), { width, height });
   canvas.getContext('2d').putImageData(new ImageData(data, width, height), 0, 0);
   canvas.classList.toggle('pixelated', pixelated);
-  const caption = [title, `${width}×${height}`, remark].filter(Boolean).join(', ');
+  const caption = [title, `${width}×${height}`, ...remarks].filter(Boolean).join(', ');
   find(`#${id} figcaption`).textContent = caption;
 }
 
@@ -14,6 +18,10 @@ export function showPicture(id, { data, width, height }, { title, remark, pixela
 export function showOverlay({ points = [], lines = [] } = {}) {
   const { width, height } = find('#after canvas');
   find('#overlay').setAttribute('viewBox', `0 0 ${width} ${height}`);
+  // Dots in proportion to what they mark, so that those of a small face do not merge.
+  const rows = points.map(([, y]) => y);
+  const dot = Math.max(height / 400, (Math.max(...rows) - Math.min(...rows)) / 60);
+  find('#overlay').style.setProperty('--dot', `${dot}px`);
   find('#lines').setAttribute('d', lines.map(([from, to]) => `M${from}L${to}`).join(''));
   find('#points').setAttribute('d', points.map((point) => `M${point}h0`).join(''));
 }

@@ -8,9 +8,10 @@ import { parseArgs, promisify } from 'node:util';
 import { generateBindings } from './lib/build.mjs';
 import { compilerFlags } from './lib/clang-tidy.mjs';
 import { environment, setUp } from './lib/environments.mjs';
+import { gitObstacle } from './lib/prerequisites.mjs';
 import { capture, fail, root, say } from './lib/shell.mjs';
 
-setUp();
+setUp([gitObstacle()]);
 const native = (name) => join(environment('linters'), 'bin', name);
 const npm = (name) => join(root, 'node_modules/.bin', name);
 

@@ -1,12 +1,15 @@
 // `npm test [-- OPTIONS] [Jest's arguments]`: sets up, builds, and runs the tests.
 //   --build NAME   only this build, linked quickly: one of builds.json, or `sanitized`
 //   --sanitize     the sanitized build as well as the others
+//   --hosts        the slow tests of tests/hosts as well, and the browser tests in Firefox too
 //   --minutes N    again and again with fresh seeds, until a test fails or the time is up
 import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { chromiumObstacle } from './lib/chromium.cjs';
 import { setUp } from './lib/environments.mjs';
+import { gitObstacle } from './lib/prerequisites.mjs';
 import { cache, fail, readJson, root, say } from './lib/shell.mjs';
 
 const RESULTS = 'build/test-results.json';
@@ -53,20 +56,24 @@ function runWithFreshSeeds(minutes, args, env) {
   }
 }
 
-setUp();
-const { build, BUILDS, buildSanitized } = await import('./lib/build.mjs');
 const args = process.argv.slice(2);
 const only = take(args, '--build');
 const minutes = take(args, '--minutes');
+const hosts = take(args, '--hosts', 1);
 const sanitize = take(args, '--sanitize', 1) || only === 'sanitized';
 if (minutes !== undefined && !(minutes > 0)) fail('--minutes takes a positive number.');
+if (hosts && only) fail('--hosts tests the whole package, so it does not go with --build.');
+
+// One build's tests are mostly of kernels, which need neither.
+setUp(only ? [] : [chromiumObstacle(), gitObstacle()]);
+const { build, BUILDS, buildSanitized } = await import('./lib/build.mjs');
 
 const builds = only ? [only].filter((name) => name !== 'sanitized') : Object.keys(BUILDS);
 if (builds.length > 0) await build({ builds, quick: Boolean(only) });
 if (sanitize) await buildSanitized();
 
 const names = sanitize ? [...builds, 'sanitized'] : builds;
-const env = { TEST_BUILDS: names.join() };
+const env = { TEST_BUILDS: names.join(), TEST_HOSTS: hosts };
 say(`Testing ${names.join(', ')}`);
 const { ok, passed, failed } = minutes
   ? runWithFreshSeeds(minutes, args, env)

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { emscriptenCache } from './bazel.mjs';
 import { environment } from './environments.mjs';
 import { capture, readJson, root, run } from './shell.mjs';
-import { sourcesFolder } from './sources.mjs';
+import { archiveOf } from './sources.mjs';
 
 /** Unpacks the public headers of the libraries that we link, and returns their folder. */
 function libraryHeaders() {
@@ -12,9 +12,9 @@ function libraryHeaders() {
   mkdirSync(folder, { recursive: true });
   const sources = readJson('third_party/sources.json');
   for (const name of ['xnnpack', 'pthreadpool']) {
-    const tarball = join(sourcesFolder(), sources[name].tarball);
-    const flattened = ['--wildcards', '--transform=s|.*/||', `*include/${name}.h`];
-    run('tar', ['--extract', '--file', tarball, '--directory', folder, ...flattened]);
+    const header = join(sources[name].folder, 'include', `${name}.h`);
+    const flattened = `--strip-components=${header.split('/').length - 1}`;
+    run('tar', ['--extract', '--file', archiveOf(name), '--directory', folder, flattened, header]);
   }
   return folder;
 }

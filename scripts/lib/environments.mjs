@@ -1,9 +1,12 @@
 // The conda-forge environments that hold the toolchain, and the npm dependencies.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { cache, fail, findProgram, once, root, run, say } from './shell.mjs';
+import { createEnvironment } from './conda.mjs';
+import { requirePrerequisites } from './prerequisites.mjs';
+import { cache, once, root, run, say } from './shell.mjs';
+import { sourcesFolder } from './sources.mjs';
 
 const PACKAGES = {
   compiler: ['emscripten=4.0.9', 'nodejs=24', 'bazel=7.7.1'],
@@ -12,29 +15,18 @@ const PACKAGES = {
   // From version 22 clang-tidy passes over system headers, which were most of its time.
   linters: ['clang-tools=22', 'clang-format=22', 'buildifier', 'shellcheck'],
   node20: ['nodejs=20'],
+  deno: ['deno=2.8.0'],
 };
 
 const digest = (content) => createHash('sha256').update(content).digest('hex').slice(0, 12);
 
+const prefixOf = (name) => join(cache, `${name}-${digest(PACKAGES[name].join())}`);
+const stampOf = (name) => join(prefixOf(name), '.complete');
+
 /** Returns the folder of one of the environments above, installing it on first use. */
 export function environment(name) {
-  const packages = PACKAGES[name];
-  const prefix = join(cache, `${name}-${digest(packages.join())}`);
-  once(join(prefix, '.complete'), packages.join(), () => {
-    const micromamba =
-      findProgram('micromamba') ??
-      fail(
-        'micromamba is not on PATH; it installs the toolchain.',
-        'Install it (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html) and run this again.',
-      );
-    say(`Installing ${packages.join(', ')} into ${prefix}`);
-    rmSync(prefix, { recursive: true, force: true });
-    const where = ['--root-prefix', join(cache, 'mamba'), '--prefix', prefix];
-    const channel = ['--override-channels', '--channel', 'conda-forge'];
-    run(micromamba, ['create', '--yes', '--quiet', ...where, ...channel, ...packages], {
-      cure: 'Check that conda-forge is in reach and that the disk has 5 GB free.',
-    });
-  });
+  const [prefix, packages] = [prefixOf(name), PACKAGES[name]];
+  once(stampOf(name), packages.join(), () => createEnvironment(prefix, packages));
   return prefix;
 }
 
@@ -51,8 +43,13 @@ function installDependencies() {
   });
 }
 
-/** Readies a fresh machine, and restarts the calling script on the toolchain's Node. */
-export function setUp() {
+/**
+ * Readies a fresh machine, and restarts the calling script on the toolchain's Node. `obstacles` are
+ * the results of that script's own checks, to be reported with those of prerequisites.mjs.
+ */
+export function setUp(obstacles = []) {
+  requirePrerequisites({ hasToolchain: existsSync(stampOf('compiler')), others: obstacles });
+  sourcesFolder(); // Before the toolchain, as it is quicker to fail.
   const bin = join(environment('compiler'), 'bin');
   const node = join(bin, 'node');
   if (!process.env.PATH.startsWith(bin)) process.env.PATH = bin + delimiter + process.env.PATH;

@@ -1,27 +1,51 @@
-// Fetches the tarballs of third_party/sources.json, which are Debian source packages.
+// Fetches the libraries of third_party/sources.json: as Debian's source packages where apt knows a
+// Debian mirror, and otherwise from their own git repositories.
+import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { cache, capture, fail, findProgram, readJson, run, say } from './shell.mjs';
+import { cache, fail, findProgram, readJson, run, say } from './shell.mjs';
 
 const SUITE = 'trixie';
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
+
 const sources = readJson('third_party/sources.json');
-const tarballs = Object.values(sources).map((source) => source.tarball);
-const CURE = `Set TFJS_WASM_SOURCES to a folder with these files from Debian ${SUITE}:\n  ${tarballs.join('\n  ')}`;
+const given = process.env.TFJS_WASM_SOURCES;
+const folder = given ? resolve(given) : join(cache, 'sources');
+
+const CURE = [
+  `Put these files of Debian ${SUITE} in a folder, and name it in TFJS_WASM_SOURCES:`,
+  ...Object.entries(sources).map(
+    ([name, { tarball }]) =>
+      `https://deb.debian.org/debian/pool/main/${name[0]}/${name}/${tarball}`,
+  ),
+].join('\n    ');
+
+const gitArchive = (name) => join(folder, `${name}-${sources[name].commit}.tar`);
+
+/** The path of a library's archive from either route, if it has been fetched. */
+export const archiveOf = (name) =>
+  [join(folder, sources[name].tarball), gitArchive(name)].find(existsSync);
+
+const missing = () => Object.keys(sources).filter((name) => !archiveOf(name));
 
 function debianMirror() {
   if (!findProgram('apt-get') || !existsSync(KEYRING)) return undefined;
-  return capture('apt-get', ['indextargets', '--no-release-info', '--format', '$(REPO_URI)'])
-    .split('\n')
-    .find((uri) => /\/debian\/?$/.test(uri));
+  const args = ['indextargets', '--no-release-info', '--format', '$(REPO_URI)'];
+  const { stdout } = spawnSync('apt-get', args, { encoding: 'utf8' });
+  return stdout.split('\n').find((uri) => /\/debian\/?$/.test(uri));
+}
+
+/** An archive gets its name in `folder` only once it is complete. */
+function inWorkFolder(step) {
+  mkdirSync(folder, { recursive: true });
+  const work = mkdtempSync(join(folder, 'partial-'));
+  process.on('exit', () => rmSync(work, { recursive: true, force: true }));
+  step(work);
 }
 
 /** Gives apt a private source list and state, so that it needs no root and changes nothing. */
-function download(folder) {
-  const mirror = debianMirror() ?? fail('apt knows no Debian mirror to fetch sources from.', CURE);
-  say(`Fetching the sources of ${Object.keys(sources).join(', ')}`);
-  mkdirSync(folder, { recursive: true });
-  const work = mkdtempSync(join(folder, 'apt-'));
+function fetchWithApt(mirror, work) {
+  say(`Fetching the sources of ${missing().join(', ')} with apt-get`);
   for (const part of ['lists/partial', 'parts']) mkdirSync(join(work, part), { recursive: true });
   writeFileSync(join(work, 'list'), `deb-src [signed-by=${KEYRING}] ${mirror} ${SUITE} main\n`);
   const settings = [
@@ -31,21 +55,45 @@ function download(folder) {
     `Dir::Cache=${work}`,
     'APT::Sandbox::User=root',
   ].flatMap((setting) => ['-o', setting]);
-  const apt = (...args) => run('apt-get', ['-qq', ...settings, ...args], { cwd: work, cure: CURE });
-  apt('update');
-  apt('source', '--download-only', '--tar-only', ...Object.keys(sources));
-  for (const tarball of tarballs.filter((name) => existsSync(join(work, name)))) {
-    renameSync(join(work, tarball), join(folder, tarball));
+  const apt = (...args) =>
+    spawnSync('apt-get', ['-qq', ...settings, ...args], { cwd: work, stdio: ['ignore', 2, 2] })
+      .status === 0;
+  if (!apt('update') || !apt('source', '--download-only', '--tar-only', ...missing())) return;
+  for (const { tarball } of Object.values(sources)) {
+    if (existsSync(join(work, tarball))) renameSync(join(work, tarball), join(folder, tarball));
   }
-  rmSync(work, { recursive: true });
 }
 
-/** Returns the folder that holds the tarballs. Bazel verifies their checksums. */
+/** Lays the archive out as Debian's is. */
+function fetchWithGit(name, work) {
+  const { repository, commit, folder: top } = sources[name];
+  say(`Fetching ${repository} at ${commit}`);
+  const cure = `Check that ${repository} is in reach. Or: ${CURE}`;
+  const git = (...args) => run('git', ['--git-dir', join(work, 'git'), ...args], { cure });
+  git('init', '--quiet', '--bare');
+  git('fetch', '--quiet', '--depth=1', repository, commit);
+  git('archive', `--prefix=${top && `${top}/`}`, `--output=${join(work, 'source.tar')}`, commit);
+  renameSync(join(work, 'source.tar'), gitArchive(name));
+}
+
+/** What keeps the sources from being fetched, if anything does. */
+export function sourcesObstacle() {
+  const names = missing().join(', ');
+  if (!names) return undefined;
+  if (given) return { cause: `${folder} lacks the sources of ${names}.`, cure: CURE };
+  if (findProgram('git') || debianMirror()) return undefined;
+  return {
+    cause: `git is not on PATH; it fetches the sources of ${names}.`,
+    cure: `Install it from https://git-scm.com/downloads. Or: ${CURE}`,
+  };
+}
+
+/** Returns the folder that holds the archives. Bazel verifies the checksums of Debian's. */
 export function sourcesFolder() {
-  const given = process.env.TFJS_WASM_SOURCES;
-  const folder = given ? resolve(given) : join(cache, 'sources');
-  const missing = () => tarballs.find((tarball) => !existsSync(join(folder, tarball)));
-  if (missing() && !given) download(folder);
-  if (missing()) fail(`${missing()} is not in ${folder}.`, CURE);
+  const obstacle = sourcesObstacle();
+  if (obstacle) fail(obstacle.cause, obstacle.cure);
+  const mirror = missing().length > 0 && debianMirror();
+  if (mirror) inWorkFolder((work) => fetchWithApt(mirror, work));
+  for (const name of missing()) inWorkFolder((work) => fetchWithGit(name, work));
   return folder;
 }

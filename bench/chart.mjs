@@ -1,11 +1,18 @@
 // Draws ratios as an SVG bar chart: a panel for each suite, and a bar for each way it was run.
 
-const PANELS = { models: 'Pretrained models', headline: 'Headline kernels' };
+const INCUMBENT = '@tensorflow/tfjs-backend-wasm';
+const PANELS = {
+  models: `Pretrained models, against ${INCUMBENT}`,
+  litert: 'Pretrained models, against LiteRT.js',
+  headline: `Headline kernels, against ${INCUMBENT}`,
+};
+const PANELS_IN_ROW = 2;
 const COLOURS = ['#2563eb', '#f59e0b', '#0d9488', '#db2777'];
 const PANEL_WIDTH = 470;
 const LABEL_WIDTH = 225;
 const BAR_WIDTH = 195;
 const BAR_HEIGHT = 11;
+const TITLE_HEIGHT = 44;
 const MARGIN = 16;
 
 const text = (x, y, content, attributes = '') =>
@@ -33,7 +40,7 @@ function panel({ title, series }, left, top, height) {
     }),
   );
   return [
-    text(axis, top - 12, title, 'font-weight="bold"'),
+    text(left, top - 12, title, 'font-weight="bold"'),
     ...names.map((name) => text(axis - 8, middleOf(name), name, 'text-anchor="end"')),
     ...bars,
     `<path d="M${(axis + unit).toFixed(1)} ${top}v${height}" stroke="#1f2937" stroke-dasharray="3 3"/>`,
@@ -52,26 +59,26 @@ export function chart(comparisons) {
     .filter(({ series }) => series.length > 0);
 
   const legendY = (i) => 44 + 16 * i;
-  const top = legendY(legend.length) + 28;
-  const plotHeight = Math.max(
-    ...panels.map(({ series }) => namesIn(series).length * (series.length * BAR_HEIGHT + 9)),
-  );
-  const width = panels.length * PANEL_WIDTH + 2 * MARGIN;
-  const height = top + plotHeight + MARGIN;
+  const heightOf = ({ series }) => namesIn(series).length * (series.length * BAR_HEIGHT + 9);
+  const plots = [];
+  let bottom = legendY(legend.length) - MARGIN;
+  for (let first = 0; first < panels.length; first += PANELS_IN_ROW) {
+    const row = panels.slice(first, first + PANELS_IN_ROW);
+    const [top, plotHeight] = [bottom + TITLE_HEIGHT, Math.max(...row.map(heightOf))];
+    plots.push(...row.flatMap((each, i) => panel(each, MARGIN + i * PANEL_WIDTH, top, plotHeight)));
+    bottom = top + plotHeight;
+  }
+  const width = Math.min(panels.length, PANELS_IN_ROW) * PANEL_WIDTH + 2 * MARGIN;
+  const height = bottom + MARGIN;
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" font-family="sans-serif" font-size="11" fill="#1f2937">`,
     `<rect width="${width}" height="${height}" rx="8" fill="#fff"/>`,
-    text(
-      MARGIN,
-      22,
-      'Times faster than @tensorflow/tfjs-backend-wasm (dashed)',
-      'font-size="14" font-weight="bold"',
-    ),
+    text(MARGIN, 22, 'Times as fast as the rival (dashed)', 'font-size="14" font-weight="bold"'),
     ...legend.flatMap((conditions, i) => [
       bar(MARGIN, legendY(i) - BAR_HEIGHT / 2, 14, colourOf(conditions)),
       text(MARGIN + 20, legendY(i), conditions),
     ]),
-    ...panels.flatMap((each, i) => panel(each, MARGIN + i * PANEL_WIDTH, top, plotHeight)),
+    ...plots,
     '</svg>\n',
   ].join('\n');
 }

@@ -37,9 +37,9 @@ async function runSuite(session, { suite, names }) {
   }
 }
 
-if (options['install-peers']) installPeers();
+if (options['install-peers']) installPeers(options.selection.map(({ suite }) => suite));
 for (const hostName of options.hosts) {
-  const host = await (await import(`./hosts/${hostName}.mjs`)).createHost();
+  const host = await (await import(`./hosts/${hostName}.mjs`)).createHost({ peersFolder });
   for (const threads of options.threads) {
     const session = new Session({
       host,
@@ -50,8 +50,8 @@ for (const hostName of options.hosts) {
     });
     const first = hostName === options.hosts[0] && threads === options.threads[0];
     for (const selected of options.selection) {
-      const { once, nodeOnly } = suites[selected.suite];
-      if ((first || !once) && (hostName === 'node' || !nodeOnly)) await runSuite(session, selected);
+      const { once, host: itsHost = hostName } = suites[selected.suite];
+      if ((first || !once) && itsHost === hostName) await runSuite(session, selected);
     }
   }
   await host.close();
@@ -60,6 +60,6 @@ if (options.markdown) writeFileSync(options.markdown, output.markdown);
 if (options.chart) {
   writeFileSync(
     options.chart,
-    chart(comparisons) ?? fail('A chart needs rows of models or headline.'),
+    chart(comparisons) ?? fail('A chart needs rows of models, headline or litert.'),
   );
 }

@@ -70,4 +70,4 @@ const sparseModels = {
   blazepose_detector: model(human('blazepose-detector'), image(224, -1, 1)),
 };
 
-module.exports = { models, otherModels, sparseModels, loadModel };
+module.exports = { models, otherModels, sparseModels, human, image, loadModel };

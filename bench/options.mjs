@@ -21,9 +21,9 @@ Without a filter: ${DEFAULT_SUITES.join(', ')}
   --seed N         the number of the sweep's first draw (default: 1)
   --draws N        the sweep's draws for each kernel (default: 10)
   --profile MODEL  a model's time by kernel and by shape
-  --install-peers  install what the opencv and onnxruntime suites need
+  --install-peers  install what the opencv, onnxruntime and litert suites need
   --markdown FILE  also write the tables as Markdown
-  --chart FILE     also draw the models and headline suites as SVG`;
+  --chart FILE     also draw the models, headline and litert suites as SVG`;
 
 function parse() {
   const text = { type: 'string' };
@@ -104,12 +104,19 @@ export function readOptions() {
     process.exit(0);
   }
   const filters = positionals.length > 0 ? positionals : DEFAULT_SUITES;
+  const hosts = list(values.host, oneOf(HOSTS, 'host'));
+  const selection = values.profile ? selectProfiled(values.profile) : selectRows(filters);
+  const runsHere = ({ suite }) => hosts.includes(suites[suite].host ?? hosts[0]);
+  if (!selection.some(runsHere)) {
+    const [{ suite }] = selection;
+    fail(`${suite} needs --host ${suites[suite].host}.`);
+  }
   return {
     ...values,
-    hosts: list(values.host, oneOf(HOSTS, 'host')),
+    hosts,
     threads: list(values.threads, threadCount),
     seeds: seeds(values),
     build: values.build && oneOf(buildNames, 'build')(values.build),
-    selection: values.profile ? selectProfiled(values.profile) : selectRows(filters),
+    selection,
   };
 }

@@ -1,13 +1,21 @@
 // Work that other WebAssembly libraries share with us. `makeForRival(tf, library)` returns the
 // same computation on the same values as `make(tf)`, in the library's own layout.
+const { human, image, loadModel } = require('./models.cjs');
 const { builders } = require('./workloads.cjs');
 
 const { flat, dilation, random, workload } = builders;
 
-/** The packages are no dependencies of ours: `--install-peers` fetches them. */
+/** Each peer, then what it runs. They are no dependencies of ours: `--install-peers` fetches them. */
 const PEER_PACKAGES = {
-  opencv: { name: '@techstark/opencv-js', version: '5.0.0-release.1' },
-  onnxruntime: { name: 'onnxruntime-web', version: '1.31.1' },
+  opencv: { '@techstark/opencv-js': '5.0.0-release.1' },
+  onnxruntime: { 'onnxruntime-web': '1.31.1' },
+  litert: {
+    '@litertjs/core': '2.5.3',
+    '@mediapipe/face_detection': '0.4.1657300184',
+    '@mediapipe/hands': '0.4.1675469240',
+    '@mediapipe/pose': '0.5.1675469404',
+    '@mediapipe/selfie_segmentation': '0.1.1675465747',
+  },
 };
 
 const flatDilation = (size, window) => ({
@@ -63,6 +71,40 @@ const product = (size) => ({
   },
 });
 
+/** The two formats order and join their outputs differently, so all values are compared sorted. */
+const unordered = (outputs) => ({
+  dataSync: () => Float32Array.from(outputs.flatMap((values) => Array.from(values))).sort(),
+});
+
+/** A network that ships in both formats. Each call uploads its input and reads every output. */
+const network = (name, tflite, size, low = 0) => ({
+  path: human(name),
+  async make(tf) {
+    const model = await loadModel(tf, this.path);
+    const input = image(size, low, 1)(tf);
+    const pixels = input.dataSync();
+    return () => {
+      const x = tf.tensor(pixels, input.shape);
+      const outputs = [model.execute(x)].flat();
+      const values = outputs.map((output) => output.dataSync());
+      tf.dispose([x, outputs]);
+      return unordered(values);
+    };
+  },
+  async makeForRival(tf, { compile, Tensor }) {
+    const model = await compile(`@mediapipe/${tflite}.tflite`);
+    const input = image(size, low, 1)(tf);
+    const pixels = input.dataSync();
+    return async () => {
+      const x = new Tensor(pixels, input.shape);
+      const outputs = await model.run([x]);
+      const values = outputs.map((output) => output.toTypedArray());
+      for (const tensor of [x, ...outputs]) tensor.delete();
+      return unordered(values);
+    };
+  },
+});
+
 const opencv = {
   'dilation 512x512x1, flat 3x3': flatDilation(512, 3),
   'dilation 512x512x1, flat 15x15': flatDilation(512, 15),
@@ -73,4 +115,31 @@ const onnxruntime = {
   'matMul 512': product(512),
 };
 
-module.exports = { PEER_PACKAGES, opencv, onnxruntime };
+const litert = {
+  facedetect_short: network(
+    'facemesh-detection-short',
+    'face_detection/face_detection_short_range',
+    128,
+    -1,
+  ),
+  facedetect_full: network(
+    'facemesh-detection-full',
+    'face_detection/face_detection_full_range',
+    192,
+    -1,
+  ),
+  facedetect_sparse: network(
+    'facemesh-detection-full',
+    'face_detection/face_detection_full_range_sparse',
+    192,
+    -1,
+  ),
+  handlandmark_lite: network('handlandmark-lite', 'hands/hand_landmark_lite', 224),
+  handlandmark_full: network('handlandmark-full', 'hands/hand_landmark_full', 224),
+  blazepose_lite: network('blazepose-lite', 'pose/pose_landmark_lite', 256),
+  blazepose_full: network('blazepose-full', 'pose/pose_landmark_full', 256),
+  blazepose_heavy: network('blazepose-heavy', 'pose/pose_landmark_heavy', 256),
+  selfie: network('selfie', 'selfie_segmentation/selfie_segmentation', 256),
+};
+
+module.exports = { PEER_PACKAGES, litert, opencv, onnxruntime };

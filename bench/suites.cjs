@@ -2,7 +2,7 @@
 const builds = require('../builds.json');
 const { growth } = require('./growth.cjs');
 const { models, otherModels, sparseModels } = require('./models.cjs');
-const { onnxruntime, opencv } = require('./peers.cjs');
+const { litert, onnxruntime, opencv } = require('./peers.cjs');
 const { steps } = require('./steps.cjs');
 const { sweep } = require('./sweep/index.cjs');
 const { training } = require('./training.cjs');
@@ -18,16 +18,17 @@ const modelTargets =
 
 const against = (rival, rows, targets) => ({ report: 'compare', rival, rows, targets });
 const compiled = (rows, targets) => ({ ...against('incumbent', rows, targets), compiles: true });
-const againstPeer = (rival, rows) => ({
+const againstPeer = (rival, rows, host) => ({
   ...against(rival, rows, () => ({ each: 1 })),
   report: 'comparePeer',
-  nodeOnly: true,
+  host,
 });
 
 /**
  * `report` names the function of reports/ that measures the suite. `targets`, given the build and
  * the thread count, returns the least ratio of `each` row and of their `mean`. A suite marked
- * `compiles` is also timed compiled, and its targets are for that. One marked `once` runs with the first host and thread count alone.
+ * `compiles` is also timed compiled, and its targets are for that. One marked `once` runs with the
+ * first host and thread count alone, and one with a `host` runs in no other.
  */
 const suites = {
   headline: against('incumbent', headline),
@@ -40,8 +41,13 @@ const suites = {
   awkward: against('incumbent', awkward),
   sweep: { report: 'sweep', rival: 'incumbent', rows: sweep },
   training: against('cpu', training),
-  opencv: againstPeer('opencv', opencv),
-  onnxruntime: againstPeer('onnxruntime', onnxruntime),
+  opencv: againstPeer('opencv', opencv, 'node'),
+  onnxruntime: againstPeer('onnxruntime', onnxruntime, 'node'),
+  litert: {
+    ...againstPeer('litert', litert, 'chromium'),
+    compiles: true,
+    targets: modelTargets({ each: 1.3, mean: 1.8 }, { each: 1.2, mean: 1.7 }),
+  },
   startup: { report: 'startup', rows: { nsfw_mobilenet_v2: models.nsfw_mobilenet_v2 } },
   growth: { report: 'growth', rows: growth, once: true },
   sizes: { report: 'sizes', rows: builds, once: true },

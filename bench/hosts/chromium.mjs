@@ -1,32 +1,47 @@
 // Runs each contender in an isolated Chromium page, which has a process of its own.
+import { readFile } from 'node:fs/promises';
+import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { launchChromium } from '../../scripts/lib/chromium.cjs';
-import { serveSite } from '../../scripts/lib/site.mjs';
+import { ISOLATION, serveSite } from '../../scripts/lib/site.mjs';
 import { readModel } from '../model-files.cjs';
 import { models, otherModels } from '../models.cjs';
+import { litert } from '../peers.cjs';
 
 const inBrowserFolder = (name) => fileURLToPath(new URL(`../browser/${name}`, import.meta.url));
 
 function serveModel(request, response, next) {
   const query = new URLSearchParams(request.url.split('?')[1]);
-  const model = Object.values({ ...models, ...otherModels }).find(
-    ({ path }) => path === query.get('path'),
-  );
+  const model = [models, otherModels, litert]
+    .flatMap(Object.values)
+    .find(({ path }) => path === query.get('path'));
   if (!model) return next();
   const { json, weightData } = readModel(model.path);
   response.end(query.get('part') === 'json' ? JSON.stringify(json) : Buffer.from(weightData));
 }
 
-const browserPlatform = {
+const TYPES = { '.js': 'text/javascript', '.wasm': 'application/wasm' };
+
+const servePeersFrom = (folder) => async (request, response, next) => {
+  const { pathname } = new URL(request.url, 'file://');
+  const body = await readFile(join(folder, 'node_modules', pathname)).catch(() => undefined);
+  if (!body) return next();
+  const type = TYPES[extname(pathname)] ?? 'application/octet-stream';
+  response.writeHead(200, { ...ISOLATION, 'Content-Type': type }).end(body);
+};
+
+const browserPlatform = (peersFolder) => ({
   name: 'browser-platform',
   enforce: 'pre',
   resolveId: (id) =>
     ['./platform.cjs', './model-files.cjs'].includes(id) ? inBrowserFolder('platform.mjs') : null,
-  configurePreviewServer: (server) => void server.middlewares.use('/models', serveModel),
-};
+  configurePreviewServer({ middlewares }) {
+    middlewares.use('/models', serveModel).use('/peers', servePeersFrom(peersFolder));
+  },
+});
 
-export async function createHost() {
-  const site = await serveSite(inBrowserFolder(''), { plugins: [browserPlatform] });
+export async function createHost({ peersFolder }) {
+  const site = await serveSite(inBrowserFolder(''), { plugins: [browserPlatform(peersFolder)] });
   const browser = await launchChromium();
   return {
     name: `Chromium ${browser.version().split('.')[0]}`,

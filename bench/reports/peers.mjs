@@ -7,9 +7,13 @@ import { compare } from './comparison.mjs';
 
 export const peersFolder = join(cache, 'peers');
 
-export function installPeers() {
-  const packages = Object.values(PEER_PACKAGES).map(({ name, version }) => `${name}@${version}`);
-  say(`Installing ${packages.join(' and ')} into ${peersFolder}`);
+/** Installs the peers among `suites`, or all peers if there is none. */
+export function installPeers(suites) {
+  const chosen = suites.filter((suite) => suite in PEER_PACKAGES);
+  const packages = (chosen.length > 0 ? chosen : Object.keys(PEER_PACKAGES))
+    .flatMap((suite) => Object.entries(PEER_PACKAGES[suite]))
+    .map(([name, version]) => `${name}@${version}`);
+  say(`Installing ${packages.join(', ')} into ${peersFolder}`);
   mkdirSync(peersFolder, { recursive: true });
   run('npm', ['install', '--prefix', peersFolder, '--ignore-scripts', '--no-audit', ...packages], {
     cure: 'Check that the npm registry is in reach.',
@@ -17,7 +21,8 @@ export function installPeers() {
 }
 
 export async function comparePeer(session, suite, names) {
-  const { name } = PEER_PACKAGES[suite];
-  if (existsSync(join(peersFolder, 'node_modules', name))) return compare(session, suite, names);
-  say(`Skipping ${name}, which --install-peers installs`);
+  const isMissing = (name) => !existsSync(join(peersFolder, 'node_modules', name));
+  const missing = Object.keys(PEER_PACKAGES[suite]).filter(isMissing);
+  if (missing.length === 0) return compare(session, suite, names);
+  say(`Skipping ${suite}, which needs ${missing.join(', ')}: add --install-peers`);
 }

@@ -68,6 +68,7 @@ test('a model runs in Chromium', () => {
 test.each([
   [['nothing like it'], 'No suite or row matches "nothing like it".'],
   [['--threads', '0'], '"0" is no thread count.'],
+  [['litert'], 'litert needs --host chromium.'],
   [['--build', 'fastest'], 'There is no build "fastest".'],
 ])('%j is refused', (args, message) => {
   expect(run(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });

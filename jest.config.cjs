@@ -1,5 +1,6 @@
 // Run Jest through `npm test`, which builds what the tests load. See tests/README.md.
 const allBuilds = Object.keys(require('./builds.json'));
+const { findFirefox } = require('./tests/package/support/firefox.cjs');
 const { CORE_WITH_SPECS } = require('./tests/specs/paths.cjs');
 
 const chosen = process.env.TEST_BUILDS?.split(',') ?? allBuilds;
@@ -30,15 +31,24 @@ const specs = (build) =>
 const others = (build) =>
   project('once', build, {
     testMatch: ['<rootDir>/tests/**/*.test.{js,cjs}'],
-    testPathIgnorePatterns: ['<rootDir>/tests/(kernels|package|specs)/', '\\.sanitized\\.'],
+    testPathIgnorePatterns: ['<rootDir>/tests/(hosts|kernels|package|specs)/', '\\.sanitized\\.'],
   });
 
-const packed = (build) =>
-  project('package', build, {
-    testMatch: ['<rootDir>/tests/package/*.test.cjs'],
+const packed = (displayName, testMatch, browser) =>
+  project(displayName, builds[0], {
+    testMatch,
+    globals: { TEST_BROWSER: browser },
     globalSetup: '<rootDir>/tests/package/support/install.cjs',
     globalTeardown: '<rootDir>/tests/package/support/uninstall.cjs',
   });
+
+function packageProjects() {
+  const projects = [packed('package', ['<rootDir>/tests/package/*.test.cjs'])];
+  if (!process.env.TEST_HOSTS) return projects;
+  projects.push(packed('hosts', ['<rootDir>/tests/hosts/*.test.cjs']));
+  if (!findFirefox()) return projects;
+  return [...projects, packed('firefox', ['<rootDir>/tests/package/browser.test.cjs'], 'firefox')];
+}
 
 const sanitized = project('sanitized', 'relaxed-simd', {
   testMatch: [
@@ -62,7 +72,7 @@ module.exports = {
     ...builds.map(kernels),
     ...bestAndPlainest.map(specs),
     ...best.map(others),
-    ...(isWholePackage ? best.map(packed) : []),
+    ...(isWholePackage ? packageProjects() : []),
     ...(chosen.includes('sanitized') ? [sanitized] : []),
   ],
   maxWorkers: '100%',

@@ -39,7 +39,15 @@ const ourKernels: KernelConfig[] = [];
 function warnOfRival(outcome: string): void {
   console.warn(
     `tfjs-wasm-kernels: another package or version has registered the backend '${NAME}', and ` +
-      `${outcome}. Import only one.`,
+      `${outcome}. Import only one, unless a library holds the other.`,
+  );
+}
+
+/** Libraries set paths to the binaries of @tensorflow/tfjs-backend-wasm, out of the user's reach. */
+function warnOfStalePath(failures: string): void {
+  console.warn(
+    'tfjs-wasm-kernels: the path given to setWasmPaths or setWasmPath leads to no binary of this ' +
+      `package, so its own is used. Correct or remove that path.\n  ${failures}`,
   );
 }
 
@@ -61,7 +69,7 @@ function reclaimKernels(): void {
 
 async function start(): Promise<BackendWasm> {
   const wasRegistered = findBackendFactory(NAME) === factory;
-  const request = { ...settings.source, threads: settings.threads };
+  const request = { ...settings.source, threads: settings.threads, onFallback: warnOfStalePath };
   const backend = new BackendWasm(
     await loadInstance({ ...request, without: await featuresTurnedOff() }),
   );

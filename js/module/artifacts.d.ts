@@ -22,5 +22,12 @@ declare module 'bundled:host' {
 declare module 'bundled:urls' {
   export const binaryUrls: Record<string, () => URL>;
   export const workerFile: string;
+  /** Names the global symbol under which the files of dist/embedded leave their binaries. */
+  export const embeddedKey: string;
   export function startBundledWorker(): Worker;
+}
+
+/** A `require` that server bundlers follow, and that Node itself never has to run. */
+declare module 'bundled:embedded' {
+  export function requireEmbedded(): import('./hosts/host.js').Embedded;
 }

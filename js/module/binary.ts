@@ -48,6 +48,14 @@ export async function compileBinary(binary: Binary): Promise<Compiled> {
   return isModule(binary) ? identify(binary) : compileBytes(binary as Bytes);
 }
 
+export async function compileEmbedded(binary: string | WebAssembly.Module): Promise<Compiled> {
+  if (typeof binary !== 'string') return identify(binary);
+  const text = atob(binary);
+  const gzipped = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+  const bytes = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream('gzip'));
+  return compileBytes(await new Response(bytes).arrayBuffer());
+}
+
 export async function fetchBinary(location: string, fetch?: Fetch): Promise<Compiled> {
   const read = () => (fetch ? fetch(location, FETCH_OPTIONS) : host.read(location));
   const source = await read();

@@ -11,7 +11,7 @@ const { name: PACKAGE, version: VERSION } = readJson('package.json');
 const SOURCE_FOLDERS = ['cc', 'scripts/signatures', 'third_party', 'toolchain'];
 const GLUE_FOLDER = join(root, 'build', 'glue');
 
-const binaryPath = (build) => join(root, 'dist', `${BUILDS[build].file}.wasm`);
+export const binaryPath = (build) => join(root, 'dist', `${BUILDS[build].file}.wasm`);
 
 /** All builds with threads share one glue, and all those without share another. */
 export const flavourOf = (build) =>

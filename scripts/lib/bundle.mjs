@@ -4,19 +4,26 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, transformSync } from 'esbuild';
 import { BUILDS, builtBuilds, flavourOf, gluePath } from './binaries.mjs';
+import { embedBinaries, EMBEDDED_KEY } from './embedded.mjs';
 import { readJson, root, writeIfChanged } from './shell.mjs';
 
 const { name, version } = readJson('package.json');
 const CORE = '@tensorflow/tfjs-core';
 const WORKER_FILE = 'tfjs-backend-wasm.worker.js';
+const EMBEDDED_FOR_NODE = './embedded/node.cjs';
 const BANNER = `/*! ${name} ${version} | Apache-2.0 | Its NOTICE file covers what is linked in. */`;
 const ENTRY_POINTS = { index: 'js/index.ts', module: 'js/module/index.ts' };
 
 const literal = JSON.stringify;
 
+// The glue reads its own URL only to find files that we give it. Cloudflare Workers have no
+// `location`, and in Deno a worker of node:worker_threads may not be given one.
+const WITHOUT_LOCATION = { 'self.location.href': '""' };
+
 function workerSource() {
   const path = gluePath('threaded');
-  return existsSync(path) ? transformSync(readFileSync(path, 'utf8'), { minify: true }).code : '';
+  const options = { minify: true, define: WITHOUT_LOCATION };
+  return existsSync(path) ? transformSync(readFileSync(path, 'utf8'), options).code : '';
 }
 
 function artifacts({ built = builtBuilds(), glueOf = gluePath } = {}) {
@@ -36,6 +43,7 @@ function urls() {
     .map((file) => `${literal(file)}: () => ${url(file)}`);
   return `export const binaryUrls = { ${binaries.join()} };
     export const workerFile = ${literal(WORKER_FILE)};
+    export const embeddedKey = ${literal(EMBEDDED_KEY)};
     export const startBundledWorker = () => new Worker(${url(WORKER_FILE)}, { name: 'em-pthread' });`;
 }
 
@@ -53,16 +61,18 @@ const written = (modules) => ({
   },
 });
 
-function bundle(host, modules, options) {
+function bundle(host, modules, { define, ...options }) {
   const common = {
     'bundled:artifacts': artifacts(),
     'bundled:host': `export * from './js/module/hosts/${host}.ts';`,
     'bundled:urls': urls(),
+    'bundled:embedded': `export const requireEmbedded = () => require('${EMBEDDED_FOR_NODE}');`,
   };
   return build({
     absWorkingDir: root,
     bundle: true,
-    external: [CORE],
+    external: [CORE, EMBEDDED_FOR_NODE],
+    define: { ...WITHOUT_LOCATION, ...define },
     target: 'es2020',
     banner: { js: BANNER },
     plugins: [written({ ...common, ...modules })],
@@ -71,10 +81,12 @@ function bundle(host, modules, options) {
   });
 }
 
+// Through one module, or each of our files would copy tfjs-core's 500 exports at start-up.
+const CORE_ONCE = { [CORE]: `export * from '${CORE}';` };
+
 /** CommonJS serves `import` too, so that a process never holds two copies. */
 export async function bundleForNode({ outdir = 'dist', ...binaries } = {}) {
-  // Through one module, or each of our files would copy tfjs-core's 500 exports at start-up.
-  const modules = { [CORE]: `export * from '${CORE}';`, 'bundled:artifacts': artifacts(binaries) };
+  const modules = { ...CORE_ONCE, 'bundled:artifacts': artifacts(binaries) };
   await bundle('node', modules, {
     entryPoints: ENTRY_POINTS,
     outdir,
@@ -83,6 +95,27 @@ export async function bundleForNode({ outdir = 'dist', ...binaries } = {}) {
     target: 'node20',
   });
 }
+
+/** A bundle that is no ES module looks for our files beside its script. */
+function bundleClassic(modules, options) {
+  const scriptUrl = `
+    export const scriptUrl = globalThis.document?.currentScript?.src || globalThis.location?.href;`;
+  return bundle(
+    'web',
+    { ...modules, 'bundled:script-url': scriptUrl },
+    { inject: ['bundled:script-url'], define: { 'import.meta.url': 'scriptUrl' }, ...options },
+  );
+}
+
+/** The `browser` field, for bundlers too old to know `exports`, `import.meta` or `?.`. */
+const bundleForOldBundlers = () =>
+  bundleClassic(CORE_ONCE, {
+    entryPoints: [ENTRY_POINTS.index],
+    outfile: 'dist/index.js',
+    format: 'cjs',
+    target: 'es2017',
+    logOverride: { bigint: 'silent' }, // The glue's two literals become calls, which is right.
+  });
 
 /** For a script tag, `importScripts`, or an `import` where there is no import map. */
 function bundleScript(file, minify) {
@@ -93,24 +126,22 @@ function bundleScript(file, minify) {
       module.exports = globalThis.tf;`,
     'bundled:script': `import * as wasm from './js/index.ts';
       globalThis.tf.wasm = { ...wasm };`,
-    'bundled:script-url': `
-      export const scriptUrl = globalThis.document?.currentScript?.src || globalThis.location?.href;`,
   };
-  return bundle('web', modules, {
+  return bundleClassic(modules, {
     entryPoints: ['bundled:script'],
     outfile: join('dist', file),
     format: 'iife',
-    inject: ['bundled:script-url'],
-    define: { 'import.meta.url': 'scriptUrl' },
     minify,
   });
 }
 
 export async function bundleForWeb() {
   writeIfChanged(join(root, 'dist', WORKER_FILE), `${BANNER}\n${workerSource()}`);
+  embedBinaries(BANNER, Object.keys(ENTRY_POINTS));
   const modules = { entryPoints: ENTRY_POINTS, outdir: 'dist', outExtension: { '.js': '.mjs' } };
   await Promise.all([
     bundle('web', {}, { ...modules, format: 'esm' }),
+    bundleForOldBundlers(),
     bundleScript('tf-backend-wasm.js', false),
     bundleScript('tf-backend-wasm.min.js', true),
   ]);

@@ -1,4 +1,4 @@
-// The installed package in Chromium with no bundler, on pages that help it or hinder it.
+// The installed package in a browser with no bundler, on pages that help it or hinder it.
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { ISOLATED, STRICT, TYPES, useBrowser } = require('./support/browser.cjs');
@@ -104,17 +104,40 @@ describe('hosts that lack something', () => {
     });
   });
 
-  test('a script from another origin has one thread', async () => {
+  test('a script from another origin has threads', async () => {
     const headers = {
       'Access-Control-Allow-Origin': '*',
       'Cross-Origin-Resource-Policy': 'cross-origin',
     };
     const scripts = [`${CORE}/tf-core.es2017.min.js`, (await serve({ headers })) + SCRIPT];
     expect(await visitScripts({ scripts })).toMatchObject({
-      outcome: working('relaxed-simd-threads', 1, /Workers could not start.*origin/),
+      outcome: BEST,
       complaints: [],
     });
   });
+
+  test("a worker's blob outlives its start, since WebKit reads it late", async () => {
+    const before = () => {
+      globalThis.revoked = 0;
+      URL.revokeObjectURL = () => globalThis.revoked++;
+    };
+    const code = 'return [await probe(tf, tf.wasm), revoked];';
+    const { outcome } = await visitScripts({ before, code, files: { [WORKER]: null } });
+    expect(outcome).toEqual([BEST, 0]);
+  });
+
+  const withoutThreads = working('relaxed-simd', 1, /Safari/);
+  test.each([
+    ['(Macintosh; Intel Mac OS X 10_15_7) Version/26.2 Safari/605.1.15', withoutThreads],
+    ['(iPhone; CPU iPhone OS 26_2_0 like Mac OS X) CriOS/143.0 Safari/604.1', withoutThreads],
+    ['(Macintosh; Intel Mac OS X 10_15_7) Version/26.1 Safari/605.1.15', BEST],
+  ])(
+    'only a Safari that breaks grown memory is kept to one thread: %s',
+    async (agent, expected) => {
+      const code = `Object.defineProperty(navigator, 'userAgent', { value: '${agent}' }); ${PROBE}`;
+      expect((await visitScripts({ code })).outcome).toEqual(expected);
+    },
+  );
 
   test('a policy that forbids workers leaves one thread', async () => {
     const headers = { ...ISOLATED, 'Content-Security-Policy': "worker-src 'none'" };
@@ -182,23 +205,41 @@ describe('sites that serve the files their own way', () => {
   });
 
   const incumbent = join(checkout, 'node_modules/@tensorflow/tfjs-backend-wasm/dist');
-  test.each([
+  const wrongPlaces = [
     ['a wrong path', {}, /status 404/],
     ['an HTML page', { [`/three/${THREE_FILES[0]}`]: '<!doctype html>' }, /HTML page/],
     ["the incumbent's binaries", threeFilesFrom(incumbent), /another package's binary/],
-  ])('%s is logged with URL and cure, and a second try succeeds', async (_, files, cause) => {
-    const { outcome, complaints } = await visitScripts({
-      files,
-      code: `tf.wasm.setWasmPaths('/three/');
+  ];
+  function expectLogged(complaints, heading, cause) {
+    const message = complaints.find((text) => text.includes(heading));
+    const lines = message.split('\n');
+    expect(lines.find((line) => line.includes(`/three/${THREE_FILES[0]}`))).toMatch(cause);
+    expect(message).toMatch(/setWasmPaths/);
+  }
+
+  test.each(wrongPlaces)(
+    "%s gives a warning, and the package's own binary",
+    async (_, files, cause) => {
+      const code = `tf.wasm.setWasmPaths('/three/'); ${PROBE}`;
+      const { outcome, complaints } = await visitScripts({ files, code });
+      expect(outcome).toEqual(BEST);
+      expectLogged(complaints, 'its own is used', cause);
+    },
+  );
+
+  test.each(wrongPlaces)(
+    '%s is an error if that is missing too, until it is corrected',
+    async (_, files, cause) => {
+      const { outcome, complaints } = await visitScripts({
+        scripts: [`${CORE}/tf-core.es2017.min.js`, '/alone.js'],
+        files: { ...files, '/alone.js': readFileSync(app(SCRIPT)) },
+        code: `tf.wasm.setWasmPaths('/three/');
         const first = await probe(tf, tf.wasm);
         tf.wasm.setWasmPaths('${DIST}/');
         return [first, await probe(tf, tf.wasm)];`,
-    });
-    expect(outcome).toEqual([{ started: false }, BEST]);
-    const message = complaints.find((text) => text.includes('could not load'));
-    expect(message.split('\n').find((line) => line.includes(`/three/${THREE_FILES[0]}`))).toMatch(
-      cause,
-    );
-    expect(message).toMatch(/setWasmPaths/);
-  });
+      });
+      expect(outcome).toEqual([{ started: false }, BEST]);
+      expectLogged(complaints, 'could not load', cause);
+    },
+  );
 });

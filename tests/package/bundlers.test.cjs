@@ -1,15 +1,14 @@
 // The installed package through Vite, webpack and esbuild, and on into Chromium.
-const { spawn } = require('node:child_process');
-const { once } = require('node:events');
+const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
-const { promisify, stripVTControlCharacters } = require('node:util');
-const { ISOLATED, STRICT, useBrowser } = require('./support/browser.cjs');
-const { BEST } = require('./support/outcomes.cjs');
+const { promisify } = require('node:util');
+const { ISOLATED, pageOf, STRICT, useBrowser } = require('./support/browser.cjs');
+const { BEST, working } = require('./support/outcomes.cjs');
 const { app, checkout, run, runTool, writeFiles } = require('./support/project.cjs');
+const { NODES } = require('./support/node.cjs');
+const { startServer } = require('./support/server.cjs');
 
 const { serve, visit } = useBrowser();
-
-const pageOf = (script) => `<!doctype html><script type="module" src="${script}"></script>`;
 
 async function expectBestBuildAlone(url) {
   expect(await visit(url)).toMatchObject({
@@ -55,23 +54,16 @@ describe('Vite', () => {
   });
 
   describe('dev server', () => {
-    let vite, origin;
+    let vite;
     beforeAll(async () => {
       const program = join(checkout, 'node_modules/.bin/vite');
-      vite = spawn(program, ['--host', '127.0.0.1', '--port', '0'], { cwd: app() });
-      let log = '';
-      origin = await new Promise((resolve, reject) => {
-        vite.on('exit', () => reject(new Error(`Vite ended: ${log}`)));
-        vite.stdout.on('data', (text) => {
-          log += stripVTControlCharacters(String(text));
-          const found = log.match(/(http:\/\/127\.0\.0\.1:\d+)\//);
-          if (found) resolve(found[1]);
-        });
-      });
+      vite = await startServer(program, ['--host', '127.0.0.1', '--port', '0'], { cwd: app() });
     });
-    afterAll(() => vite.kill() && once(vite, 'exit'));
+    afterAll(() => vite.stop());
 
-    test.each(pages)('runs %s with threads', (page) => expectBestBuildAlone(`${origin}/${page}`));
+    test.each(pages)('runs %s with threads', (page) =>
+      expectBestBuildAlone(`${vite.origin}/${page}`),
+    );
   });
 
   test('server-side rendering only registers the backend', async () => {
@@ -148,4 +140,62 @@ describe('esbuild', () => {
       });
     },
   );
+
+  async function bundle(entry, ...flags) {
+    const out = `out/esbuild/${entry}.cjs`;
+    const args = [entry, '--bundle', '--log-level=warning', `--outfile=${out}`, ...flags];
+    expect((await runTool('esbuild', args)).stderr).toBe('');
+    return out;
+  }
+
+  describe('with no files beside the bundle', () => {
+    async function visitBundle(entry, { headers, before } = {}) {
+      const files = { '/': pageOf('/main.js'), '/main.js': readFileSync(app(await bundle(entry))) };
+      return visit(await serve({ root: app('none'), headers, files }), before);
+    }
+
+    test('the error names the entry that holds a binary', async () => {
+      const { outcome, complaints } = await visitBundle('main.mjs');
+      expect(outcome).toEqual({ started: false });
+      expect(complaints.join()).toContain("import 'tfjs-wasm-kernels/inline'");
+    });
+
+    const withoutRelaxedSimd = () => {
+      const { validate } = WebAssembly;
+      const RELAXED_MIN = 0x8d;
+      WebAssembly.validate = (bytes) => !bytes.includes(RELAXED_MIN) && validate(bytes);
+    };
+    test.each([
+      ['has threads', 'main-inline.mjs', {}, BEST],
+      ['serves /module', 'main-with-module-inline.mjs', {}, BEST],
+      [
+        'needs no isolation',
+        'main-inline.mjs',
+        { headers: {} },
+        working(BEST.build, 1, /isolated/),
+      ],
+      [
+        'needs no relaxed SIMD',
+        'main-inline.mjs',
+        { before: withoutRelaxedSimd },
+        working('simd', 1),
+      ],
+    ])('that entry %s', async (_, entry, page, outcome) => {
+      expect(await visitBundle(entry, page)).toMatchObject({
+        outcome,
+        binaries: [],
+        complaints: [],
+      });
+    });
+
+    test.each([
+      [20, 'simd-threads'],
+      [24, BEST.build],
+    ])('a server bundle needs nothing in Node %i', async (version, build) => {
+      const out = await bundle('main.mjs', '--platform=node');
+      const script = `require('./${out}'); outcome.then((all) => console.log(JSON.stringify(all)));`;
+      const { stdout, stderr } = await run(NODES[version], ['--eval', script]);
+      expect([JSON.parse(stdout), stderr]).toEqual([working(build, 2, /with the bundle/), '']);
+    });
+  });
 });

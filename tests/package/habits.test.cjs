@@ -68,6 +68,19 @@ describe('paths', () => {
     expect(await outcomeOf(program, DIST, setter, path)).toEqual([result, [url]]);
   });
 
+  const INCUMBENT = app('node_modules/@tensorflow/tfjs-backend-wasm/dist/');
+  test.each([
+    ['setWasmPaths', INCUMBENT],
+    ['setWasmPaths', Object.fromEntries(THREE_FILES.map((file) => [file, INCUMBENT + file]))],
+    ['setWasmPath', INCUMBENT + THREE_FILES[1]],
+  ])("%s to the incumbent's files warns, and runs our own (%#)", async (setter, path) => {
+    const program = (tf, wasm, name, place) => (wasm[name](place), probe(tf, wasm));
+    expect(await inNode(program, { args: [setter, path] })).toEqual({
+      outcome: BEST,
+      stderr: expect.stringMatching(/its own is used[^]*another package's binary/),
+    });
+  });
+
   test.each(['bytes', 'a compiled module'])('setWasmBinary takes %s', async (form) => {
     const program = (tf, wasm, path, compile) => {
       const bytes = require('node:fs').readFileSync(path);
@@ -81,17 +94,34 @@ describe('paths', () => {
 });
 
 describe('threads', () => {
+  const v2 = (group, quota) => ({ [`/sys/fs/cgroup${group}/cpu.max`]: `${quota} 100000\n` });
+  const v1 = (quota) => ({
+    '/proc/self/cgroup': '5:cpuset:/\n4:cpu,cpuacct:/docker/a1\n0::/\n',
+    '/sys/fs/cgroup/cpu/cpu.cfs_quota_us': `${quota}\n`,
+    '/sys/fs/cgroup/cpu/cpu.cfs_period_us': '100000\n',
+  });
+  const nested = { '/proc/self/cgroup': '0::/a/b\n', ...v2('/a/b', 400000), ...v2('/a', 300000) };
   test.each([
-    [3, 3],
-    [64, 8],
-  ])('%i cores give %i threads by default', async (cores, threads) => {
-    const program = async (count) => {
+    [3, 'no cgroups', 3, {}],
+    [64, 'no quota', 8, v2('', 'max')],
+    [64, 'a quota of 2.5', 2, v2('', 250000)],
+    [64, 'a quota of 0.5', 1, v2('', 50000)],
+    [64, "a parent group's quota of 3", 3, nested],
+    [64, 'a quota of 2 under cgroups 1', 2, v1(200000)],
+    [3, 'no quota under cgroups 1', 3, v1(-1)],
+  ])('%i cores and %s give %i threads by default', async (cores, _, threads, cgroups) => {
+    const program = async (count, files) => {
+      const fs = require('node:fs');
+      const { readFileSync } = fs;
+      fs.readFileSync = (path, ...rest) =>
+        files[path] ?? readFileSync(/^\/(proc|sys)\//.test(path) ? 'missing' : path, ...rest);
       require('node:os').availableParallelism = () => count;
       const { getThreadsCount } = require('tfjs-wasm-kernels');
       await require('@tensorflow/tfjs-core').setBackend('wasm');
       return getThreadsCount();
     };
-    expect((await inNode(program, { bare: true, args: [cores] })).outcome).toBe(threads);
+    const options = { version: 20, bare: true, args: [cores, cgroups] };
+    expect((await inNode(program, options)).outcome).toBe(threads);
   });
 
   test('setThreadsCount sets how many workers start; getThreadsCount throws until then', async () => {

@@ -53,6 +53,30 @@ describe.each([
     expect(outcome.microseconds).toBeLessThanOrEqual(3000);
   });
 
+  test('the heaps of disposed instances go, with no call of gc', async () => {
+    const program = async () => {
+      const { load } = require('tfjs-wasm-kernels/module');
+      const megabytes = () => process.memoryUsage.rss() / 1e6;
+      const start = megabytes();
+      let peak = 0;
+      for (let i = 0; i < 12; i++) {
+        const instance = await load({ threads: 2 });
+        instance.createTensor('float32', 50e6);
+        peak = Math.max(peak, megabytes() - start);
+        instance.dispose();
+      }
+      for (let tries = 0; tries < 50 && megabytes() - start > 150; tries++) {
+        await new Promise((resolve) => setTimeout(resolve, 100));
+      }
+      return { peak, left: megabytes() - start };
+    };
+    // Each heap has 200 MB, and all together have 2,400.
+    const { peak, left } = (await inNode(program, bare)).outcome;
+    expect(peak).toBeGreaterThan(150);
+    expect(peak).toBeLessThan(1500);
+    expect(left).toBeLessThanOrEqual(150);
+  });
+
   test('a worker_threads worker has threads of its own', async () => {
     const program = () => {
       const { Worker } = require('node:worker_threads');

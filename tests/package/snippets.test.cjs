@@ -1,4 +1,4 @@
-// The code in the README and in docs/cwrap.md. A comment after `console.log(…);` is what it prints.
+// The code in the README and in docs/. A comment after `console.log(…);` is what it prints.
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { useBrowser } = require('./support/browser.cjs');
@@ -20,26 +20,39 @@ function expectPrinted(lines, code) {
 
 const [inBrowser, ...inNode] = snippetsOf('README.md');
 
-test("the README's first snippet runs in a browser, through Vite", async () => {
-  const cwd = app('readme');
+const [inWorker, inPage, givingHeapBack] = snippetsOf('docs/long-calls.md');
+
+/** Runs a page's script through Vite. The outcome is what it printed. */
+async function visitSnippet(name, code, files) {
+  const cwd = app(name);
   writeFiles(cwd, {
     'index.html': '<!doctype html><script type="module" src="main.js"></script>',
     'main.js': `const lines = [];
       let finish;
       globalThis.outcome = new Promise((resolve) => (finish = resolve));
       console.log = (line) => lines.push(String(line));
-      ${inBrowser}
+      ${code}
       finish(lines);`,
+    ...files,
   });
   await runTool('vite', ['build'], { cwd });
-  const { outcome, complaints } = await visit(await serve({ root: join(cwd, 'dist') }));
+  const { outcome, complaints, page } = await visit(await serve({ root: join(cwd, 'dist') }));
   expect(complaints).toEqual([]);
-  expectPrinted(outcome, inBrowser);
+  expectPrinted(outcome, code);
+  return page;
+}
+
+test("the README's first snippet runs in a browser", () => visitSnippet('readme', inBrowser));
+
+test('the worker of docs/long-calls.md runs, and its threads end with it', async () => {
+  const page = await visitSnippet('long-calls', inPage, { 'worker.js': inWorker });
+  await Promise.all(page.workers().map((worker) => worker.waitForEvent('close')));
 });
 
 describe.each(Object.keys(NODES))('in Node %s', (version) => {
   test.each([
     ["the README's other snippets run", inNode],
+    ['the heap is given back as docs/long-calls.md says', [givingHeapBack]],
     ['the snippets of docs/cwrap.md run as one program', [snippetsOf('docs/cwrap.md').join('')]],
     ['the snippet of docs/extending.md runs', snippetsOf('docs/extending.md')],
   ])('%s', async (_, programs) => {

@@ -3,10 +3,10 @@ const { join } = require('node:path');
 const esbuild = require('esbuild');
 const { CORE_WITH_SPECS } = require('./paths.cjs');
 
-module.exports = async () => {
+async function bundleSpecs(entryPoint, outfile) {
   await esbuild.build({
-    entryPoints: [join(__dirname, 'core-with-specs.mjs')],
-    outfile: CORE_WITH_SPECS,
+    entryPoints: [entryPoint],
+    outfile,
     bundle: true,
     platform: 'node',
     format: 'cjs',
@@ -16,4 +16,7 @@ module.exports = async () => {
     external: ['node-fetch'],
     logLevel: 'error',
   });
-};
+}
+
+module.exports = () => bundleSpecs(join(__dirname, 'core-with-specs.mjs'), CORE_WITH_SPECS);
+module.exports.bundleSpecs = bundleSpecs;

@@ -1,3 +1,8 @@
+import type { BuildName } from '../builds.js';
+
+/** Binaries that came with the JavaScript: gzipped and in base64, or compiled by the host. */
+export type Embedded = Partial<Record<BuildName, string | WebAssembly.Module>>;
+
 /** As much of a Web Worker as Emscripten and we use. */
 export interface WorkerLike {
   onmessage?: ((event: never) => void) | null;
@@ -20,7 +25,10 @@ export interface Host {
   workerStarters(prefix?: string): Iterable<() => WorkerLike>;
 
   /** The path or URL of one of the package's .wasm files. */
-  locate(file: string): string;
+  locate(file: string): string | Promise<string>;
+
+  /** The binaries to prefer to those files, where a bundler has left the files behind. */
+  embedded(): Embedded | undefined;
 
   read(location: string): Promise<Response | Uint8Array>;
 }

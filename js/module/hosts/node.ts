@@ -1,8 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { workerSource } from 'bundled:artifacts';
+import { built, workerSource } from 'bundled:artifacts';
+import { requireEmbedded } from 'bundled:embedded';
+import { fileOf } from '../builds.js';
+import { cpuQuota } from './cpu-quota.js';
 import { FETCH_OPTIONS, type Host, type WorkerLike } from './host.js';
 
 /** Gives a worker's own global object what the glue expects of a Web Worker's. */
@@ -11,7 +14,6 @@ const WEB_WORKER_SCOPE = `
   Object.assign(globalThis, {
     self: globalThis,
     name: 'em-pthread',
-    location: {},
     WorkerGlobalScope: Object,
     postMessage: (message) => parentPort.postMessage(message),
   });
@@ -32,8 +34,12 @@ function startWorker(): WorkerLike {
   return worker;
 }
 
+/** A server bundle that is an ES module has no `__dirname`. */
+const locate = (file: string): string => join(typeof __dirname === 'string' ? __dirname : '', file);
+
 export const host: Host = {
-  cores: availableParallelism,
+  // Deno counts the quota itself, and would ask the user for leave to read it.
+  cores: () => Math.min(availableParallelism(), process.versions.deno ? Infinity : cpuQuota()),
 
   threadsObstacle: () =>
     typeof SharedArrayBuffer === 'undefined' ? 'This host has no SharedArrayBuffer.' : undefined,
@@ -43,7 +49,10 @@ export const host: Host = {
 
   workerStarters: () => [startWorker],
 
-  locate: (file) => join(__dirname, file),
+  locate,
+
+  embedded: () =>
+    built.some((build) => existsSync(locate(fileOf(build)))) ? undefined : requireEmbedded(),
 
   async read(location) {
     if (/^(https?|data|blob):/i.test(location)) return fetch(location, FETCH_OPTIONS);

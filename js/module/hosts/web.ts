@@ -1,58 +1,70 @@
 import { workerSource } from 'bundled:artifacts';
-import { binaryUrls, startBundledWorker, workerFile } from 'bundled:urls';
-import { FETCH_OPTIONS, type Host } from './host.js';
+import { binaryUrls, embeddedKey, startBundledWorker, workerFile } from 'bundled:urls';
+import { type Embedded, FETCH_OPTIONS, type Host } from './host.js';
+import { askVite, isInViteCache } from './vite.js';
 
 /** The name tells the glue that it runs in one of its own workers. */
 const startWorker = (url: string): Worker => new Worker(url, { name: 'em-pthread' });
 
-function startInlineWorker(): Worker {
-  const url = URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }));
+/** Made once and never revoked: WebKit reads it only some time after `new Worker` has returned. */
+let blobUrl: string | undefined;
+
+function startBlobWorker(): Worker {
+  blobUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }));
+  return startWorker(blobUrl);
+}
+
+/**
+ * In Safari 26.2, `memory.copy` and `memory.fill` trap in memory that another thread has grown
+ * (WebKit bug 303387). Version 26.3 is not known to have the fix. Other browsers on iOS have the
+ * same engine, and give the system's version.
+ */
+const BREAKS_GROWN_MEMORY = /Version\/26\.[23]\b.*Safari|CPU (iPhone )?OS 26_[23]\D/;
+
+function urlOf(file: string): string {
   try {
-    return startWorker(url);
-  } finally {
-    URL.revokeObjectURL(url);
+    return binaryUrls[file]().href;
+  } catch {
+    // A bundle that is no ES module has no URL of its own, so look beside the page.
+    return file;
   }
 }
+
+const embedded = (): Embedded | undefined =>
+  (globalThis as Record<symbol, Embedded | undefined>)[Symbol.for(embeddedKey)];
 
 export const host: Host = {
   cores: () => globalThis.navigator?.hardwareConcurrency ?? 1,
 
   threadsObstacle() {
+    if (typeof Worker === 'undefined') return 'This host has no Worker.';
     if (globalThis.crossOriginIsolated === false || typeof SharedArrayBuffer === 'undefined') {
       return (
         'The page is not cross-origin isolated: threads need the headers ' +
         'Cross-Origin-Opener-Policy: same-origin and Cross-Origin-Embedder-Policy: require-corp.'
       );
     }
-    return typeof Worker === 'undefined' ? 'This host has no Worker.' : undefined;
+    return BREAKS_GROWN_MEMORY.test(globalThis.navigator?.userAgent)
+      ? 'This version of Safari fails when a shared memory grows.'
+      : undefined;
   },
 
   workerPatienceMs: 5000,
 
-  *workerStarters(prefix) {
-    let fromOtherOrigin = false;
-    yield () => {
-      try {
-        return startBundledWorker();
-      } catch (error) {
-        fromOtherOrigin = (error as Error).name === 'SecurityError';
-        throw error;
-      }
-    };
-    if (prefix !== undefined) yield () => startWorker(prefix + workerFile);
-    // For sites that host only the .wasm files. It comes last because strict policies forbid it,
-    // and it is not for getting round the browser's refusal of a worker from another origin.
-    if (!fromOtherOrigin) yield startInlineWorker;
+  workerStarters(prefix) {
+    const fromFiles = [startBundledWorker];
+    if (prefix !== undefined) fromFiles.push(() => startWorker(prefix + workerFile));
+    // Strict policies forbid a blob, so it comes first only where the file is likely to be missing.
+    const leftBehind = embedded() ?? Object.keys(binaryUrls).map(urlOf).some(isInViteCache);
+    return leftBehind ? [startBlobWorker, ...fromFiles] : [...fromFiles, startBlobWorker];
   },
 
   locate(file) {
-    try {
-      return binaryUrls[file]().href;
-    } catch {
-      // A bundle that is no ES module has no URL of its own, so look beside the page.
-      return file;
-    }
+    const url = urlOf(file);
+    return isInViteCache(url) ? askVite(file, url).catch(() => url) : url;
   },
+
+  embedded,
 
   read: (location) => fetch(location, FETCH_OPTIONS),
 };

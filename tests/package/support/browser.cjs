@@ -1,10 +1,13 @@
-// Serves the user's project on this machine, and visits it in Chromium.
+// Serves the user's project on this machine, and visits it in Chromium or Firefox.
 const { once } = require('node:events');
 const { readFile } = require('node:fs/promises');
 const { createServer } = require('node:http');
 const { basename, extname, join } = require('node:path');
 const { launchChromium } = require('../../../scripts/lib/chromium.cjs');
+const { launchFirefox } = require('./firefox.cjs');
 const { app } = require('./project.cjs');
+
+const inFirefox = globalThis.TEST_BROWSER === 'firefox';
 
 const ISOLATED = {
   'Cross-Origin-Opener-Policy': 'same-origin',
@@ -18,11 +21,13 @@ const STRICT = {
 
 const TYPES = { '.js': 'text/javascript', '.mjs': 'text/javascript', '.wasm': 'application/wasm' };
 
+const pageOf = (script) => `<!doctype html><script type="module" src="${script}"></script>`;
+
 /** Gives the enclosing test file a browser. Each test's servers and pages end with it. */
 function useBrowser() {
   let browser;
   const cleanups = [];
-  beforeAll(async () => (browser = await launchChromium()));
+  beforeAll(async () => (browser = await (inFirefox ? launchFirefox() : launchChromium())));
   afterEach(() => Promise.all(cleanups.splice(0).map((cleanup) => cleanup())));
   afterAll(() => browser.close());
 
@@ -66,4 +71,4 @@ function useBrowser() {
   return { serve, visit };
 }
 
-module.exports = { ISOLATED, STRICT, TYPES, useBrowser };
+module.exports = { inFirefox, ISOLATED, pageOf, STRICT, TYPES, useBrowser };

@@ -14,7 +14,7 @@ module.exports = async () => {
   process.env.TEST_NODE_20 = join(environment('node20'), 'bin', 'node');
   ensureChromium();
 
-  process.env.TEST_PACKAGE_FOLDER = realpathSync(mkdtempSync(join(tmpdir(), 'tfjs-wasm-kernels-')));
+  process.env.TEST_PACKAGE_FOLDER = realpathSync(mkdtempSync(join(tmpdir(), 'package-tests-')));
   const pack = ['pack', '--ignore-scripts', '--json', '--pack-destination', scratch()];
   const [{ filename }] = JSON.parse((await run('npm', pack, { cwd: checkout })).stdout);
   renameSync(scratch(filename), tarball());

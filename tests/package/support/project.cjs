@@ -55,4 +55,14 @@ async function createProject(folder, spec, others = [], { manifest, ...options }
   return folder;
 }
 
-module.exports = { app, checkout, createProject, run, runTool, scratch, tarball, writeFiles };
+module.exports = {
+  app,
+  checkout,
+  createProject,
+  run,
+  runTool,
+  scratch,
+  tarball,
+  userEnvironment,
+  writeFiles,
+};

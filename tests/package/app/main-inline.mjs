@@ -1,0 +1,2 @@
+import 'tfjs-wasm-kernels/inline';
+import './main.mjs';

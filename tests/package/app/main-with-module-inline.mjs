@@ -1,0 +1,2 @@
+import 'tfjs-wasm-kernels/module/inline';
+import './main-with-module.mjs';

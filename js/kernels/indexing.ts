@@ -51,7 +51,7 @@ kernel<tf.ScatterNdInputs, tf.ScatterNdAttrs>(tf.ScatterNd, (backend, inputs, { 
   return out;
 });
 
-kernel<tf.TensorScatterUpdateInputs>(tf.TensorScatterUpdate, (backend, inputs) =>
+kernel<tf.TensorScatterUpdateInputs>('TensorScatterUpdate', (backend, inputs) =>
   moving(backend, [inputs.tensor, inputs.updates], ([x, updates]) => {
     const { indices } = inputs;
     const out = backend.makeOutput(x.shape, x.dtype);

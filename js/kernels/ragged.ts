@@ -45,7 +45,7 @@ kernel<tf.RaggedGatherInputs>(tf.RaggedGather, (backend, inputs) => {
   return [...uniformSplits(backend, indices.shape), ...outSplits, out];
 });
 
-kernel<tf.RaggedRangeInputs>(tf.RaggedRange, (backend, { starts, limits, deltas }) => {
+kernel<tf.RaggedRangeInputs>('RaggedRange', (backend, { starts, limits, deltas }) => {
   const lengths = Object.entries({ starts, limits, deltas }).flatMap(([name, { shape }]) => {
     if (shape.length > 1) throw new Error(`${name} must be a scalar or vector`);
     return shape;

@@ -133,7 +133,7 @@ kernel<tf.StringToHashBucketFastInputs, tf.StringToHashBucketFastAttrs>(
 );
 
 kernel<tf.StaticRegexReplaceInputs, tf.StaticRegexReplaceAttrs>(
-  tf.StaticRegexReplace,
+  'StaticRegexReplace',
   (backend, { x }, { pattern, rewrite, replaceGlobal }) => {
     const expression = new RegExp(pattern, replaceGlobal ? 'g' : '');
     const replaced = readStrings(backend, 'Input', x).map((text) =>

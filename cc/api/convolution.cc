@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cc/api/support/execute.h"
+#include "cc/api/support/product.h"
 #include "cc/ops/conv/convolution.h"
 
 namespace kernels::api {
@@ -56,6 +56,30 @@ ops::Convolution Plain(const Conv2DGeometry& geometry, const TensorArgument& fil
   return conv;
 }
 
+Status Convolve(const ops::Convolution& conv, const ProductTensors& tensors,
+                const ops::Fusion& fusion, Output out) {
+  const auto prepare = [conv](const Window& window, Weights filter, const ops::Fusion& fusion) {
+    ops::Convolution rewritten = conv;
+    rewritten.window = window;
+    return ops::PrepareConvolution(rewritten, filter, fusion);
+  };
+  return ExecuteProduct(
+      ShapeOfSliding(conv.layout, conv.in_channels, conv.out_channels, conv.window), prepare,
+      tensors, fusion, out);
+}
+
+Status ConvolveTransposed(const ops::Convolution& conv, Input dy, Input filter, Output grad) {
+  const graph::ProductShape shape{
+      .channels = conv.in_channels,
+      .channel_stride =
+          conv.layout == Layout::kNhwc ? 1 : static_cast<size_t>(conv.window.in_pixels()),
+      .weight_stride = conv.groups == 1 ? conv.out_channels : 0};
+  const auto prepare = [conv](const Window&, Weights weights, const ops::Fusion& fusion) {
+    return ops::PrepareConvolutionInputGradient(conv, weights, fusion);
+  };
+  return ExecuteProduct(shape, prepare, {dy, filter}, {}, grad);
+}
+
 }  // namespace
 
 Status Conv2D(Input x, Input filter, Output out, const Conv2DGeometry& geometry) {
@@ -71,15 +95,12 @@ Status FusedConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slop
                              : std::array{batch, out_channels, window.out_h, window.out_w};
   ops::Fusion checked;
   RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), checked));
-  return Execute(ops::PrepareConvolution(Plain(geometry, filter), filter.AsWeights(), checked),
-                 {x, filter, bias, slopes}, {out});
+  return Convolve(Plain(geometry, filter), {x, filter, bias, slopes}, checked, out);
 }
 
 Status Conv2DBackpropInput(Input dy, Input filter, Output grad, const Conv2DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return Execute(
-      ops::PrepareConvolutionInputGradient(Plain(geometry, filter), filter.AsWeights(), {}),
-      {dy, filter}, {grad});
+  return ConvolveTransposed(Plain(geometry, filter), dy, filter, grad);
 }
 
 Status Conv2DBackpropFilter(Input x, Input dy, Output grad, const Conv2DGeometry& geometry) {
@@ -92,13 +113,12 @@ Status Conv3D(Input x, Input filter, Output out, const Conv3DGeometry& geometry)
   RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry, x.dtype()));
   ops::Convolution conv = Plain(geometry);
   conv.dtype = x.dtype();
-  return Execute(ops::PrepareConvolution(conv, filter.AsWeights(), {}), {x, filter}, {out});
+  return Convolve(conv, {x, filter}, {}, out);
 }
 
 Status Conv3DBackpropInputV2(Input dy, Input filter, Output grad, const Conv3DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return Execute(ops::PrepareConvolutionInputGradient(Plain(geometry), filter.AsWeights(), {}),
-                 {dy, filter}, {grad});
+  return ConvolveTransposed(Plain(geometry), dy, filter, grad);
 }
 
 Status Conv3DBackpropFilterV2(Input x, Input dy, Output grad, const Conv3DGeometry& geometry) {

@@ -1,9 +1,12 @@
 #include "cc/api/copy.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "cc/api/support/element.h"
 #include "cc/api/support/execute.h"
+#include "cc/api/support/recording.h"
 #include "cc/ops/copy/join.h"
 #include "cc/ops/copy/pad.h"
 #include "cc/ops/copy/slice.h"
@@ -80,6 +83,14 @@ ops::OperatorPtr PreparePieces(ops::Direction direction, DType dtype, Tensors pi
                             [&](size_t i) { return pieces[i]->count / rows; });
 }
 
+// Lets a plan fold the padding into the convolution that follows.
+void NoteZeroPadding(const ops::Padding& padding, graph::Action& action) {
+  for (int32_t axis = 0; axis < padding.shape.rank(); ++axis) {
+    ActiveRecorder()->Check(action.zero_padding.Append(
+        {padding.before[axis], padding.shape[axis], padding.after[axis]}));
+  }
+}
+
 }  // namespace
 
 Status Transpose(Input x, Output out, Shape shape, Ints perm) {
@@ -138,8 +149,15 @@ Status PadV2(Input x, Output out, Shape shape, Shape before, Shape after, Real c
   Element constant{};
   RETURN_IF_ERROR(ToElement("constant_value", constant_value, x.dtype(), constant));
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PreparePadWithConstant(x.dtype(), {shape, before, after}, &constant), {x},
-                 {out});
+  ops::OperatorPtr op = ops::PreparePadWithConstant(x.dtype(), {shape, before, after}, &constant);
+  const std::array inputs = {x.handle()};
+  const std::array outputs = {out.handle()};
+  RETURN_IF_ERROR(Run(op.get(), inputs, outputs));
+  if (graph::Action* action = RecordStep(inputs, outputs)) {
+    action->op = std::move(op);
+    if (constant_value == 0) NoteZeroPadding({shape, before, after}, *action);
+  }
+  return Status::kOk;
 }
 
 Status MirrorPad(Input x, Output out, Shape shape, Shape before, Shape after, MirrorMode mode) {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cc/api/support/execute.h"
+#include "cc/api/support/product.h"
 #include "cc/ops/depthwise/depthwise.h"
 
 namespace kernels::api {
@@ -42,15 +42,25 @@ Status FusedDepthwiseConv2D(Input x, Input filter, OptionalInput bias, OptionalI
           : std::array{geometry.batch, depthwise.out_channels(), window.out_h, window.out_w};
   ops::Fusion checked;
   RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), checked));
-  return Execute(ops::PrepareDepthwise(depthwise, filter.AsWeights(), checked),
-                 {x, filter, bias, slopes}, {out});
+  const auto prepare = [depthwise](const Window& window, Weights weights,
+                                   const ops::Fusion& fusion) {
+    ops::Depthwise rewritten = depthwise;
+    rewritten.window = window;
+    return ops::PrepareDepthwise(rewritten, weights, fusion);
+  };
+  return ExecuteProduct(ShapeOfSliding(geometry.layout, geometry.channels, depthwise.out_channels(),
+                                       depthwise.window),
+                        prepare, {x, filter, bias, slopes}, checked, out);
 }
 
 Status DepthwiseConv2dNativeBackpropInput(Input dy, Input filter, Output grad,
                                           const DepthwiseGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return Execute(ops::PrepareDepthwiseInputGradient(Plain(geometry), filter.AsWeights()),
-                 {dy, filter}, {grad});
+  const auto prepare = [depthwise = Plain(geometry)](const Window&, Weights weights,
+                                                     const ops::Fusion&) {
+    return ops::PrepareDepthwiseInputGradient(depthwise, weights);
+  };
+  return ExecuteProduct({}, prepare, {dy, filter}, {}, grad);
 }
 
 Status DepthwiseConv2dNativeBackpropFilter(Input x, Input dy, Output grad,

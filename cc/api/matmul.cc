@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cc/api/support/execute.h"
+#include "cc/api/support/product.h"
 #include "cc/ops/gemm/matmul.h"
 
 namespace kernels::api {
@@ -36,12 +36,23 @@ ops::MatMul Plain(const MatMulGeometry& geometry, Output out) {
   };
 }
 
+Status Multiply(const MatMulGeometry& geometry, const ProductTensors& tensors,
+                const ops::Fusion& fusion, Output out) {
+  const ops::MatMul matmul = Plain(geometry, out);
+  const auto prepare = [matmul](const Window&, Weights b, const ops::Fusion& fusion) {
+    return ops::PrepareMatMul(matmul, b, fusion);
+  };
+  return ExecuteProduct(
+      {.channels = matmul.columns, .weight_stride = matmul.transpose_b ? matmul.depth : 1}, prepare,
+      tensors, fusion, out);
+}
+
 }  // namespace
 
 Status BatchMatMul(Input a, Input b, Output out, const MatMulGeometry& geometry) {
   RETURN_IF_ERROR(a.RequireDType({DType::kFloat32, DType::kInt32}));
   RETURN_IF_ERROR(Validate(a, b, out, a.dtype(), geometry));
-  return Execute(ops::PrepareMatMul(Plain(geometry, out), b.AsWeights(), {}), {a, b}, {out});
+  return Multiply(geometry, {a, b}, {}, out);
 }
 
 Status _FusedMatMul(Input a, Input b, OptionalInput bias, OptionalInput slopes, Output out,
@@ -55,8 +66,7 @@ Status _FusedMatMul(Input a, Input b, OptionalInput bias, OptionalInput slopes, 
   out_shape[rank - 1] = geometry.columns;
   ops::Fusion checked;
   RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape({out_shape.data(), rank}), checked));
-  return Execute(ops::PrepareMatMul(Plain(geometry, out), b.AsWeights(), checked),
-                 {a, b, bias, slopes}, {out});
+  return Multiply(geometry, {a, b, bias, slopes}, checked, out);
 }
 
 }  // namespace kernels::api

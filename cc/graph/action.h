@@ -23,10 +23,12 @@ class Invocation : public HeapObject {
 
 // What passes need to know of a convolution or a matrix product.
 struct ProductShape {
+  bool takes_fusion() const { return channels > 0; }
+
   // Element i of the output belongs to channel `i / channel_stride % channels`.
-  size_t channels;
+  size_t channels = 0;
   size_t channel_stride = 1;
-  // The same for the weights.
+  // The same for the weights, or 0 where no such rule holds.
   size_t weight_stride = 1;
   // Not 0 for a window that slides over an input whose channels are last.
   size_t in_channels = 0;

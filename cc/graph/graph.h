@@ -47,6 +47,7 @@ struct BoxedExpression : HeapObject, ops::Expression {
 struct Step {
   bool is_map() const { return expression != nullptr && action->product == nullptr; }
   bool is_product() const { return action->product != nullptr; }
+  bool takes_fusion() const { return is_product() && action->product->shape.takes_fusion(); }
   bool may_fail() const { return action->invocation != nullptr; }
 
   // Where among the inputs the expression's operands start. A product's first operand is its own

@@ -26,6 +26,7 @@ Status Program::Prepare(const Graph& source, Tensors fixed_weights) {
     RETURN_IF_ERROR(steps_.Append({}));
     RETURN_IF_ERROR(steps_.back().step.Prepare(graph_, step));
     step.expression.reset();
+    if (step.weight_scales != kAbsent) constant_bytes_ += graph_.values[step.inputs[1]].bytes();
   }
   graph_.steps = {};
   return LayOut();

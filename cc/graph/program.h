@@ -21,7 +21,7 @@ class Program : public HeapObject {
 
   size_t step_count() const { return steps_.size(); }
   int64_t arena_bytes() const { return arena_bytes_; }
-  // Of the constants that it has computed.
+  // Of the constants that it has computed, and the scaled weights that it has packed.
   int64_t constant_bytes() const { return constant_bytes_; }
   // A line for each step, and a zero byte at the end.
   const char* description() const { return description_.begin(); }

@@ -54,6 +54,10 @@ describe.each(Object.keys(NODES))('in Node %s', (version) => {
     ["the README's other snippets run", inNode],
     ['the heap is given back as docs/long-calls.md says', [givingHeapBack]],
     ['the snippets of docs/cwrap.md run as one program', [snippetsOf('docs/cwrap.md').join('')]],
+    [
+      'the snippets of docs/compile.md run as one program',
+      [snippetsOf('docs/compile.md').join('')],
+    ],
     ['the snippet of docs/extending.md runs', snippetsOf('docs/extending.md')],
   ])('%s', async (_, programs) => {
     expect(programs).not.toEqual([]);

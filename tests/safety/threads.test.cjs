@@ -1,6 +1,8 @@
 // Threads change how long a call takes, and nothing else.
 const { subscribe, unsubscribe } = require('node:diagnostics_channel');
 const { once } = require('node:events');
+const { compile } = require('tfjs-wasm-kernels');
+const { models } = require('../../bench/models.cjs');
 const { has } = require('../support/builds.cjs');
 const { build, pathsTaken, startBackend, stopBackend, tf } = require('../support/index.cjs');
 const { SIZES, fingerprints } = require('./programs/index.cjs');
@@ -28,6 +30,26 @@ async function fingerprintsOn(threads) {
     },
     300_000,
   );
+
+  test.each(['facemesh', 'selfie'])('replays %s with the same bits on any number', async (name) => {
+    const replayOn = async (threads) => {
+      await startBackend({ threads });
+      try {
+        const run = compile(
+          await models[name].make({ ...tf, ...require('@tensorflow/tfjs-converter') }),
+        );
+        const results = [run(), run(), run()];
+        expect(run.info().replays).toBe(1);
+        return [results[2]]
+          .flat()
+          .map((each) => Buffer.from(each.dataSync().buffer).toString('base64'));
+      } finally {
+        stopBackend();
+      }
+    };
+    const onOne = await replayOn(1);
+    for (const threads of [2, 5]) expect(await replayOn(threads)).toEqual(onOne);
+  });
 
   test('carries on when a worker has been terminated from outside', async () => {
     const workers = [];

@@ -12,7 +12,6 @@
 #include "cc/base/status.h"
 #include "cc/runtime/memory.h"
 #include "cc/runtime/tensor.h"
-#include "cc/runtime/weight_cache.h"
 
 namespace kernels::api {
 
@@ -67,9 +66,6 @@ class Input : public TensorArgument {
   const T* data() const {
     return static_cast<const T*>(Inspect());
   }
-
-  // Nothing is cached for a tensor that someone may write to unseen.
-  Weights AsWeights() const { return {Inspect(), tensor().exposed ? 0 : tensor().id}; }
 };
 
 // False when its id is 0.

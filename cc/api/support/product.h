@@ -18,6 +18,16 @@ struct ProductTensors {
   OptionalInput slopes{nullptr, "slopes"};
 };
 
+// Of a filter that slides over an image, and has its output channels last.
+inline graph::ProductShape ShapeOfSliding(Layout layout, size_t in_channels, size_t out_channels,
+                                          const Window& window) {
+  const bool channels_last = layout == Layout::kNhwc;
+  return {.channels = out_channels,
+          .channel_stride = channels_last ? 1 : static_cast<size_t>(window.out_pixels()),
+          .in_channels = channels_last ? in_channels : 0,
+          .window = window};
+}
+
 // `prepare(window, weights, fusion)` captures by value, since a plan may call it again, with a
 // wider window, scaled weights or a longer fusion.
 template <typename Preparer>

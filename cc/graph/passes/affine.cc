@@ -123,14 +123,14 @@ Status FoldInto(Graph& graph, const Uses& uses, Step& product) {
       !(map.Match(graph, product, shape, 0) && ApplyIfTame(map, channels))) {
     return Status::kOk;
   }
+  const bool can_scale = graph.IsConstant(product.inputs[1]) && shape.weight_stride != 0;
   bool folded = false;
   bool scaled = false;
   while (Step* next = uses.SoleReader(product.outputs[0])) {
     const size_t sum = std::ranges::find(next->inputs, product.outputs[0]) - next->inputs.begin();
     if (next->action == nullptr || !next->is_map() || next->expression->count() != count ||
         !map.Match(graph, *next, shape, sum) ||
-        (map.scales() && !(map.is_per_channel() && graph.IsConstant(product.inputs[1]))) ||
-        !ApplyIfTame(map, channels)) {
+        (map.scales() && !(can_scale && map.is_per_channel())) || !ApplyIfTame(map, channels)) {
       break;
     }
     folded = true;
@@ -147,7 +147,7 @@ Status FoldAffineMaps(Graph& graph) {
   Uses uses;
   RETURN_IF_ERROR(uses.Find(graph));
   for (Step& step : graph.steps) {
-    if (step.action == nullptr || !step.is_product()) continue;
+    if (step.action == nullptr || !step.takes_fusion()) continue;
     const Value& out = graph.values[step.outputs[0]];
     if (out.dtype == DType::kFloat32 && out.count > 0) RETURN_IF_ERROR(FoldInto(graph, uses, step));
   }

@@ -14,7 +14,7 @@ Status FuseEpilogues(Graph& graph) {
   JoinedExpression joined;
   for (size_t i = graph.steps.size(); i-- > 0;) {
     Step& product = graph.steps[i];
-    Step* map = product.is_product() ? uses.SoleReader(product.outputs[0]) : nullptr;
+    Step* map = product.takes_fusion() ? uses.SoleReader(product.outputs[0]) : nullptr;
     if (map == nullptr || map->action == nullptr || !map->is_map() || !gives_floats(product) ||
         !gives_floats(*map) || !joined.Join(graph, product, *map)) {
       continue;

@@ -1,0 +1,206 @@
+// Each rewrite: the plan that it leaves, and that the results stay the same.
+const { expectValues, pathsTaken, sample, tf } = require('../support/index.cjs');
+const { compiled, expectClose, replay, useCompiler } = require('./support.cjs');
+
+useCompiler();
+
+let seed = 0;
+/** Multiples of 1/16, so that sums of their products are the same in any order. */
+const exact = (...shape) => sample(shape, { kind: 'exact', seed: ++seed }).tensor();
+const positive = (...shape) => sample(shape, { min: 0.5, max: 2, seed: ++seed }).tensor();
+
+/**
+ * Replays `fn` on fresh values of `shapes`, compares with its eager result, and returns the names
+ * of the parts of each step. With `terms`, sums of that many may round differently.
+ */
+function stepsOf(fn, shapes, terms = 0) {
+  const step = compiled(fn);
+  replay(step, ...shapes.map((shape) => exact(...shape)));
+  const inputs = shapes.map((shape) => exact(...shape));
+  const expected = [fn(...inputs)].flat();
+  [replay(step, ...inputs)]
+    .flat()
+    .forEach((each, i) => expectClose(each, expected[i], terms * 2 ** -23));
+  const lines = step.describe().split('\n').filter(Boolean);
+  expect(step.info().steps).toBe(lines.length);
+  return lines.map((line) => line.match(/\w+(?=\()/g).join(' '));
+}
+
+const IMAGE = [2, 9, 7, 6];
+
+describe('dead steps', () => {
+  test('are dropped', () => {
+    expect(stepsOf((x) => [tf.cumsum(tf.exp(x)), tf.neg(x)][1], [[5]])).toEqual(['Neg']);
+  });
+
+  test('stay if they check an input', () => {
+    const table = exact(3);
+    const step = compiled((index) => [tf.gather(table, index), tf.neg(index)][1]);
+    replay(step, tf.tensor([1], [1], 'int32'));
+    expect(() => step(tf.tensor([3], [1], 'int32'))).toThrow('is not in [0, 2]');
+  });
+});
+
+describe('constant steps', () => {
+  test('are folded', () => {
+    const weights = exact(4, 3);
+    const fn = (x) => tf.matMul(x, tf.transpose(tf.add(weights, tf.range(0, 3))));
+    expect(stepsOf(fn, [[2, 3]])).toEqual(['BatchMatMul']);
+  });
+
+  test('stay if they make much of little', () => {
+    const fn = (x) => tf.concat([x, tf.fill([200_000], 3)]);
+    expect(stepsOf(fn, [[5]])).toEqual(['Fill', 'Concat']);
+  });
+});
+
+describe('zero padding', () => {
+  const paddings = [
+    [0, 0],
+    [1, 2],
+    [0, 3],
+    [0, 0],
+  ];
+
+  test('becomes that of a convolution', () => {
+    const [dense, depthwise, line] = [exact(3, 3, 6, 5), exact(3, 3, 6, 1), exact(3, 6, 4)];
+    const conv = (x) => tf.conv2d(tf.pad(x, paddings), dense, 2, 'same');
+    expect(stepsOf(conv, [IMAGE])).toEqual(['Conv2D']);
+    const separate = (x) => tf.depthwiseConv2d(tf.pad(x, paddings), depthwise, 2, 'valid');
+    expect(stepsOf(separate, [IMAGE])).toEqual(['DepthwiseConv2dNative']);
+    const causal = (x) =>
+      tf.conv1d(
+        tf.pad(x, [
+          [0, 0],
+          [2, 0],
+          [0, 0],
+        ]),
+        line,
+        1,
+        'valid',
+      );
+    expect(stepsOf(causal, [[2, 11, 6]])).toEqual(['Conv2D']);
+  });
+
+  test.each([
+    ['of another value', (x) => tf.pad(x, paddings, 1)],
+    ['of the batch', (x) => tf.pad(x, paddings.with(0, [1, 0]))],
+    ['of the channels', (x) => tf.pad(tf.reshape(x, [2, 9, 14, 3]), paddings.with(3, [1, 2]))],
+    ['before a reshape', (x) => tf.reshape(tf.pad(x, paddings), [2, 10, 12, 6])],
+  ])('%s stays', (_, pad) => {
+    const filter = exact(2, 2, 6, 3);
+    expect(stepsOf((x) => tf.conv2d(pad(x), filter, 1, 'valid'), [IMAGE])).toEqual([
+      'PadV2',
+      'Conv2D',
+    ]);
+  });
+});
+
+describe('a batch norm and a bias', () => {
+  const products = {
+    Conv2D: [[3, 3, 6, 8], IMAGE, (x, w) => tf.conv2d(x, w, 1, 'same')],
+    DepthwiseConv2dNative: [
+      [3, 3, 4, 2],
+      [1, 5, 6, 4],
+      (x, w) => tf.depthwiseConv2d(x, w, 1, 'same'),
+    ],
+    Conv2DBackpropInput: [
+      [2, 2, 8, 6],
+      IMAGE,
+      (x, w) => tf.conv2dTranspose(x, w, [2, 18, 14, 8], 2, 'same'),
+    ],
+    BatchMatMul: [[8, 5], [3, 5], (x, w) => tf.matMul(x, w, false, true)],
+  };
+
+  test.each(Object.entries(products))(
+    'go into the weights of %s',
+    (name, [shape, input, product]) => {
+      const weights = exact(...shape);
+      const [bias, mean, variance, offset, scale] = [
+        exact(8),
+        exact(8),
+        positive(8),
+        exact(8),
+        positive(8),
+      ];
+      const normalized = (y) => tf.batchNorm(tf.add(y, bias), mean, variance, offset, scale);
+      const fn = (x) => tf.relu(tf.div(tf.sub(normalized(product(x, weights)), mean), scale));
+      expect(stepsOf(fn, [input], 54)).toEqual([`${name} Add Relu`]);
+    },
+  );
+
+  test('go into the weights where channels come first', () => {
+    const [filter, scale] = [exact(2, 2, 3, 5), positive(5, 1, 1)];
+    const fn = (x) => tf.mul(tf.conv2d(x, filter, 1, 'same', 'NCHW'), scale);
+    expect(stepsOf(fn, [[2, 3, 5, 5]], 12)).toEqual(['Conv2D Add']);
+  });
+
+  test('stay apart where a factor is not finite, or goes along another axis', () => {
+    const weights = exact(3, 3);
+    for (const factors of [tf.tensor([1, Infinity, 0]), exact(3, 1)]) {
+      const fn = (x) => tf.mul(tf.matMul(x, weights), factors);
+      expect(stepsOf(fn, [[3, 3]])).toEqual(['BatchMatMul Multiply']);
+    }
+  });
+});
+
+describe('elementwise steps', () => {
+  test('are joined, through reshapes, branches and dtypes', () => {
+    function fn(x, y) {
+      const shared = tf.reshape(tf.add(x, y), [-1]);
+      return tf.where(tf.less(shared, 0), tf.neg(shared), tf.tanh(shared));
+    }
+    expect(stepsOf(fn, [[40, 37], [37]])).toEqual([expect.stringMatching(/^Add (\w+ ){3}Select$/)]);
+  });
+
+  test('stay apart where a value is returned, or is broadcast', () => {
+    const returned = (x) => ((y) => [y, tf.neg(y)])(tf.exp(x));
+    expect(stepsOf(returned, [[5]])).toEqual(['Exp', 'Neg']);
+    expect(stepsOf((x, y) => tf.add(x, tf.exp(y)), [[4, 5], [5]])).toEqual(['Exp', 'Add']);
+  });
+
+  test('take several steps where one cannot hold them', () => {
+    const fn = (x) => Array.from({ length: 30 }).reduce((y, _, i) => tf.add(tf.neg(y), i), x);
+    expect(stepsOf(fn, [[100]])).toHaveLength(5);
+  });
+});
+
+describe('an epilogue', () => {
+  test('takes a residual and an activation', () => {
+    const [filter, bias] = [exact(1, 1, 6, 6), exact(6)];
+    const conv = (x) => tf.fused.conv2d({ x, filter, bias, strides: 1, pad: 'same' });
+    const paths = pathsTaken(() => {
+      const steps = stepsOf((x) => tf.relu(tf.add(x, conv(x))), [IMAGE]);
+      expect(steps).toEqual(['FusedConv2D Add Add Relu']);
+    });
+    expect(paths).toContain('epilogue/addend');
+  });
+
+  test('takes a hard swish, which reads the product twice', () => {
+    const filter = exact(3, 3, 6, 1);
+    const swish = (y) => tf.mul(tf.mul(y, tf.relu6(tf.add(y, 3))), 1 / 6);
+    const steps = stepsOf((x) => swish(tf.depthwiseConv2d(x, filter, 1, 'same')), [IMAGE]);
+    expect(steps).toEqual(['DepthwiseConv2dNative Add Relu6 Multiply Multiply']);
+  });
+
+  test('goes to the later of two products', () => {
+    const [a, b] = [exact(4, 9), exact(4, 9)];
+    const fn = (x) => tf.sigmoid(tf.add(tf.matMul(x, a), tf.matMul(x, b)));
+    expect(stepsOf(fn, [[3, 4]])).toEqual(['BatchMatMul', 'BatchMatMul Add Sigmoid']);
+  });
+
+  test('does not take what follows a value that is used twice', () => {
+    const weights = exact(4, 9);
+    const fn = (x) => ((y) => [tf.relu(y), tf.sum(y)])(tf.matMul(x, weights));
+    expect(stepsOf(fn, [[3, 4]])).toEqual(['BatchMatMul', 'Relu', 'Sum']);
+  });
+});
+
+test('the arena holds only what is alive at once', () => {
+  const side = 100;
+  const step = compiled((x) => Array.from({ length: 20 }).reduce((y) => tf.transpose(y), x));
+  const x = exact(side, side);
+  expectValues(replay(step, x), x);
+  expect(step.info().steps).toBe(20);
+  expect(Math.round(step.info().bytes / (4 * side * side))).toBe(2);
+});

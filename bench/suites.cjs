@@ -3,6 +3,7 @@ const builds = require('../builds.json');
 const { growth } = require('./growth.cjs');
 const { models, otherModels, sparseModels } = require('./models.cjs');
 const { litert, onnxruntime, opencv } = require('./peers.cjs');
+const { pixels } = require('./pixels.cjs');
 const { steps } = require('./steps.cjs');
 const { sweep } = require('./sweep/index.cjs');
 const { training } = require('./training.cjs');
@@ -40,6 +41,7 @@ const suites = {
   steps: compiled(steps),
   awkward: against('incumbent', awkward),
   sweep: { report: 'sweep', rival: 'incumbent', rows: sweep },
+  pixels: { ...against('incumbent', pixels), host: 'chromium' },
   training: against('cpu', training),
   opencv: againstPeer('opencv', opencv, 'node'),
   onnxruntime: againstPeer('onnxruntime', onnxruntime, 'node'),

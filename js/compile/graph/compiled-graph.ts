@@ -1,4 +1,5 @@
-import { env, type Tensor } from '@tensorflow/tfjs-core';
+import { engine, env, type Tensor } from '@tensorflow/tfjs-core';
+import { BackendWasm } from '../../backend/backend.js';
 import { compile, type Compiled } from '../compile.js';
 import type { Executor, Feeds } from './converter.js';
 import { Pipeline } from './pipeline.js';
@@ -41,7 +42,8 @@ export class CompiledGraph {
     const outputs = executor.mapOutputs(givenOutputs);
     const key = JSON.stringify([Object.keys(feeds), outputs]);
     const hasRoom = pipelines.has(key) || pipelines.size < MAX_PIPELINES;
-    if (keepsIntermediates() || !hasRoom || pipelines.get(key) === null) return interpret();
+    const canReplay = engine().backend instanceof BackendWasm && !keepsIntermediates();
+    if (!canReplay || !hasRoom || pipelines.get(key) === null) return interpret();
 
     executor.checkInputs(feeds);
     executor.checkInputShapeAndType(feeds);

@@ -12,7 +12,7 @@ export interface Node {
   inputs: Node[];
   children: Node[];
   inputParams: Record<string, { type: string; inputIndexStart?: number }>;
-  attrParams: Record<string, unknown>;
+  attrParams: Record<string, { value: unknown } | undefined>;
 }
 
 export interface Graph {

@@ -1,9 +1,10 @@
 /** Runs a converted graph stage by stage, and replays the static ones. */
-import { clone, type DataType, type Tensor, tensor } from '@tensorflow/tfjs-core';
+import { clone, type DataType, type Tensor, tensor, tidy } from '@tensorflow/tfjs-core';
 import { compile } from '../compile.js';
 import { type Executor, type Feeds, type Node, nodeNameOf, tensorNameOf } from './converter.js';
 import { cutIntoStages, passesValues, reach, readPositions, type Stage } from './stages.js';
 import { Subgraph } from './subgraph.js';
+import { isSuppression, suppress } from './suppression.js';
 
 /** More than the values of any shape, list of axes or paddings. */
 const MAX_KEY_VALUES = 16;
@@ -55,6 +56,26 @@ function dynamicStep(subgraph: Subgraph, outputs: string[]): Step {
   return { inputs: subgraph.inputs, outputs, run };
 }
 
+/** `subgraph` has `node` alone. */
+function suppressionStep(node: Node, subgraph: Subgraph, outputs: string[]): Step {
+  const interpret = dynamicStep(subgraph, outputs).run;
+  const inputs = node.inputNames.map(tensorNameOf);
+  const run = (tensors: Tensor[]): Tensor[] | Promise<Tensor[]> => {
+    const picked = tidy(() => {
+      const results = suppress(node, tensors);
+      return results && outputs.map((name) => results[Number(name.split(':')[1])]);
+    });
+    return picked ?? interpret(subgraph.inputs.map((name) => tensors[inputs.indexOf(name)]));
+  };
+  return { inputs, outputs, run };
+}
+
+function stepFor(stage: Stage, subgraph: Subgraph, outputs: string[]): Step {
+  const [first, second] = stage.nodes;
+  if (!second && isSuppression(first)) return suppressionStep(first, subgraph, outputs);
+  return stage.dynamic ? dynamicStep(subgraph, outputs) : staticStep(stage, subgraph, outputs);
+}
+
 export class Pipeline {
   private readonly steps: Step[] = [];
   private readonly outputs: string[];
@@ -73,9 +94,7 @@ export class Pipeline {
       const members = new Set(stage.nodes);
       const subgraph = new Subgraph(model, stage.nodes, isWeight);
       const gives = [...needed].filter((name) => members.has(nodeOf(name)));
-      this.steps.unshift(
-        stage.dynamic ? dynamicStep(subgraph, gives) : staticStep(stage, subgraph, gives),
-      );
+      this.steps.unshift(stepFor(stage, subgraph, gives));
       for (const name of subgraph.inputs) needed.add(name);
     }
   }

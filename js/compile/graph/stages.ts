@@ -1,5 +1,6 @@
 /** Cuts a converted graph into stages that can be replayed, and stages that must be interpreted. */
 import type { Node } from './converter.js';
+import { isSuppression } from './suppression.js';
 
 export interface Stage {
   /** Whether it has control flow, or results whose sizes depend on the data. */
@@ -127,6 +128,16 @@ class Cutter {
   }
 }
 
+/** A suppression that needs nothing else of its stage goes first, as a stage of its own. */
+function splitOffSuppressions({ dynamic, nodes }: Stage): Stage[] {
+  const members = new Set(nodes);
+  const standsAlone = (node: Node): boolean =>
+    isSuppression(node) && !node.inputs.some((input) => members.has(input));
+  const rest = nodes.filter((node) => !standsAlone(node));
+  const parts = [...nodes.filter(standsAlone).map((node) => [node]), rest];
+  return parts.filter(({ length }) => length > 0).map((part) => ({ dynamic, nodes: part }));
+}
+
 /** The nodes that compute `outputs` from those that are `fed` and from constants, in stages. */
 export function cutIntoStages(outputs: Node[], fed: Set<Node>): Stage[] {
   const isComputed = (node: Node): boolean => !fed.has(node) && node.op !== 'Const';
@@ -137,5 +148,5 @@ export function cutIntoStages(outputs: Node[], fed: Set<Node>): Stage[] {
     const index = cutter.stageOf(node);
     (stages[index] ??= { dynamic: index % 2 === 1, nodes: [] }).nodes.push(node);
   }
-  return stages.filter(Boolean);
+  return stages.filter(Boolean).flatMap(splitOffSuppressions);
 }

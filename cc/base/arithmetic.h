@@ -19,8 +19,11 @@ constexpr int64_t kMaxCount = std::numeric_limits<int32_t>::max();
 template <typename... Factors>
 constexpr int64_t SaturatingProduct(int64_t product, Factors... factors) {
   constexpr int64_t kLimit = int64_t{1} << 48;
-  ((product =
-        __builtin_mul_overflow(product, factors, &product) ? kLimit : std::min(product, kLimit)),
+  // Compared as doubles, since WebAssembly checks a 64-bit product for overflow by a library call.
+  ((product = static_cast<double>(product) * static_cast<double>(factors) >= kLimit
+                  ? kLimit
+                  : static_cast<int64_t>(static_cast<uint64_t>(product) *
+                                         static_cast<uint64_t>(factors))),
    ...);
   return product;
 }

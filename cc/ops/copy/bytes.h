@@ -17,7 +17,7 @@ ALWAYS_INLINE void Move(const uint8_t* from, uint8_t* to) {
   } else if constexpr (kBytes == 16) {
     simd::Vec<uint32_t> vector;
     std::memcpy(&vector, from, kBytes);
-    std::memcpy(to, &vector, kBytes);
+    simd::Store(reinterpret_cast<uint32_t*>(to), vector);
   } else {
     Move<kBytes / 2>(from, to);
     Move<kBytes / 2>(from + kBytes / 2, to + kBytes / 2);
@@ -39,6 +39,7 @@ ALWAYS_INLINE void WithRunCopier(size_t bytes, const Body& body) {
   };
   if (bytes == 4) return body([](const uint8_t* from, uint8_t* to) { Move<4>(from, to); });
   if (bytes == 8) return body([](const uint8_t* from, uint8_t* to) { Move<8>(from, to); });
+  if (bytes == 16) return body([](const uint8_t* from, uint8_t* to) { Move<16>(from, to); });
   if (bytes == 1) return body([](const uint8_t* from, uint8_t* to) { Move<1>(from, to); });
   if (bytes < 4) return both_ends.template operator()<2>();
   if (bytes < 8) return both_ends.template operator()<4>();
@@ -50,9 +51,9 @@ ALWAYS_INLINE void WithRunCopier(size_t bytes, const Body& body) {
       std::memcpy(to, from, bytes);
       return;
     }
-    const size_t last = bytes - 64;
-    for (size_t i = 0; i < last; i += 64) Move<64>(from + i, to + i);
-    Move<64>(from + last, to + last);
+    const size_t last = bytes - 32;
+    for (size_t i = 0; i < last; i += 32) Move<32>(from + i, to + i);
+    Move<32>(from + last, to + last);
   });
 }
 

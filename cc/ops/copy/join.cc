@@ -1,6 +1,7 @@
 #include "cc/ops/copy/join.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "cc/ops/copy/block.h"
 #include "cc/ops/copy/strided_copy.h"
@@ -9,6 +10,8 @@
 
 namespace kernels::ops {
 namespace {
+
+constexpr size_t kWord = 4;
 
 // Goes through the whole in order, so that it passes the cache only once.
 class Pieces final : public Operator {
@@ -26,6 +29,15 @@ class Pieces final : public Operator {
     DCHECK(rows > 0 && row_bytes_ > 0);
     if (HasLongRows()) {
       COUNT_PATH("join/stretches");
+    } else if (HasOnlyColumns()) {
+      COUNT_PATH("join/columns");
+      has_only_columns_ = true;
+<<<<<<< Updated upstream
+      staging_ = scratch().AddPerThread<std::byte>(ThreadsFor(rows, CostOfCopying(row_bytes_)), kCopyTileBytes);
+=======
+      staging_ = scratch().AddPerThread<std::byte>(ThreadsFor(rows, CostOfCopying(row_bytes_)),
+                                                   kCopyTileBytes);
+>>>>>>> Stashed changes
     } else {
       COUNT_PATH("join/bands");
     }
@@ -34,12 +46,32 @@ class Pieces final : public Operator {
 
   void Run(const Arguments& arguments) const override {
     if (!HasLongRows()) {
-      return ParallelFor(rows_, CostOfCopying(row_bytes_), [&](size_t begin, size_t end, size_t) {
+<<<<<<< Updated upstream
+      return ParallelFor(rows_, CostOfCopying(row_bytes_), [&](size_t begin, size_t end, size_t thread) {
         const size_t band = kCopyTileBytes / row_bytes_;
         for (size_t row = begin; row < end; row += band) {
-          CopyBand(arguments, row, std::min(band, end - row));
+          const size_t rows = std::min(band, end - row);
+          if (has_only_columns_) {
+            CopyColumns(arguments, row, rows, staging_.In(arguments.scratch, thread));
+          } else {
+            CopyBand(arguments, row, rows);
+          }
         }
       });
+=======
+      return ParallelFor(
+          rows_, CostOfCopying(row_bytes_), [&](size_t begin, size_t end, size_t thread) {
+            const size_t band = kCopyTileBytes / row_bytes_;
+            for (size_t row = begin; row < end; row += band) {
+              const size_t rows = std::min(band, end - row);
+              if (has_only_columns_) {
+                CopyColumns(arguments, row, rows, staging_.In(arguments.scratch, thread));
+              } else {
+                CopyBand(arguments, row, rows);
+              }
+            }
+          });
+>>>>>>> Stashed changes
     }
     const size_t bytes = rows_ * row_bytes_;
     const size_t tiles = DivideRoundingUp(bytes, kCopyTileBytes);
@@ -50,6 +82,15 @@ class Pieces final : public Operator {
 
  private:
   bool HasLongRows() const { return row_bytes_ > kCopyTileBytes; }
+
+  // Whether each piece is one word wide, as in stacking on the last axis, and bands are tall.
+  bool HasOnlyColumns() const {
+    constexpr size_t kTallBand = 32;
+    for (size_t i = 0; i <= pieces_; ++i) {
+      if (starts_[i] != i * kWord) return false;
+    }
+    return std::min(rows_, kCopyTileBytes / row_bytes_) >= kTallBand;
+  }
 
   FromTo Directed(uintptr_t in_piece, uintptr_t in_whole) const {
     return joins_ ? FromTo{in_piece, in_whole} : FromTo{in_whole, in_piece};
@@ -68,6 +109,48 @@ class Pieces final : public Operator {
   void CopyBand(const Arguments& arguments, size_t row, size_t rows) const {
     for (size_t piece = 0; piece < pieces_; ++piece) {
       CopyPart(arguments, piece, row, rows, 0, starts_[piece + 1] - starts_[piece]);
+    }
+  }
+
+  // Word by word would be slow. The band of the whole is the transpose of the pieces' parts, once
+  // those lie one after another in `staging`.
+  void CopyColumns(const Arguments& arguments, size_t row, size_t rows, std::byte* staging) const {
+    const size_t part_bytes = rows * kWord;
+    if (joins_) {
+      for (size_t i = 0; i < pieces_; ++i) {
+<<<<<<< Updated upstream
+        std::memcpy(staging + i * part_bytes, arguments.input<std::byte>(i) + row * kWord, part_bytes);
+      }
+      CopyBlock({AddressesOf(staging, arguments.output<std::byte>() + row * row_bytes_), kWord,
+                 pieces_, {part_bytes, kWord}, rows, {kWord, row_bytes_}});
+      return;
+    }
+    CopyBlock({AddressesOf(arguments.input<std::byte>() + row * row_bytes_, staging), kWord, rows,
+               {row_bytes_, kWord}, pieces_, {kWord, part_bytes}});
+    for (size_t i = 0; i < pieces_; ++i) {
+      std::memcpy(arguments.output<std::byte>(i) + row * kWord, staging + i * part_bytes, part_bytes);
+=======
+        std::memcpy(staging + i * part_bytes, arguments.input<std::byte>(i) + row * kWord,
+                    part_bytes);
+      }
+      CopyBlock({AddressesOf(staging, arguments.output<std::byte>() + row * row_bytes_),
+                 kWord,
+                 pieces_,
+                 {part_bytes, kWord},
+                 rows,
+                 {kWord, row_bytes_}});
+      return;
+    }
+    CopyBlock({AddressesOf(arguments.input<std::byte>() + row * row_bytes_, staging),
+               kWord,
+               rows,
+               {row_bytes_, kWord},
+               pieces_,
+               {kWord, part_bytes}});
+    for (size_t i = 0; i < pieces_; ++i) {
+      std::memcpy(arguments.output<std::byte>(i) + row * kWord, staging + i * part_bytes,
+                  part_bytes);
+>>>>>>> Stashed changes
     }
   }
 
@@ -93,6 +176,8 @@ class Pieces final : public Operator {
   size_t pieces_;
   size_t row_bytes_;
   bool joins_;
+  bool has_only_columns_ = false;
+  ScratchArray<std::byte> staging_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <span>
 
 #include "cc/base/path_counter.h"
 
@@ -13,6 +14,47 @@ using simd::Complexes;
 
 MICRO_KERNEL void MultiplyBy(Signal factors, size_t count, Signal x) {
   for (size_t i = 0; i < count; i += simd::kLanes) x.Store(i, Multiply(x.Load(i), factors.Load(i)));
+}
+
+constexpr size_t kMostRows = 16;
+
+// Rows are a power of two apart, and so share a set of the cache. Each gives whole lines at a time.
+constexpr size_t kBlockVectors = 4;
+constexpr size_t kBlockColumns = kBlockVectors * simd::kLanes;
+using Block = std::array<Complexes, kBlockVectors>;
+
+MICRO_KERNEL void Twiddle(const Block& factors, Complex shared, Block& x) {
+  for (size_t i = 0; i < kBlockVectors; ++i) {
+    x[i] = Multiply(x[i], Multiply(factors[i], {shared.real, shared.imag}));
+  }
+}
+
+// The transform of each column, from its definition. Terms q and -q meet conjugate roots, and so do
+// results k and -k, which saves three quarters of the multiplications.
+MICRO_KERNEL void TransformBlocks(std::span<const Complex> roots, Block* rows) {
+  const size_t count = roots.size();
+  for (size_t i = 0; i < kBlockVectors; ++i) {
+    std::array<Complexes, kMostRows / 2 + 1> sums;
+    std::array<Complexes, kMostRows / 2 + 1> differences;
+    const Complexes first = rows[0][i];
+    for (size_t q = 1; 2 * q <= count; ++q) {
+      sums[q] = 2 * q < count ? Add(rows[q][i], rows[count - q][i]) : rows[q][i];
+      differences[q] = Subtract(rows[q][i], rows[count - q][i]);
+    }
+    for (size_t k = 0; 2 * k <= count; ++k) {
+      Complexes even = first;
+      Complexes odd{};
+      for (size_t q = 1, power = k; 2 * q <= count; ++q) {
+        const auto [cosine, sine] = roots[power];
+        even = Add(even, {sums[q].real * cosine, sums[q].imag * cosine});
+        odd = Add(odd, {differences[q].real * sine, differences[q].imag * sine});
+        power = power + k < count ? power + k : power + k - count;
+      }
+      const Complexes turned{-odd.imag, odd.real};
+      if (k > 0) rows[count - k][i] = Subtract(even, turned);
+      rows[k][i] = Add(even, turned);
+    }
+  }
 }
 
 }  // namespace
@@ -61,31 +103,34 @@ void CyclicConvolution::Run(Signal signal, Signal spare) const {
   TransformColumns(signal.Swapped(), /*twiddles_first=*/true);
 }
 
-MICRO_KERNEL void CyclicConvolution::TransformColumns(Signal x, bool twiddles_first) const {
+void CyclicConvolution::TransformColumns(Signal x, bool twiddles_first) const {
   if (rows_ == 1) return;
   const size_t length = transform_.length();
-  std::array<Complexes, kMostRows> row_roots;
-  for (size_t i = 0; i < rows_; ++i)
-    row_roots[i] = {roots_[i * length].real, roots_[i * length].imag};
-  const auto twiddled = [&](Complexes z, size_t row, size_t column) {
-    std::array<Complex, simd::kLanes> w;
-    for (size_t i = 0; i < w.size(); ++i) w[i] = roots_[row * (column + i)];
-    return Multiply(z, {{w[0].real, w[1].real, w[2].real, w[3].real},
-                        {w[0].imag, w[1].imag, w[2].imag, w[3].imag}});
-  };
-  for (size_t column = 0; column < length; column += simd::kLanes) {
-    std::array<Complexes, kMostRows> terms;
-    for (size_t row = 0; row < rows_; ++row) {
-      terms[row] = x.Load(row * length + column);
-      if (twiddles_first) terms[row] = twiddled(terms[row], row, column);
+  std::array<Complex, kMostRows> row_roots;
+  // The twiddle factor of a column is that of its block times that of its place in the block.
+  std::array<Block, kMostRows> in_block;
+  for (size_t row = 0; row < rows_; ++row) {
+    row_roots[row] = roots_[row * length];
+    for (size_t i = 0; i < kBlockColumns; ++i) {
+      const Complex root = roots_[row * i];
+      in_block[row][i / simd::kLanes].real[i % simd::kLanes] = root.real;
+      in_block[row][i / simd::kLanes].imag[i % simd::kLanes] = root.imag;
     }
+  }
+  for (size_t column = 0; column < length; column += kBlockColumns) {
+    std::array<Block, kMostRows> blocks;
     for (size_t row = 0; row < rows_; ++row) {
-      Complexes sum = terms[0];
-      for (size_t i = 1, power = 0; i < rows_; ++i) {
-        power = power + row < rows_ ? power + row : power + row - rows_;
-        sum = Add(sum, Multiply(terms[i], row_roots[power]));
+      for (size_t i = 0; i < kBlockVectors; ++i) {
+        blocks[row][i] = x.Load(row * length + column + i * simd::kLanes);
       }
-      x.Store(row * length + column, twiddles_first ? sum : twiddled(sum, row, column));
+      if (twiddles_first) Twiddle(in_block[row], roots_[row * column], blocks[row]);
+    }
+    TransformBlocks({row_roots.data(), rows_}, blocks.data());
+    for (size_t row = 0; row < rows_; ++row) {
+      if (!twiddles_first) Twiddle(in_block[row], roots_[row * column], blocks[row]);
+      for (size_t i = 0; i < kBlockVectors; ++i) {
+        x.Store(row * length + column + i * simd::kLanes, blocks[row][i]);
+      }
     }
   }
 }

@@ -30,8 +30,6 @@ class CyclicConvolution {
   void Run(Signal signal, Signal spare) const;
 
  private:
-  static constexpr size_t kMostRows = 16;
-
   // The twiddle factors come after the step on the way in, and before it on the way back.
   void TransformColumns(Signal x, bool twiddles_first) const;
 

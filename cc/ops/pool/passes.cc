@@ -5,12 +5,19 @@
 namespace kernels::ops::pool {
 namespace {
 
+<<<<<<< Updated upstream
 // In reads of a value. A result is stored, and fetched again from a distant cache.
 int64_t CostOfPass(const Window& window) {
-  constexpr int64_t kCostOfResult = 5;
+  constexpr int64_t kCostOfResult = 2;
+=======
+// In reads of a value. Storing a result costs a few, and more once tensors outgrow the cache.
+int64_t CostOfPass(const Window& window, int64_t in_count) {
+  constexpr int64_t kValuesInCache = 1 << 17;
+  const int64_t result_cost = in_count <= kValuesInCache ? 2 : 5;
+>>>>>>> Stashed changes
   const int64_t taps =
       SaturatingProduct(MostTaps(window.planes), MostTaps(window.rows), MostTaps(window.columns));
-  return SaturatingProduct(window.out_pixels(), taps + kCostOfResult);
+  return SaturatingProduct(window.out_pixels(), taps + result_cost);
 }
 
 WindowAxis Unchanged(int32_t extent) { return {extent, extent, 1, 1, 1, 0}; }
@@ -36,12 +43,13 @@ Passes::Passes(const Pooling& pooling, WindowWalk::Options options, ScratchLayou
   }
 
   int64_t cost = 0;
-  bool fits = pooling.in_count() > 0;
+  const int64_t in_count = pooling.in_count();
+  bool fits = in_count > 0;
   for (const Window& pass : std::span(separate.data(), axes)) {
-    cost += CostOfPass(pass);
+    cost += CostOfPass(pass, in_count);
     fits = fits && Pooling{batch, channels, pass}.out_count() <= kMaxCount;
   }
-  if (axes < 2 || !fits || cost >= CostOfPass(window)) {
+  if (axes < 2 || !fits || cost >= CostOfPass(window, in_count)) {
     COUNT_PATH("pool/one-pass");
     walks_[count_++] = WindowWalk(batch, channels, window, options, layout);
     return;

@@ -82,8 +82,9 @@ MICRO_KERNEL bool SortByDigit(const SortEntry* from, size_t count, int32_t shift
 
 const SortEntry* PartialSort(SortEntry* entries, size_t count, size_t k) {
   DCHECK(0 < k && k <= count);
-  constexpr size_t kFewEntries = 8;
-  if (count > kFewEntries && SortIfOrdered(entries, entries + count)) return entries;
+  // Insertion moves an entry this many places at most, in any order.
+  constexpr size_t kFewPlaces = 8;
+  if (k > kFewPlaces && SortIfOrdered(entries, entries + count)) return entries;
   const auto has_few_moves = [&] { return uint64_t{count} * k <= kFewMoves; };
   if (count >= 2 * k && !has_few_moves()) count = KeepLowBuckets({entries, count}, k);
   if (has_few_moves()) {

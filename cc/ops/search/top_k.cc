@@ -3,8 +3,10 @@
 #include "cc/ops/search/top_k.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
 #include "cc/ops/search/sort.h"
 #include "cc/runtime/parallel.h"
@@ -30,6 +32,15 @@ ALWAYS_INLINE Ranks RanksOf(simd::Vec<float> x) {
   return (magnitude ^ negative) - negative;
 }
 
+// A value such that all below it have a lower rank than `rank`.
+template <typename T>
+T ValueAt(int32_t rank) {
+  if constexpr (std::is_integral_v<T>) return rank;
+  if (rank == kLowestRank) return std::numeric_limits<T>::quiet_NaN();
+  const auto bits = static_cast<uint32_t>(rank);
+  return std::bit_cast<T>(rank < 0 ? -bits | 0x8000'0000 : bits);
+}
+
 // Keys fall as ranks rise, so that the best entry is the lowest.
 uint32_t KeyFor(int32_t rank) { return rank ^ kHighestRank; }
 int32_t RankOf(SortEntry entry) { return static_cast<int32_t>(KeyOf(entry)) ^ kHighestRank; }
@@ -44,12 +55,16 @@ struct Candidates {
 template <typename T>
 MICRO_KERNEL size_t Filter(const T* row, size_t next, size_t size, int32_t bar, Candidates& list) {
   auto [entries, count, capacity] = list;
+  const simd::Vec<T> bar_value = ValueAt<T>(bar);
+  const auto are_below = [&](size_t at) { return simd::Load(row + at) < bar_value; };
   for (; next < size && count + kLanes <= capacity; next += kLanes) {
     // Soon nearly all vectors hold no candidate.
-    while (next + 2 * kLanes < size) {
-      const Ranks best = simd::KeepGreater(RanksOf(simd::Load(row + next)),
-                                           RanksOf(simd::Load(row + next + kLanes)));
-      if (simd::AnyLane(best >= bar)) break;
+<<<<<<< Updated upstream
+    while (next + 2 * kLanes < size && !simd::AnyLane(~(are_below(next) & are_below(next + kLanes)))) {
+=======
+    while (next + 2 * kLanes < size &&
+           !simd::AnyLane(~(are_below(next) & are_below(next + kLanes)))) {
+>>>>>>> Stashed changes
       next += 2 * kLanes;
     }
     const size_t lanes = std::min<size_t>(kLanes, size - next);

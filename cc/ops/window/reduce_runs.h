@@ -28,103 +28,115 @@ struct Reading {
   size_t in_run;
 };
 
+// Eight registers of state share the cost of fetching a tap's offset, and hide each latency.
+template <typename Reducer>
+constexpr int32_t kTileVectors = 8 * sizeof(simd::Vec<float>) / sizeof(typename Reducer::State);
+
 namespace internal {
 
-// kVectors vectors of outputs, a step apart on each side.
-struct VectorTile {
-  size_t in_step;
-  size_t out_step;
+// Where a tile is, and how much of each vector it uses.
+struct TilePlace {
+  size_t run;
   size_t in_run;
   size_t loaded_lanes = simd::kLanes;
   size_t stored_lanes = simd::kLanes;
 };
 
-template <int32_t kVectors, typename Reducer>
-ALWAYS_INLINE void ReduceTile(const Reducer& reducer, std::span<const BoxTap> taps, float share,
-                              VectorTile tile, const typename Reducer::In* x,
+// Makes kVectors adjacent vectors of each of kRuns runs.
+template <int32_t kRuns, int32_t kVectors, typename Reducer>
+ALWAYS_INLINE void ReduceTile(const Reducer& reducer, const Runs& runs, float share,
+                              TilePlace place, const typename Reducer::In* x,
                               typename Reducer::Out* out) {
-  std::array<typename Reducer::State, kVectors> states;
-  simd::Unroll<kVectors>([&](auto i) INLINE_LAMBDA { states[i] = reducer.Start(); });
-  auto tap = taps.begin();
+  x += runs.in + place.run * runs.in_step + place.in_run;
+  out += runs.out + place.run * runs.out_step + place.in_run;
+  std::array<typename Reducer::State, kRuns * kVectors> states;
+  simd::Unroll<kRuns * kVectors>([&](auto i) INLINE_LAMBDA { states[i] = reducer.Start(); });
+  auto tap = runs.taps.begin();
 #pragma clang loop unroll(disable)
   do {
-    const auto* first = x + tap->offset;
-    simd::Unroll<kVectors>([&](auto i) INLINE_LAMBDA {
-      const auto* from = first + i * tile.in_step;
-      states[i] = reducer.Take(
-          states[i], {simd::LoadFirst(from, tile.loaded_lanes), from, tap->index, tile.in_run});
+    simd::Unroll<kRuns * kVectors>([&](auto i) INLINE_LAMBDA {
+      constexpr size_t kAhead = i % kVectors * simd::kLanes;
+      const auto* from = x + tap->offset + i / kVectors * runs.in_step + kAhead;
+      states[i] = reducer.Take(states[i], {simd::LoadFirst(from, place.loaded_lanes), from,
+                                           tap->index, place.in_run + kAhead});
     });
-  } while (++tap != taps.end());
-  simd::Unroll<kVectors>([&](auto i) INLINE_LAMBDA {
-    simd::StoreFirst(out + i * tile.out_step, reducer.Finish(states[i], share), tile.stored_lanes);
+  } while (++tap != runs.taps.end());
+  simd::Unroll<kRuns * kVectors>([&](auto i) INLINE_LAMBDA {
+    simd::StoreFirst(out + i / kVectors * runs.out_step + i % kVectors * simd::kLanes,
+                     reducer.Finish(states[i], share), place.stored_lanes);
   });
-}
-
-// Covers a run from `done` on, with tiles that halve in size. The last tile may overlap the one
-// before it by a few lanes.
-template <int32_t kVectors, typename Reducer>
-ALWAYS_INLINE void ReduceRestOfRun(const Reducer& reducer, std::span<const BoxTap> taps,
-                                   float share, size_t done, size_t length,
-                                   const typename Reducer::In* x, typename Reducer::Out* out) {
-  constexpr size_t kSpan = kVectors * simd::kLanes;
-  for (; length >= kSpan && done + kSpan < length + simd::kLanes; done += kSpan) {
-    const size_t at = std::min(done, length - kSpan);
-    ReduceTile<kVectors>(reducer, taps, share, {simd::kLanes, simd::kLanes, 0}, x + at, out + at);
-  }
-  if constexpr (kVectors > 1) {
-    ReduceRestOfRun<kVectors / 2>(reducer, taps, share, done, length, x, out);
-  }
 }
 
 }  // namespace internal
 
-// For runs of at least a vector, and a reducer that has no use for `in_run`.
+// For runs that have taps, and are at least a tile long. The last tile overlaps the one before it.
 template <typename Reducer>
 MICRO_KERNEL void ReduceAlongRuns(const Reducer reducer, const Runs runs,
                                   const typename Reducer::In* x, typename Reducer::Out* out) {
-  // Eight registers of state share the cost of fetching a tap's offset, and hide each latency.
-  constexpr int32_t kTile = 8 * sizeof(simd::Vec<float>) / sizeof(typename Reducer::State);
+  constexpr size_t kSpan = kTileVectors<Reducer> * simd::kLanes;
   const float share = 1.0F / static_cast<float>(runs.taps.size());
-  x += runs.in;
-  out += runs.out;
   for (size_t run = 0; run < runs.count; ++run) {
-    internal::ReduceRestOfRun<kTile>(reducer, runs.taps, share, 0, runs.length,
-                                     x + run * runs.in_step, out + run * runs.out_step);
+    for (size_t done = 0; done < runs.length; done += kSpan) {
+      internal::ReduceTile<1, kTileVectors<Reducer>>(
+          reducer, runs, share, {run, std::min(done, runs.length - kSpan)}, x, out);
+    }
   }
 }
 
-// Takes a vector from each of four runs, which suits runs too short to fill a tile by themselves.
+// For any runs. A tile takes a little of each of four, so their length wastes less than a vector.
 template <typename Reducer>
 MICRO_KERNEL void ReduceAcrossRuns(const Reducer reducer, const Runs runs,
                                    const typename Reducer::In* x, typename Reducer::Out* out) {
-  constexpr size_t kTile = 4;
-  const auto [taps, first_in, first_out, length, count, in_step, out_step, in_count] = runs;
-  x += first_in;
-  out += first_out;
-  if (taps.empty()) {
-    for (size_t run = 0; run < count; ++run)
-      simd::Fill(out + run * out_step, length, reducer.empty);
+  using internal::ReduceTile;
+  using simd::kLanes;
+  constexpr size_t kRuns = 4;
+  constexpr size_t kVectors = kTileVectors<Reducer> / kRuns;
+  const size_t length = runs.length;
+  if (runs.taps.empty()) {
+    for (size_t run = 0; run < runs.count; ++run) {
+      simd::Fill(out + runs.out + run * runs.out_step, length, reducer.empty);
+    }
     return;
   }
-  const float share = 1.0F / static_cast<float>(taps.size());
-  const size_t lanes = std::min<size_t>(length, simd::kLanes);
+  const float share = 1.0F / static_cast<float>(runs.taps.size());
+  const size_t lanes = std::min<size_t>(length, kLanes);
   // A run shorter than a vector loads a whole one all the same, unless that leaves the input.
-  const size_t reach = first_in + taps.back().offset + simd::kLanes;
-  size_t tiled = count;
-  while (tiled > 0 && reach + (tiled - 1) * in_step > in_count) --tiled;
-  if (tiled < kTile) tiled = 0;
+  const size_t reach = runs.in + runs.taps.back().offset + kLanes;
+  size_t tiled = runs.count;
+  while (tiled > 0 && reach + (tiled - 1) * runs.in_step > runs.in_count) --tiled;
+  if (tiled < kRuns) tiled = 0;
 
-  for (size_t done = 0; done < length; done += simd::kLanes) {
-    const size_t at = std::min(done, length - lanes);
-    for (size_t next = 0; next < tiled; next += kTile) {
-      const size_t run = std::min(next, tiled - kTile);
-      internal::ReduceTile<kTile>(reducer, taps, share,
-                                  {in_step, out_step, at, simd::kLanes, lanes},
-                                  x + run * in_step + at, out + run * out_step + at);
+  for (size_t next = 0; next < tiled; next += kRuns) {
+    const size_t run = std::min(next, tiled - kRuns);
+    size_t done = 0;
+    if constexpr (kVectors > 1) {
+      constexpr size_t kSpan = kVectors * kLanes;
+      for (; length >= kSpan && done + kLanes < length; done += kSpan) {
+<<<<<<< Updated upstream
+        ReduceTile<kRuns, kVectors>(reducer, runs, share, {run, std::min(done, length - kSpan)}, x, out);
+      }
     }
-    for (size_t run = tiled; run < count; ++run) {
-      internal::ReduceTile<1>(reducer, taps, share, {0, 0, at, lanes, lanes},
-                              x + run * in_step + at, out + run * out_step + at);
+    for (; done < length; done += kLanes) {
+      ReduceTile<kRuns, 1>(reducer, runs, share, {run, std::min(done, length - lanes), kLanes, lanes}, x, out);
+=======
+        ReduceTile<kRuns, kVectors>(reducer, runs, share, {run, std::min(done, length - kSpan)}, x,
+                                    out);
+      }
+    }
+    for (; done < length; done += kLanes) {
+      ReduceTile<kRuns, 1>(reducer, runs, share,
+                           {run, std::min(done, length - lanes), kLanes, lanes}, x, out);
+>>>>>>> Stashed changes
+    }
+  }
+  for (size_t run = tiled; run < runs.count; ++run) {
+    for (size_t done = 0; done < length; done += kLanes) {
+<<<<<<< Updated upstream
+      ReduceTile<1, 1>(reducer, runs, share, {run, std::min(done, length - lanes), lanes, lanes}, x, out);
+=======
+      ReduceTile<1, 1>(reducer, runs, share, {run, std::min(done, length - lanes), lanes, lanes}, x,
+                       out);
+>>>>>>> Stashed changes
     }
   }
 }

@@ -11,15 +11,15 @@ namespace {
 
 // The values that a tile reads, counted once for each tap. That is enough to repay listing the taps
 // of its boxes, and little enough for the boxes to find each other's inputs in the cache.
-constexpr int64_t kTileReads = 1 << 17;
+constexpr int64_t kTileReads = 1 << 18;
 
 // Calls `visit(outputs, taps)` for each stretch of `range` whose outputs have the same taps.
 template <typename Visit>
-void ForEachStretch(const WindowAxis& axis, Range range, const Visit& visit) {
-  const Range interior = axis.Interior();
+void ForEachStretch(const WindowAxis& axis, Range interior, Range range, const Visit& visit) {
   for (int32_t begin = range.begin, end; begin < range.end; begin = end) {
-    end = interior.contains(begin) ? std::min(interior.end, range.end) : begin + 1;
-    visit(Range{begin, end}, axis.Taps(begin));
+    const bool is_inside = interior.contains(begin);
+    end = is_inside ? std::min(interior.end, range.end) : begin + 1;
+    visit(Range{begin, end}, is_inside ? Range{0, axis.filter} : axis.Taps(begin));
   }
 }
 
@@ -40,6 +40,7 @@ WindowWalk::WindowWalk(int32_t batch, int32_t channels, const Window& window, Op
   const size_t tile_outputs = std::max<int64_t>(kTileReads / reads_per_output, 1);
   size_t out_count = channels;
   for (int32_t axis = kAxes - 1; axis >= 0; --axis) {
+    if (axis > 0) interiors_[axis] = axes_[axis].Interior();
     in_strides_[axis] = in_count_;
     out_strides_[axis] = out_count;
     if (out_count <= tile_outputs) split_axis_ = axis;
@@ -50,6 +51,7 @@ WindowWalk::WindowWalk(int32_t batch, int32_t channels, const Window& window, Op
   const int32_t extent = axes_[split_axis_].out;
   const size_t step = out_strides_[split_axis_];
   parts_ = DivideRoundingUp<int32_t>(extent, std::max<size_t>(tile_outputs / step, 1));
+  part_size_ = DivideRoundingUp(extent, parts_);
   const size_t tiles = out_count / step / extent * parts_;
   tasks_ = options.scatters && split_axis_ > 0 ? batch : tiles;
   tiles_per_task_ = tiles / tasks_;
@@ -70,8 +72,12 @@ WindowWalk::Ranges WindowWalk::OutputsOfTile(size_t tile) const {
   Ranges outputs;
   for (int32_t axis = kAxes - 1; axis >= 0; --axis) {
     const int32_t extent = axes_[axis].out;
-    const int32_t parts = axis > split_axis_ ? 1 : axis == split_axis_ ? parts_ : extent;
-    outputs[axis] = Share(extent, tile % parts, parts);
+    outputs[axis] = {0, extent};
+    if (axis > split_axis_ || extent == 1) continue;
+    const int32_t parts = axis == split_axis_ ? parts_ : extent;
+    const int32_t size = axis == split_axis_ ? part_size_ : 1;
+    const auto begin = static_cast<int32_t>(tile % parts) * size;
+    outputs[axis] = {begin, begin + std::min(size, extent - begin)};
     tile /= parts;
   }
   return outputs;
@@ -79,9 +85,9 @@ WindowWalk::Ranges WindowWalk::OutputsOfTile(size_t tile) const {
 
 void WindowWalk::WalkTile(const Ranges& tile, BoxTap* list,
                           FunctionRef<void(const Runs&)> visit) const {
-  ForEachStretch(axes_[1], tile[1], [&](Range planes, Range plane_taps) {
-    ForEachStretch(axes_[2], tile[2], [&](Range rows, Range row_taps) {
-      ForEachStretch(axes_[3], tile[3], [&](Range columns, Range column_taps) {
+  ForEachStretch(axes_[1], interiors_[1], tile[1], [&](Range planes, Range plane_taps) {
+    ForEachStretch(axes_[2], interiors_[2], tile[2], [&](Range rows, Range row_taps) {
+      ForEachStretch(axes_[3], interiors_[3], tile[3], [&](Range columns, Range column_taps) {
         WalkBox({tile[0], planes, rows, columns}, {Range{0, 1}, plane_taps, row_taps, column_taps},
                 list, visit);
       });
@@ -139,6 +145,7 @@ void WindowWalk::WalkBox(const Ranges& outputs, const Ranges& taps, BoxTap* list
   for (int32_t i = first_axis; i < nest.rank(); ++i) {
     if (i != longest) rest.AddOuterAxis(nest.axis(i).extent, nest.axis(i).strides);
   }
+  if (rest.count() == 1) return visit(runs);
   rest.ForEach(0, rest.count(), [&](const LoopNest<2>::Offsets& offsets) {
     Runs moved = runs;
     moved.in += offsets[0];

@@ -72,6 +72,7 @@ class WindowWalk {
                FunctionRef<void(const Runs&)> visit) const;
 
   std::array<WindowAxis, kAxes> axes_;
+  Ranges interiors_;
   std::array<size_t, kAxes> in_strides_;
   std::array<size_t, kAxes> out_strides_;
   size_t in_count_;
@@ -80,6 +81,7 @@ class WindowWalk {
   // A tile is one of `parts_` parts of `split_axis_`, with all of each axis inside that.
   int32_t split_axis_;
   int32_t parts_;
+  int32_t part_size_;
   size_t tasks_;
   size_t tiles_per_task_;
   Cost task_cost_;

@@ -212,15 +212,11 @@ test.each([
   ['copy/interleave', [3, 41], (x) => tf.transpose(x)],
   ['copy/deinterleave', [41, 3], (x) => tf.transpose(x)],
   ['join/bands', [901, 6], (x) => tf.concat(tf.split(x, [1, 0, 5], 1).toReversed(), 1)],
-<<<<<<< Updated upstream
-  ...[2, 3, 7].map((pieces) => ['join/columns', [5003, pieces], (x) => tf.stack(tf.unstack(x, 1).toReversed(), 1)]),
-=======
   ...[2, 3, 7].map((pieces) => [
     'join/columns',
     [5003, pieces],
     (x) => tf.stack(tf.unstack(x, 1).toReversed(), 1),
   ]),
->>>>>>> Stashed changes
   ['join/stretches', [7, 9001], (x) => tf.concat(tf.split(x, [1, 0, 9000], 1).toReversed(), 1)],
 ])('%s moves the shape %j', (path, shape, run) => {
   expect(pathsTaken(() => expectSameAsCpu(run, [sample(shape)]))).toContain(path);

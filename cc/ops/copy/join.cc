@@ -32,12 +32,8 @@ class Pieces final : public Operator {
     } else if (HasOnlyColumns()) {
       COUNT_PATH("join/columns");
       has_only_columns_ = true;
-<<<<<<< Updated upstream
-      staging_ = scratch().AddPerThread<std::byte>(ThreadsFor(rows, CostOfCopying(row_bytes_)), kCopyTileBytes);
-=======
       staging_ = scratch().AddPerThread<std::byte>(ThreadsFor(rows, CostOfCopying(row_bytes_)),
                                                    kCopyTileBytes);
->>>>>>> Stashed changes
     } else {
       COUNT_PATH("join/bands");
     }
@@ -46,19 +42,6 @@ class Pieces final : public Operator {
 
   void Run(const Arguments& arguments) const override {
     if (!HasLongRows()) {
-<<<<<<< Updated upstream
-      return ParallelFor(rows_, CostOfCopying(row_bytes_), [&](size_t begin, size_t end, size_t thread) {
-        const size_t band = kCopyTileBytes / row_bytes_;
-        for (size_t row = begin; row < end; row += band) {
-          const size_t rows = std::min(band, end - row);
-          if (has_only_columns_) {
-            CopyColumns(arguments, row, rows, staging_.In(arguments.scratch, thread));
-          } else {
-            CopyBand(arguments, row, rows);
-          }
-        }
-      });
-=======
       return ParallelFor(
           rows_, CostOfCopying(row_bytes_), [&](size_t begin, size_t end, size_t thread) {
             const size_t band = kCopyTileBytes / row_bytes_;
@@ -71,7 +54,6 @@ class Pieces final : public Operator {
               }
             }
           });
->>>>>>> Stashed changes
     }
     const size_t bytes = rows_ * row_bytes_;
     const size_t tiles = DivideRoundingUp(bytes, kCopyTileBytes);
@@ -118,18 +100,6 @@ class Pieces final : public Operator {
     const size_t part_bytes = rows * kWord;
     if (joins_) {
       for (size_t i = 0; i < pieces_; ++i) {
-<<<<<<< Updated upstream
-        std::memcpy(staging + i * part_bytes, arguments.input<std::byte>(i) + row * kWord, part_bytes);
-      }
-      CopyBlock({AddressesOf(staging, arguments.output<std::byte>() + row * row_bytes_), kWord,
-                 pieces_, {part_bytes, kWord}, rows, {kWord, row_bytes_}});
-      return;
-    }
-    CopyBlock({AddressesOf(arguments.input<std::byte>() + row * row_bytes_, staging), kWord, rows,
-               {row_bytes_, kWord}, pieces_, {kWord, part_bytes}});
-    for (size_t i = 0; i < pieces_; ++i) {
-      std::memcpy(arguments.output<std::byte>(i) + row * kWord, staging + i * part_bytes, part_bytes);
-=======
         std::memcpy(staging + i * part_bytes, arguments.input<std::byte>(i) + row * kWord,
                     part_bytes);
       }
@@ -150,7 +120,6 @@ class Pieces final : public Operator {
     for (size_t i = 0; i < pieces_; ++i) {
       std::memcpy(arguments.output<std::byte>(i) + row * kWord, staging + i * part_bytes,
                   part_bytes);
->>>>>>> Stashed changes
     }
   }
 

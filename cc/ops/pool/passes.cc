@@ -5,16 +5,10 @@
 namespace kernels::ops::pool {
 namespace {
 
-<<<<<<< Updated upstream
-// In reads of a value. A result is stored, and fetched again from a distant cache.
-int64_t CostOfPass(const Window& window) {
-  constexpr int64_t kCostOfResult = 2;
-=======
 // In reads of a value. Storing a result costs a few, and more once tensors outgrow the cache.
 int64_t CostOfPass(const Window& window, int64_t in_count) {
   constexpr int64_t kValuesInCache = 1 << 17;
   const int64_t result_cost = in_count <= kValuesInCache ? 2 : 5;
->>>>>>> Stashed changes
   const int64_t taps =
       SaturatingProduct(MostTaps(window.planes), MostTaps(window.rows), MostTaps(window.columns));
   return SaturatingProduct(window.out_pixels(), taps + result_cost);

@@ -72,12 +72,8 @@ void Pool(const WindowWalk& walk, const Reducer& reducer, const typename Reducer
           typename Reducer::Out* out, std::byte* scratch) {
   walk.ForEachRuns(scratch, [&](const Runs& runs) {
     constexpr size_t kSpan = kTileVectors<Reducer> * simd::kLanes;
-<<<<<<< Updated upstream
-    const bool wastes_little = runs.length % kSpan == 0 || runs.length > 8 * kSpan || runs.count < 4;
-=======
     const bool wastes_little =
         runs.length % kSpan == 0 || runs.length > 8 * kSpan || runs.count < 4;
->>>>>>> Stashed changes
     const bool along = runs.length >= kSpan && wastes_little && !runs.taps.empty();
     (along ? ReduceAlongRuns<Reducer> : ReduceAcrossRuns<Reducer>)(reducer, runs, x, out);
   });

@@ -59,12 +59,8 @@ MICRO_KERNEL size_t Filter(const T* row, size_t next, size_t size, int32_t bar, 
   const auto are_below = [&](size_t at) { return simd::Load(row + at) < bar_value; };
   for (; next < size && count + kLanes <= capacity; next += kLanes) {
     // Soon nearly all vectors hold no candidate.
-<<<<<<< Updated upstream
-    while (next + 2 * kLanes < size && !simd::AnyLane(~(are_below(next) & are_below(next + kLanes)))) {
-=======
     while (next + 2 * kLanes < size &&
            !simd::AnyLane(~(are_below(next) & are_below(next + kLanes)))) {
->>>>>>> Stashed changes
       next += 2 * kLanes;
     }
     const size_t lanes = std::min<size_t>(kLanes, size - next);

@@ -112,13 +112,6 @@ MICRO_KERNEL void ReduceAcrossRuns(const Reducer reducer, const Runs runs,
     if constexpr (kVectors > 1) {
       constexpr size_t kSpan = kVectors * kLanes;
       for (; length >= kSpan && done + kLanes < length; done += kSpan) {
-<<<<<<< Updated upstream
-        ReduceTile<kRuns, kVectors>(reducer, runs, share, {run, std::min(done, length - kSpan)}, x, out);
-      }
-    }
-    for (; done < length; done += kLanes) {
-      ReduceTile<kRuns, 1>(reducer, runs, share, {run, std::min(done, length - lanes), kLanes, lanes}, x, out);
-=======
         ReduceTile<kRuns, kVectors>(reducer, runs, share, {run, std::min(done, length - kSpan)}, x,
                                     out);
       }
@@ -126,17 +119,12 @@ MICRO_KERNEL void ReduceAcrossRuns(const Reducer reducer, const Runs runs,
     for (; done < length; done += kLanes) {
       ReduceTile<kRuns, 1>(reducer, runs, share,
                            {run, std::min(done, length - lanes), kLanes, lanes}, x, out);
->>>>>>> Stashed changes
     }
   }
   for (size_t run = tiled; run < runs.count; ++run) {
     for (size_t done = 0; done < length; done += kLanes) {
-<<<<<<< Updated upstream
-      ReduceTile<1, 1>(reducer, runs, share, {run, std::min(done, length - lanes), lanes, lanes}, x, out);
-=======
       ReduceTile<1, 1>(reducer, runs, share, {run, std::min(done, length - lanes), lanes, lanes}, x,
                        out);
->>>>>>> Stashed changes
     }
   }
 }

@@ -58,14 +58,16 @@ ops::Convolution Plain(const Conv2DGeometry& geometry, const TensorArgument& fil
 
 Status Convolve(const ops::Convolution& conv, const ProductTensors& tensors,
                 const ops::Fusion& fusion, Output out) {
-  const auto prepare = [conv](const Window& window, Weights filter, const ops::Fusion& fusion) {
+  const auto prepare = [conv](size_t images, const Window& window, Weights filter,
+                              const ops::Fusion& fusion) {
     ops::Convolution rewritten = conv;
+    rewritten.batch = images;
     rewritten.window = window;
     return ops::PrepareConvolution(rewritten, filter, fusion);
   };
   return ExecuteProduct(
-      ShapeOfSliding(conv.layout, conv.in_channels, conv.out_channels, conv.window), prepare,
-      tensors, fusion, out);
+      ShapeOfSliding(conv.layout, conv.batch, conv.in_channels, conv.out_channels, conv.window),
+      prepare, tensors, fusion, out);
 }
 
 Status ConvolveTransposed(const ops::Convolution& conv, Input dy, Input filter, Output grad) {
@@ -74,7 +76,7 @@ Status ConvolveTransposed(const ops::Convolution& conv, Input dy, Input filter, 
       .channel_stride =
           conv.layout == Layout::kNhwc ? 1 : static_cast<size_t>(conv.window.in_pixels()),
       .weight_stride = conv.groups == 1 ? conv.out_channels : 0};
-  const auto prepare = [conv](const Window&, Weights weights, const ops::Fusion& fusion) {
+  const auto prepare = [conv](size_t, const Window&, Weights weights, const ops::Fusion& fusion) {
     return ops::PrepareConvolutionInputGradient(conv, weights, fusion);
   };
   return ExecuteProduct(shape, prepare, {dy, filter}, {}, grad);

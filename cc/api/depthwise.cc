@@ -42,21 +42,22 @@ Status FusedDepthwiseConv2D(Input x, Input filter, OptionalInput bias, OptionalI
           : std::array{geometry.batch, depthwise.out_channels(), window.out_h, window.out_w};
   ops::Fusion checked;
   RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), checked));
-  const auto prepare = [depthwise](const Window& window, Weights weights,
+  const auto prepare = [depthwise](size_t images, const Window& window, Weights weights,
                                    const ops::Fusion& fusion) {
     ops::Depthwise rewritten = depthwise;
+    rewritten.batch = static_cast<int32_t>(images);
     rewritten.window = window;
     return ops::PrepareDepthwise(rewritten, weights, fusion);
   };
-  return ExecuteProduct(ShapeOfSliding(geometry.layout, geometry.channels, depthwise.out_channels(),
-                                       depthwise.window),
+  return ExecuteProduct(ShapeOfSliding(geometry.layout, geometry.batch, geometry.channels,
+                                       depthwise.out_channels(), depthwise.window),
                         prepare, {x, filter, bias, slopes}, checked, out);
 }
 
 Status DepthwiseConv2dNativeBackpropInput(Input dy, Input filter, Output grad,
                                           const DepthwiseGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  const auto prepare = [depthwise = Plain(geometry)](const Window&, Weights weights,
+  const auto prepare = [depthwise = Plain(geometry)](size_t, const Window&, Weights weights,
                                                      const ops::Fusion&) {
     return ops::PrepareDepthwiseInputGradient(depthwise, weights);
   };

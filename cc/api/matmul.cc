@@ -39,7 +39,7 @@ ops::MatMul Plain(const MatMulGeometry& geometry, Output out) {
 Status Multiply(const MatMulGeometry& geometry, const ProductTensors& tensors,
                 const ops::Fusion& fusion, Output out) {
   const ops::MatMul matmul = Plain(geometry, out);
-  const auto prepare = [matmul](const Window&, Weights b, const ops::Fusion& fusion) {
+  const auto prepare = [matmul](size_t, const Window&, Weights b, const ops::Fusion& fusion) {
     return ops::PrepareMatMul(matmul, b, fusion);
   };
   return ExecuteProduct(

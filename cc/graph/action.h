@@ -32,6 +32,7 @@ struct ProductShape {
   size_t weight_stride = 1;
   // Not 0 for a window that slides over an input whose channels are last.
   size_t in_channels = 0;
+  size_t images = 0;
   Window window;
 };
 
@@ -39,7 +40,7 @@ class Product : public HeapObject {
  public:
   explicit Product(const ProductShape& shape) : shape(shape) {}
   virtual ~Product() = default;
-  virtual ops::OperatorPtr Prepare(const Window& window, Weights weights,
+  virtual ops::OperatorPtr Prepare(size_t images, const Window& window, Weights weights,
                                    const ops::Expression& fusion) const = 0;
 
   const ProductShape shape;

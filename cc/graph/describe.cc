@@ -62,7 +62,7 @@ class Printer {
     for (const ValueId id : step.outputs) {
       PrintValue(id);
       PrintNumber("[", graph_.values[id].count);
-      PrintText("] ");
+      PrintText(step.feeds_bands ? " in bands] " : "] ");
     }
     const char* separator = "= ";
     if (!step.is_map()) {

@@ -65,6 +65,8 @@ struct Step {
   // A product's window, and the constant by which each channel's weights are to be multiplied.
   Window window;
   ValueId weight_scales = kAbsent;
+  // Whether its output goes to the next step band by band, and is never stored whole.
+  bool feeds_bands = false;
 };
 
 struct Graph {

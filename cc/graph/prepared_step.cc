@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cc/graph/band_chain.h"
 #include "cc/ops/elementwise/map.h"
 
 namespace kernels::graph {
@@ -15,8 +16,8 @@ ops::OperatorPtr PrepareCopy(size_t bytes) {
   });
 }
 
-// Adds a constant that holds the weights times the step's scales.
-Status ScaleWeights(Graph& graph, const Step& step, ValueId& id) {
+// Replaces the step's weights by a new constant, which holds them times its scales.
+Status ScaleWeights(Graph& graph, Step& step) {
   const ProductShape& shape = step.action->product->shape;
   const Value& weights = graph.values[step.inputs[kWeights]];
   // Eager calls packed the originals, of which the plan is about to take the place.
@@ -25,7 +26,7 @@ Status ScaleWeights(Graph& graph, const Step& step, ValueId& id) {
   const auto* from = static_cast<const float*>(weights.data);
   const auto* scales = static_cast<const float*>(graph.values[step.weight_scales].data);
   float* to = nullptr;
-  RETURN_IF_ERROR(graph.AddConstant(count, id, to));
+  RETURN_IF_ERROR(graph.AddConstant(count, step.inputs[kWeights], to));
   for (const float* end = from + count; from != end;) {
     for (size_t channel = 0; channel < shape.channels; ++channel) {
       for (size_t i = 0; i < shape.weight_stride; ++i) *to++ = *from++ * scales[channel];
@@ -36,32 +37,36 @@ Status ScaleWeights(Graph& graph, const Step& step, ValueId& id) {
 
 }  // namespace
 
-Status PreparedStep::PrepareProduct(Graph& graph, const Step& step) {
+void PreparedStep::PrepareProduct(Graph& graph, const Step& step) {
+  const Product& product = *step.action->product;
   ValueId& id = values_[kWeights];
-  const bool scales = step.weight_scales != kAbsent;
-  if (scales) RETURN_IF_ERROR(ScaleWeights(graph, step, id));
   Value& weights = graph.values[id];
-  own_op_ = step.action->product->Prepare(
-      step.window, graph.IsConstant(id) ? Weights{weights.data, weights.tensor} : Weights{},
-      *step.expression);
-  if (own_op_ != nullptr && !own_op_->ReadsWeights()) {
-    if (scales) weights.storage = {};
-    id = kAbsent;
-  }
-  return Status::kOk;
+  own_op_ = product.Prepare(
+      product.shape.images, step.window,
+      graph.IsConstant(id) ? Weights{weights.data, weights.tensor} : Weights{}, *step.expression);
+  if (own_op_ == nullptr || own_op_->ReadsWeights()) return;
+  if (step.weight_scales != kAbsent) weights.storage = {};
+  id = kAbsent;
 }
 
-Status PreparedStep::Prepare(Graph& graph, const Step& step) {
-  input_count_ = step.inputs.size();
-  RETURN_IF_ERROR(values_.Reserve(input_count_ + step.outputs.size()));
-  RETURN_IF_ERROR(values_.Assign(step.inputs));
+Status PreparedStep::Prepare(Graph& graph, std::span<Step> steps) {
+  for (Step& step : steps) {
+    if (step.weight_scales != kAbsent) RETURN_IF_ERROR(ScaleWeights(graph, step));
+    const size_t first = values_.size();
+    for (const ValueId id : step.inputs) RETURN_IF_ERROR(values_.Append(id));
+    if (first > 0) values_[first] = kAbsent;
+  }
+  const Step& step = steps.back();
+  input_count_ = values_.size();
   for (const ValueId id : step.outputs) RETURN_IF_ERROR(values_.Append(id));
   op_ = step.action->op.get();
   invocation_ = step.action->invocation.get();
   if (op_ != nullptr || invocation_ != nullptr) return Status::kOk;
 
-  if (step.is_product()) {
-    RETURN_IF_ERROR(PrepareProduct(graph, step));
+  if (steps.size() > 1) {
+    own_op_ = PrepareBandChain(graph, steps);
+  } else if (step.is_product()) {
+    PrepareProduct(graph, step);
   } else if (step.is_map()) {
     own_op_ = ops::PrepareMap(*step.expression);
   } else {

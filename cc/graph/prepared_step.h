@@ -11,7 +11,8 @@ namespace kernels::graph {
 // A step whose path is chosen and whose weights are packed.
 class PreparedStep {
  public:
-  Status Prepare(Graph& graph, const Step& step);
+  // Several steps are a chain that runs in bands.
+  Status Prepare(Graph& graph, std::span<Step> steps);
 
   // The inputs that it still reads, with kAbsent for the others, and then the outputs.
   std::span<const ValueId> values() const { return values_; }
@@ -28,7 +29,7 @@ class PreparedStep {
   }
 
  private:
-  Status PrepareProduct(Graph& graph, const Step& step);
+  void PrepareProduct(Graph& graph, const Step& step);
 
   Vector<ValueId> values_;
   size_t input_count_;

@@ -17,16 +17,18 @@ Status Program::Prepare(const Graph& source, Tensors fixed_weights) {
     weights.tensor = fixed_weights[i]->id;
   }
   for (const auto pass : {DropDeadSteps, FoldConstants, FoldPadding, FoldAffineMaps, FuseMaps,
-                          FuseEpilogues, BindResults}) {
+                          FuseEpilogues, BindResults, ChainBands}) {
     RETURN_IF_ERROR(pass(graph_));
   }
   RETURN_IF_ERROR(Describe(graph_, description_));
   RETURN_IF_ERROR(steps_.Reserve(graph_.steps.size()));
+  Step* first = graph_.steps.begin();
   for (Step& step : graph_.steps) {
-    RETURN_IF_ERROR(steps_.Append({}));
-    RETURN_IF_ERROR(steps_.back().step.Prepare(graph_, step));
-    step.expression.reset();
     if (step.weight_scales != kAbsent) constant_bytes_ += graph_.values[step.inputs[1]].bytes();
+    if (step.feeds_bands) continue;
+    RETURN_IF_ERROR(steps_.Append({}));
+    RETURN_IF_ERROR(steps_.back().step.Prepare(graph_, {first, &step + 1}));
+    for (; first <= &step; ++first) first->expression.reset();
   }
   graph_.steps = {};
   return LayOut();

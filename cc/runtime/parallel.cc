@@ -20,6 +20,7 @@ constexpr size_t kTasksPerThread = 6;
 constexpr int32_t kActedThreads = 3;
 
 int32_t thread_count = 1;
+bool serial = false;
 
 struct Loop : workers::Job {
   static void RunTask(const Job& job, size_t task, size_t thread) {
@@ -33,8 +34,8 @@ struct Loop : workers::Job {
 
 // How many tasks a loop is worth cutting into, at most.
 size_t AffordableTasks(size_t count, Cost cost_per_item) {
+  if (ThreadCount() == 1) return 1;
   if constexpr (kSanitized) return std::min<size_t>(count, kActedThreads);
-  if (thread_count == 1) return 1;
   const double total_cost = static_cast<double>(cost_per_item) * count;
   return static_cast<size_t>(std::clamp<double>(total_cost / kMinTaskCost, 0, count));
 }
@@ -49,9 +50,13 @@ Status SetThreadCount(int32_t threads) {
   return Fail(Status::kOutOfMemory, "out of memory for {} threads", {threads});
 }
 
-int32_t ThreadCount() { return kSanitized ? kActedThreads : thread_count; }
+int32_t ThreadCount() {
+  if (serial) return 1;
+  return kSanitized ? kActedThreads : thread_count;
+}
 
-pthreadpool* PoolFor(Cost /*total_cost*/) { return nullptr; }
+SerialScope::SerialScope() { serial = true; }
+SerialScope::~SerialScope() { serial = false; }
 
 int32_t ThreadsFor(size_t count, Cost cost_per_item) {
   return std::clamp<size_t>(AffordableTasks(count, cost_per_item), 1, ThreadCount());
@@ -59,10 +64,12 @@ int32_t ThreadsFor(size_t count, Cost cost_per_item) {
 
 void ParallelFor(size_t count, Cost cost_per_item, FunctionRef<void(size_t, size_t, size_t)> body) {
   if (count == 0) return;
+  if (serial) return body(0, count, 0);
   const size_t affordable = AffordableTasks(count, cost_per_item);
-  if (affordable <= 1) return body(0, count, 0);
-  // The same number of tasks for each thread.
   const size_t threads = std::min<size_t>(affordable, ThreadCount());
+  const SerialScope inner_loops;
+  if (threads <= 1) return body(0, count, 0);
+  // The same number of tasks for each thread.
   const size_t tasks = std::min(affordable / threads, kTasksPerThread) * threads;
   const Loop loop{{Loop::RunTask, tasks, threads}, count, body};
   if constexpr (kSanitized) {

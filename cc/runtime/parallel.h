@@ -7,9 +7,6 @@
 #include "cc/base/arithmetic.h"
 #include "cc/base/function_ref.h"
 #include "cc/base/status.h"
-#include "cc/runtime/memory.h"
-
-struct pthreadpool;
 
 namespace kernels {
 
@@ -20,35 +17,22 @@ int32_t ThreadCount();
 // Costs are rough counts of cycles.
 using Cost = int64_t;
 
-// The pool, or null where the work is too small to be worth waking it, or the machine too busy.
-pthreadpool* PoolFor(Cost total_cost);
-
 // How many threads at most work on a loop of this size and cost: what to size its scratch by.
 int32_t ThreadsFor(size_t count, Cost cost_per_item);
 
 // Calls `body(begin, end, thread)` on ranges that cover [0, count), with `thread` below
 // ThreadsFor(count, cost_per_item). Where the ranges are cut varies, so no result may depend on it.
-// Does not nest.
+// A loop inside the body runs on the thread that meets it, as thread 0.
 void ParallelFor(size_t count, Cost cost_per_item,
                  FunctionRef<void(size_t begin, size_t end, size_t thread)> body);
 
-// An array for each thread of a parallel loop, allocated before it.
-template <typename T>
-class ThreadScratch {
+// While one exists, there seems to be one thread, as there does in the body of a loop. An operator
+// that is to run in such a body is prepared under one.
+class SerialScope {
  public:
-  template <typename... Factors>
-  Status Allocate(Factors... factors) {
-    // Whole cache lines, so that threads do not contend for one.
-    const int64_t stride = RoundUp(SaturatingProduct(1, factors...), 64);
-    stride_ = static_cast<size_t>(stride);
-    return buffer_.Allocate(stride, ThreadCount());
-  }
-
-  T* For(size_t thread) const { return buffer_.data() + thread * stride_; }
-
- private:
-  Buffer<T> buffer_;
-  size_t stride_ = 0;
+  SerialScope();
+  SerialScope(const SerialScope&) = delete;
+  ~SerialScope();
 };
 
 }  // namespace kernels

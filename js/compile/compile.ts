@@ -85,7 +85,8 @@ class Compiler {
       this.reason = entry.reason;
       return runEagerly(() => fn(...args));
     }
-    const { result, plan } = record(backend, fn, args, tensors);
+    const confirms = entry.recordings === 1 && entry.plan !== undefined;
+    const { result, plan } = record(backend, fn, args, tensors, confirms);
     this.learn(entry, plan);
     // The function may have disposed of its own plans.
     if (this.entries.get(key) !== entry) entry.plan?.dispose();

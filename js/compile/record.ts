@@ -100,6 +100,19 @@ class Recorder {
   }
 }
 
+/** From here on, a copy may be what makes the heap grow. */
+const LARGE_SIZE = 2 ** 16;
+
+/**
+ * Where an earlier recording had copies, one that matches it has confused nothing without them. A
+ * buffer that is shared is too likely to be confused.
+ */
+const isWorthSparing = (backend: BackendWasm, tensor: Tensor): boolean =>
+  tensor.size >= LARGE_SIZE &&
+  !tensor.kept &&
+  backend.dataIdMap.find(tensor.dataId) !== undefined &&
+  backend.refCount(tensor.dataId) === 1;
+
 /**
  * The function gets copies of the tensors among `args`. So the plan tells an argument from a tensor
  * that the function closes over, even while they are the same one.
@@ -109,16 +122,20 @@ export function record(
   fn: (...args: unknown[]) => unknown,
   args: unknown[],
   tensors: Tensor[],
+  confirms: boolean,
 ): Recording {
   const copies: Tensor[] = [];
   try {
-    for (const tensor of tensors) copies.push(copyOf(backend, tensor));
+    for (const tensor of tensors) {
+      copies.push(confirms && isWorthSparing(backend, tensor) ? tensor : copyOf(backend, tensor));
+    }
     const copied = mapTensors(args, (tensor) =>
       tensor instanceof Variable ? tensor : copies[tensors.indexOf(tensor)],
     ) as unknown[];
     return new Recorder(backend).record(() => fn(...copied), copies);
   } finally {
     copies.forEach((copy, i) => {
+      if (copy === tensors[i]) return;
       if (copy.isDisposed) tensors[i].dispose();
       else if (!copy.kept) copy.dispose();
     });

@@ -71,6 +71,13 @@ describe('arguments and results', () => {
     expectValues(replay(step, y, y), [-1, -2]);
   });
 
+  test('a large argument is told from the same tensor closed over', () => {
+    const first = tf.ones([300, 300]);
+    const step = compiled((x) => tf.sum(tf.sub(x, first)));
+    expectValues(replay(step, first), 0);
+    expectValues(replay(step, tf.zeros([300, 300])), -90_000);
+  });
+
   test('anything but a function is refused', () => {
     expect(() => compile(3)).toThrow('compile: fn is 3, but must be a function');
   });

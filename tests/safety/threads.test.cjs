@@ -1,7 +1,8 @@
 // Threads change how long a call takes, and nothing else.
 const { subscribe, unsubscribe } = require('node:diagnostics_channel');
 const { once } = require('node:events');
-const { compile } = require('tfjs-wasm-kernels');
+const converter = require('@tensorflow/tfjs-converter');
+const { compileModels } = require('tfjs-wasm-kernels');
 const { models } = require('../../bench/models.cjs');
 const { has } = require('../support/builds.cjs');
 const { build, pathsTaken, startBackend, stopBackend, tf } = require('../support/index.cjs');
@@ -31,25 +32,28 @@ async function fingerprintsOn(threads) {
     300_000,
   );
 
-  test.each(['facemesh', 'selfie'])('replays %s with the same bits on any number', async (name) => {
-    const replayOn = async (threads) => {
-      await startBackend({ threads });
-      try {
-        const run = compile(
-          await models[name].make({ ...tf, ...require('@tensorflow/tfjs-converter') }),
-        );
-        const results = [run(), run(), run()];
-        expect(run.info().replays).toBe(1);
-        return [results[2]]
-          .flat()
-          .map((each) => Buffer.from(each.dataSync().buffer).toString('base64'));
-      } finally {
-        stopBackend();
-      }
-    };
-    const onOne = await replayOn(1);
-    for (const threads of [2, 5]) expect(await replayOn(threads)).toEqual(onOne);
-  });
+  test.each(['facemesh', 'movenet_lightning'])(
+    'replays %s with the same bits on any number',
+    async (name) => {
+      const replayOn = async (threads) => {
+        await startBackend({ threads });
+        const undo = compileModels(converter);
+        try {
+          const run = await models[name].make({ ...tf, ...converter });
+          const results = [run(), run()];
+          expect(pathsTaken(() => results.push(run()))).toContain('plan/bands');
+          return [results[2]]
+            .flat()
+            .map((each) => Buffer.from(each.dataSync().buffer).toString('base64'));
+        } finally {
+          undo();
+          stopBackend();
+        }
+      };
+      const onOne = await replayOn(1);
+      for (const threads of [2, 5]) expect(await replayOn(threads)).toEqual(onOne);
+    },
+  );
 
   test('carries on when a worker has been terminated from outside', async () => {
     const workers = [];

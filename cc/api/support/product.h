@@ -19,17 +19,18 @@ struct ProductTensors {
 };
 
 // Of a filter that slides over an image, and has its output channels last.
-inline graph::ProductShape ShapeOfSliding(Layout layout, size_t in_channels, size_t out_channels,
-                                          const Window& window) {
+inline graph::ProductShape ShapeOfSliding(Layout layout, size_t images, size_t in_channels,
+                                          size_t out_channels, const Window& window) {
   const bool channels_last = layout == Layout::kNhwc;
   return {.channels = out_channels,
           .channel_stride = channels_last ? 1 : static_cast<size_t>(window.out_pixels()),
           .in_channels = channels_last ? in_channels : 0,
+          .images = images,
           .window = window};
 }
 
-// `prepare(window, weights, fusion)` captures by value, since a plan may call it again, with a
-// wider window, scaled weights or a longer fusion.
+// `prepare(images, window, weights, fusion)` captures by value, since a plan may call it again: for
+// a band of one image, or with a wider padding, scaled weights or a longer fusion.
 template <typename Preparer>
 Status ExecuteProduct(const graph::ProductShape& shape, const Preparer& prepare,
                       const ProductTensors& tensors, const ops::Fusion& fusion, Output out) {
@@ -38,9 +39,9 @@ Status ExecuteProduct(const graph::ProductShape& shape, const Preparer& prepare,
     Recorded(const graph::ProductShape& shape, const Preparer& prepare)
         : Product(shape), prepare_(prepare) {}
 
-    ops::OperatorPtr Prepare(const Window& window, Weights weights,
+    ops::OperatorPtr Prepare(size_t images, const Window& window, Weights weights,
                              const ops::Fusion& fusion) const override {
-      return prepare_(window, weights, fusion);
+      return prepare_(images, window, weights, fusion);
     }
 
    private:
@@ -53,7 +54,7 @@ Status ExecuteProduct(const graph::ProductShape& shape, const Preparer& prepare,
   // Nothing is cached for a tensor that someone may write to unseen.
   const Tensor& source = weights.tensor();
   const Weights known{source.data, source.exposed ? 0 : source.id};
-  RETURN_IF_ERROR(Run(prepare(shape.window, known, fusion).get(), inputs, outputs));
+  RETURN_IF_ERROR(Run(prepare(shape.images, shape.window, known, fusion).get(), inputs, outputs));
   if (graph::Action* action = RecordStep(inputs, outputs, &fusion)) {
     action->product.reset(new Recorded(shape, prepare));
     if (action->product == nullptr) ActiveRecorder()->Check(Status::kOutOfMemory);

@@ -18,11 +18,11 @@ bool IsWorthKeeping(const Graph& graph, const Step& step) {
   return surplus <= kSmall;
 }
 
-Status Evaluate(Graph& graph, const Step& step) {
+Status Evaluate(Graph& graph, Step& step) {
   PreparedStep prepared;
   Buffer<std::byte> scratch;
   Vector<void*> addresses;
-  RETURN_IF_ERROR(prepared.Prepare(graph, step));
+  RETURN_IF_ERROR(prepared.Prepare(graph, {&step, 1}));
   RETURN_IF_ERROR(scratch.Allocate(prepared.scratch_bytes()));
   for (const ValueId id : prepared.values()) {
     Value& value = graph.values[id];

@@ -29,4 +29,7 @@ Status FuseEpilogues(Graph& graph);
 // Gives each result a value of its own with Role::kOutput, written after any step that may fail.
 Status BindResults(Graph& graph);
 
+// Puts convolutions that pass large images on next to each other, and marks them to run in bands.
+Status ChainBands(Graph& graph);
+
 }  // namespace kernels::graph

@@ -2,6 +2,7 @@
 // the tf ops against the cpu backend.
 const {
   arb,
+  build,
   builders,
   expectSameAsCpu,
   expectValues,
@@ -172,6 +173,19 @@ test.each([
 ])('%s computes a %s', (path, computation, axes, inChannels, outChannels, groups = 1) => {
   const conv = { axes, batch: 1, inChannels, outChannels, groups, seed: 1 };
   expect(expectDefinition(computation, conv)).toContain(path);
+});
+
+test.each([
+  ['gemm/sparse weights', 1, (i) => i % 11 > 0],
+  ['gemm/skipped zeros', 0, (i) => i % 3 > 0],
+])('%s serves a fused convolution too', (path, operand, isZero) => {
+  const shapes = [[1, 15, 13, 24], [2, 3, 24, 70], [70]];
+  const inputs = shapes.map((shape, seed) => sample(shape, { kind: 'exact', seed }));
+  inputs[operand].values.forEach((_, i, values) => isZero(i) && (values[i] = 0));
+  const run = (x, filter, bias) =>
+    tf.fused.conv2d({ x, filter, bias, strides: 2, pad: 'same', activation: 'relu6' });
+  const paths = pathsTaken(() => expectSameAsCpu(run, inputs, { tolerance: 0 }));
+  if (build !== 'scalar') expect(paths).toContain(path);
 });
 
 test('an int32 volume is exact beyond 2^24', () => {

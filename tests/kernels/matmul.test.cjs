@@ -1,5 +1,6 @@
 const {
   arb,
+  build,
   builders,
   expectSameAsCpu,
   expectValues,
@@ -125,6 +126,54 @@ test.each([
   const [rows, depth] = aShape.slice(-2);
   const product = { a, b, rows, depth, columns: bShape.at(transposeB ? -2 : -1), transposeB };
   expect(pathsTaken(() => expectProduct(product))).toContain(path);
+});
+
+/** Clears the values at which `isZero(row, column)` holds. */
+function withZeros(matrix, isZero) {
+  const width = matrix.shape.at(-1);
+  matrix.values.forEach((_, i) => {
+    if (isZero(Math.floor(i / width), i % width)) matrix.values[i] = i % 2 ? 0 : -0;
+  });
+}
+
+const SPARSE = {
+  'gemm/sparse weights': ({ b }) =>
+    withZeros(b, (row, column) => (row * row + 3 * column) % 11 > 0),
+  // Neighbouring rows share most of their zeros, as pixels do after a ReLU.
+  'gemm/skipped zeros': ({ a }) =>
+    withZeros(a, (row, column) => column % 3 > 0 && (row + column) % 59 > 0),
+};
+
+describe.each(Object.entries(SPARSE))('%s', (path, clear) => {
+  const sizes = {
+    rows: int(24, 120),
+    depth: fc.oneof(int(60, 160), int(640, 700)),
+    columns: int(52, 140),
+    transposeA: fc.constant(false),
+    batches: fc.constant([[], []]),
+  };
+  const sparse = products(sizes).map((product) => (clear(product), product));
+
+  test('follows the definition', () => {
+    const holds = (product) => {
+      const paths = pathsTaken(() => expectProduct(product));
+      if (build !== 'scalar') expect(paths).toContain(path);
+    };
+    forAll(sparse, holds, { runs: 8 });
+  });
+
+  test('gives NaN where a zero meets an infinity or a NaN', () => {
+    const spoils = { value: arb.oneOf(Infinity, NaN), at: fc.nat() };
+    const holds = ({ product, value, at }) => {
+      for (const side of [product.a, product.b]) {
+        const kept = side.values[at % side.size];
+        side.values[at % side.size] = value;
+        expectProduct(product);
+        side.values[at % side.size] = kept;
+      }
+    };
+    forAll({ product: sparse, ...spoils }, holds, { runs: 3 });
+  });
 });
 
 test('int32 is exact, and wraps round', () => {

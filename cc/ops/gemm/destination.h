@@ -22,8 +22,6 @@ struct Destination {
   float low = -kUnbounded;
   float high = kUnbounded;
 
-  bool clamps() const { return low != -kUnbounded || high != kUnbounded; }
-
   // The part whose corner is at `row` and `column`.
   Destination At(size_t row, size_t column) const {
     Destination part = *this;

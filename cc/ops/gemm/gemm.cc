@@ -1,19 +1,23 @@
 #include "cc/ops/gemm/gemm.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "cc/ops/gemm/sparse.h"
+#include "cc/ops/gemm/zeros.h"
 #include "cc/ops/packed_weights.h"
+#include "cc/simd/loops.h"
 
 namespace kernels::ops::gemm {
 namespace {
 
 // Every tile of rows passes over the same block of the right operand, which stays in the
 // second-level cache. Narrower blocks would have the rows located and read too often.
-constexpr size_t kRightBlockValues = 32 << 10;
+constexpr size_t kRightBlockValues = 64 << 10;
 constexpr size_t kMinBlockPanels = 4;
 
 // A tile of rows this long stays in the first-level cache while the panels pass.
-constexpr size_t kMaxBlockDepth = 768;
+constexpr size_t kMaxBlockDepth = 640;
 
 // Rows are located, and afterwards finished, several tiles at a time.
 constexpr size_t kMaxBlockRows = 48;
@@ -22,10 +26,10 @@ constexpr size_t kLeftBlockValues = 32 << 10;
 // With fewer rows than this, a right operand that is stored by columns is not worth packing.
 constexpr size_t kRowsWorthPacking = 4;
 
-// The size of the nearly equal pieces, none above `most`, that make up `total`.
-size_t EvenPiece(size_t total, size_t most) {
-  return DivideRoundingUp(total, DivideRoundingUp(total, most));
-}
+// A smaller right operand does not repay the search for zeros in the left one.
+constexpr size_t kMinSkippingDepth = 32;
+constexpr size_t kMinSkippingColumns = 32;
+constexpr size_t kMinSkippingValues = 3072;
 
 }  // namespace
 
@@ -40,73 +44,131 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
                        ? 0
                        : PanelColumnsFor(problem.columns, problem.length, problem.segments);
   reads_in_place_ = by_columns && panel_columns_ == 0;
-  ChooseBlocks();
+  // Only the cuts of the depth affect a result, so only they must not depend on the thread count.
+  block_depth_ = problem.splits_rows ? EvenPiece(depth(), kMaxBlockDepth) : depth();
+  blocking_ = DenseBlocking();
   if (weights.data != nullptr && !reads_in_place_) FindOrPack(weights);
 
-  const int32_t threads = ThreadsFor(tiles(), tile_cost_);
-  pointers_ = scratch.AddPerThread<const float*>(threads, problem.segments, block_rows_);
-  copies_ = scratch.AddPerThread<float>(threads, problem.copies_rows ? block_depth_ : 0,
-                                        std::min(block_rows_, problem.rows));
-  const bool packs_blocks = ReadsWeights() && !reads_in_place_;
-  packed_block_ =
-      scratch.AddPerThread<float>(threads, packs_blocks ? block_depth_ : 0, block_columns_);
-  if (!ReadsWeights()) COUNT_PATH("gemm/packed");
-  if (packs_blocks) COUNT_PATH("gemm/packed by blocks");
-  if (reads_in_place_) COUNT_PATH("gemm/columns in place");
+  skips_zeros_ = false;
+  if (sparse_.get<void>() != nullptr) {
+    COUNT_PATH("gemm/sparse weights");
+    block_depth_ = depth();
+    const size_t vectors = DivideRoundingUp<size_t>(problem.rows, simd::kLanes);
+    blocking_ = Cut(EvenPiece(vectors, kSparseRows / simd::kLanes) * simd::kLanes, 1,
+                    kSparseGroupColumns, problem.columns);
+    blocking_.item_cost /= 2;
+  } else if (const float* panels = panels_.get<float>()) {
+    COUNT_PATH("gemm/packed");
+    const bool finite = panels[problem.right_matrices * LayoutOf(depth()).size()] != 0;
+    skips_zeros_ = finite && problem.length >= kMinSkippingDepth &&
+                   problem.columns >= kMinSkippingColumns &&
+                   depth() * problem.columns >= kMinSkippingValues;
+  } else if (reads_in_place_) {
+    COUNT_PATH("gemm/columns in place");
+  } else {
+    COUNT_PATH("gemm/packed by blocks");
+  }
+  LayOutScratch(scratch);
 }
 
-// Only the cuts of the depth affect a result, so only they must not depend on the thread count.
-void Gemm::ChooseBlocks() {
-  block_depth_ = problem_.splits_rows ? EvenPiece(depth(), kMaxBlockDepth) : depth();
-  row_tiles_ = DivideRoundingUp(problem_.rows, kTileRows);
-  const size_t block_tiles =
-      std::clamp<size_t>(kLeftBlockValues / kTileRows / block_depth_, 1, kMaxBlockRows / kTileRows);
-  block_rows_ = std::min(block_tiles, row_tiles_) * kTileRows;
+// Blocks have up to `block_bands` bands, and up to `block_units` units of columns.
+Gemm::Blocking Gemm::Cut(size_t band_rows, size_t block_bands, size_t column_unit,
+                         size_t block_units) const {
+  const size_t bands = DivideRoundingUp(problem_.rows, band_rows);
+  const size_t units = DivideRoundingUp(problem_.columns, column_unit);
+  // Threads share out the columns of a product that has too few bands to go round evenly.
+  const size_t threads =
+      ThreadsFor(units, CostOfMultiplyAdds(SaturatingProduct(problem_.rows, depth(), column_unit)));
+  const size_t all_bands = problem_.batches * bands;
+  const size_t wanted_blocks =
+      all_bands >= 4 * threads ? 1 : threads / std::gcd(threads, all_bands);
+  const size_t block_columns =
+      EvenPiece(units, std::min(block_units, DivideRoundingUp(units, wanted_blocks))) * column_unit;
+  const size_t column_blocks = DivideRoundingUp(problem_.columns, block_columns);
+  // Starting and storing a sum costs as much as a few steps, and few columns still fill a vector.
+  const int64_t products =
+      SaturatingProduct(band_rows, depth() + 4, std::min(block_columns, problem_.columns + 2));
+  return {.band_rows = band_rows,
+          .bands = bands,
+          .block_rows = std::min(block_bands, bands) * band_rows,
+          .block_columns = block_columns,
+          .column_blocks = column_blocks,
+          .items = all_bands * column_blocks,
+          .item_cost = CostOfMultiplyAdds(products)};
+}
 
-  const size_t panels = DivideRoundingUp(problem_.columns, kPanelWidth);
-  const size_t cached_panels =
-      std::max(kRightBlockValues / kPanelWidth / block_depth_, kMinBlockPanels);
-  // Threads share out the columns of a product that has too few rows to go round.
-  const size_t threads = ThreadsFor(
-      panels, CostOfMultiplyAdds(SaturatingProduct(problem_.rows, depth(), kPanelWidth)));
-  const size_t wanted_blocks = DivideRoundingUp(threads, problem_.batches * row_tiles_);
-  block_columns_ =
-      EvenPiece(panels, std::min(cached_panels, DivideRoundingUp(panels, wanted_blocks))) *
-      kPanelWidth;
-  column_blocks_ = DivideRoundingUp(problem_.columns, block_columns_);
-  tile_cost_ = CostOfMultiplyAdds(
-      SaturatingProduct(kTileRows, depth() + 4, std::min(block_columns_, problem_.columns + 2)));
+Gemm::Blocking Gemm::DenseBlocking() const {
+  return Cut(
+      kTileRows,
+      std::clamp<size_t>(kLeftBlockValues / kTileRows / block_depth_, 1, kMaxBlockRows / kTileRows),
+      kPanelWidth,
+      std::max<size_t>(kRightBlockValues / kPanelWidth / block_depth_, kMinBlockPanels));
 }
 
 void Gemm::FindOrPack(Weights weights) {
+  const size_t rows = problem_.rows;
+  const size_t columns = problem_.columns;
   const MatrixView& right = problem_.right;
-  const CacheKey key = KeyOf("panels", depth(), block_depth_, problem_.columns, panel_columns_,
-                             problem_.right_matrices, problem_.right_stride, right.row_stride,
-                             right.column_stride, right.offset, right.layer_rows);
-  if (packed_.Find(weights.owner, key)) return;
-  const size_t row_size = LayoutOf({0, 1}).size();
-  const int64_t count = SaturatingProduct(problem_.right_matrices, depth(), row_size);
-  if (!CacheHasRoomFor(count * sizeof(float))) return;
+  const bool may_be_sparse = problem_.batches == 1 && SparsePays(rows, depth(), columns, 0);
+  CacheKey key = KeyOf("panels", depth(), block_depth_, columns, panel_columns_, may_be_sparse,
+                       problem_.right_matrices, problem_.right_stride, right.row_stride,
+                       right.column_stride, right.offset, right.layer_rows);
+  const CacheKey sparse_key{"sparse", key.parameters};
+  if (panels_.Find(weights.owner, key) || sparse_.Find(weights.owner, sparse_key)) return;
+  const int64_t count = SaturatingProduct(problem_.right_matrices, depth(), LayoutOf(1).size());
+  if (!CacheHasRoomFor((count + 1) * sizeof(float))) return;
 
-  const auto pack = [&](float* packed) {
-    const size_t depth_blocks = DivideRoundingUp(depth(), block_depth_);
-    const auto pack_blocks = [&](size_t begin, size_t end, size_t) {
-      for (size_t block = begin; block < end; ++block) {
-        const size_t matrix = block / column_blocks_ / depth_blocks;
-        const Interval steps =
-            PieceAt(block / column_blocks_ % depth_blocks * block_depth_, block_depth_, depth());
-        const Interval columns =
-            PieceAt(block % column_blocks_ * block_columns_, block_columns_, problem_.columns);
-        Pack(static_cast<const float*>(weights.data) + matrix * problem_.right_stride,
-             right.FromColumn(columns.first), steps.first, LayoutOf(steps).Columns(columns),
-             packed + (matrix * depth() + steps.first) * row_size + columns.first * steps.count);
-      }
-    };
-    ParallelFor(problem_.right_matrices * depth_blocks * column_blocks_,
-                SaturatingProduct(block_depth_, block_columns_), pack_blocks);
+  // Where the heap has no room for either copy, the run does without.
+  const auto* values = static_cast<const float*>(weights.data);
+  const size_t size = problem_.right_matrices * depth() * columns;
+  const size_t nonzeros = may_be_sparse ? size - CountZeros(values, size) : size;
+  if (may_be_sparse && SparsePays(rows, depth(), columns, nonzeros)) {
+    static_cast<void>(sparse_.Acquire(weights.owner, sparse_key, [&](CacheValue& packed) {
+      return PackSparse(values, right, depth(), columns, nonzeros, packed);
+    }));
+    return;
+  }
+  static_cast<void>(panels_.AcquireArray<float>(weights.owner, key, count + 1, [&](float* packed) {
+    PackPanels(values, packed);
+    packed[count] = AllFinite(values, size) ? 1 : 0;
+  }));
+}
+
+void Gemm::PackPanels(const float* weights, float* packed) const {
+  const size_t width = blocking_.block_columns;
+  const size_t across = blocking_.column_blocks;
+  const size_t down = DivideRoundingUp(depth(), block_depth_);
+  const auto pack_blocks = [&](size_t begin, size_t end, size_t) {
+    for (size_t block = begin; block < end; ++block) {
+      const size_t matrix = block / across / down;
+      const Interval steps = PieceAt(block / across % down * block_depth_, block_depth_, depth());
+      const Interval columns = PieceAt(block % across * width, width, problem_.columns);
+      Pack(weights + matrix * problem_.right_stride, problem_.right.FromColumn(columns.first),
+           steps.first, LayoutOf(steps.count).Columns(columns),
+           packed + OffsetOfBlock(matrix, steps, columns));
+    }
   };
-  // Where the heap has no room for the copy, the run does without it.
-  static_cast<void>(packed_.AcquireArray<float>(weights.owner, key, count, pack));
+  ParallelFor(problem_.right_matrices * down * across, SaturatingProduct(block_depth_, width),
+              pack_blocks);
+}
+
+void Gemm::LayOutScratch(ScratchLayout& scratch) {
+  const int32_t threads = ThreadsFor(blocking_.items, blocking_.item_cost);
+  const size_t rows = blocking_.block_rows;
+  const bool sparse = sparse_.get<void>() != nullptr;
+  pointer_stride_ = RoundUp(rows, kTileRows);
+  pointers_ = scratch.AddPerThread<const float*>(threads, problem_.segments, pointer_stride_);
+  copies_ = scratch.AddPerThread<float>(threads, problem_.copies_rows ? block_depth_ : 0,
+                                        std::min(rows, problem_.rows));
+  size_t workspace = 0;
+  if (sparse) {
+    workspace = SparseScratch(depth());
+  } else if (skips_zeros_) {
+    workspace = CompressedTile::WorkspaceSize(block_depth_);
+  } else if (ReadsWeights() && !reads_in_place_) {
+    workspace = block_depth_ * blocking_.block_columns;
+  }
+  workspace_ = scratch.AddPerThread<float>(threads, workspace);
 }
 
 // Some rows of one batch times one block of columns, on one thread.
@@ -115,83 +177,98 @@ class Gemm::Task {
   const Gemm& gemm;
   const Arguments& arguments;
   const Operands& operands;
-  const Epilogue::Bound& epilogue;
   size_t thread;
   size_t batch;
-  Interval rows;
-  Interval columns;
 
-  void Run() const {
+  void Run(Interval rows, Interval columns, const Epilogue::Bound& epilogue) const {
     const Problem& problem = gemm.problem_;
     const size_t first_pixel = problem.side_by_side ? 0 : batch * problem.rows;
     const size_t first_channel =
         (problem.side_by_side ? batch * problem.columns : 0) + columns.first;
-    const Destination out = DestinationOf(
+    const Destination whole = DestinationOf(
         arguments, problem.columns * (problem.side_by_side ? problem.batches : 1), epilogue);
+    const bool sparse = gemm.sparse_.get<void>() != nullptr;
     for (size_t step = 0; step < gemm.depth(); step += gemm.block_depth_) {
       const Interval steps = PieceAt(step, gemm.block_depth_, gemm.depth());
       const bool last = steps.end() == gemm.depth();
-      const Destination pass = out.ForPass(step == 0, last);
-      const PackedMatrix right = RightBlock(steps);
-      for (size_t row = rows.first; row < rows.end(); row += gemm.block_rows_) {
-        const Interval block = PieceAt(row, gemm.block_rows_, rows.end());
-        MultiplyBlock(LeftBlock(block, steps), right, pass.At(first_pixel + row, first_channel));
-        if (last)
-          epilogue.FinishBlock(first_pixel + row, block.count, first_channel, columns.count);
+      const Destination pass = whole.ForPass(step == 0, last);
+      const PackedMatrix right = sparse ? PackedMatrix{} : RightBlock(steps, columns);
+      for (size_t row = rows.first; row < rows.end(); row += gemm.blocking_.block_rows) {
+        const IndirectMatrix left =
+            LeftBlock(PieceAt(row, gemm.blocking_.block_rows, rows.end()), steps);
+        const Destination out = pass.At(first_pixel + row, first_channel);
+        if (sparse) {
+          MultiplyBySparse(left, columns, out);
+        } else if (gemm.skips_zeros_) {
+          CompressedTile compressed(steps.count, columns.count, workspace());
+          MultiplyBlock(left, right, out, &compressed);
+          // Only one task at a time has this number, so the counter is safe.
+          if (thread == 0 && compressed.was_used()) COUNT_PATH("gemm/skipped zeros");
+        } else {
+          MultiplyBlock(left, right, out);
+        }
+        if (last) epilogue.FinishBlock(first_pixel + row, left.rows, first_channel, columns.count);
       }
     }
   }
 
  private:
-  IndirectMatrix LeftBlock(Interval block, Interval steps) const {
+  IndirectMatrix LeftBlock(Interval rows, Interval steps) const {
     const size_t segments = gemm.problem_.segments;
-    const size_t stride = gemm.block_rows_;
+    const size_t stride = gemm.pointer_stride_;
     const float** pointers = gemm.pointers_.In(arguments.scratch, thread);
     operands.locate_rows(
-        batch, {block, steps, pointers, stride, gemm.copies_.In(arguments.scratch, thread)});
-    for (size_t row = block.count; row % kTileRows != 0; ++row) {
+        batch, {rows, steps, pointers, stride, gemm.copies_.In(arguments.scratch, thread)});
+    for (size_t row = rows.count; row % kTileRows != 0; ++row) {
       for (size_t i = 0; i < segments; ++i) pointers[i * stride + row] = pointers[i * stride];
     }
-    return {pointers, block.count, segments == 1 ? steps.count : gemm.problem_.length, segments,
+    return {pointers, rows.count, segments == 1 ? steps.count : gemm.problem_.length, segments,
             stride};
   }
 
-  PackedMatrix RightBlock(Interval steps) const {
+  float* workspace() const { return gemm.workspace_.In(arguments.scratch, thread); }
+
+  PackedMatrix RightBlock(Interval steps, Interval columns) const {
     const Problem& problem = gemm.problem_;
     const size_t matrix = operands.right_matrix_of(batch);
-    const PackedLayout layout = gemm.LayoutOf(steps).Columns(columns);
-    if (const float* packed = gemm.packed_.get<float>()) {
-      const size_t first_row = matrix * gemm.depth() + steps.first;
-      return {packed + gemm.LayoutOf({0, first_row}).size() + columns.first * steps.count, layout};
+    const PackedLayout layout = gemm.LayoutOf(steps.count).Columns(columns);
+    if (const float* panels = gemm.panels_.get<float>()) {
+      return {panels + gemm.OffsetOfBlock(matrix, steps, columns), layout};
     }
     const float* tensor = arguments.input(1) + matrix * problem.right_stride;
     const MatrixView view = problem.right.FromColumn(columns.first);
     if (gemm.reads_in_place_) {
       return {tensor + view.offset + steps.first, {gemm.depth(), columns.count, 0}};
     }
-    return Pack(tensor, view, steps.first, layout,
-                gemm.packed_block_.In(arguments.scratch, thread));
+    return Pack(tensor, view, steps.first, layout, workspace());
+  }
+
+  // Rows that are not finite meet every weight after all, as many columns at a time as fit.
+  void MultiplyBySparse(const IndirectMatrix& left, Interval columns,
+                        const Destination& out) const {
+    constexpr size_t kAtOnce = kSparseRows - kSparseRows % kPanelWidth;
+    if (MultiplySparse(left, gemm.sparse_.get<void>(), columns, out, workspace())) return;
+    for (size_t done = 0; done < columns.count; done += kAtOnce) {
+      const Interval part = PieceAt(columns.first + done, kAtOnce, columns.end());
+      MultiplyBlock(left, RightBlock({0, gemm.depth()}, part), out.At(0, done));
+    }
   }
 };
 
 void Gemm::Run(const Arguments& arguments, const Operands& operands,
                const Epilogue::Bound& epilogue) const {
-  ParallelFor(tiles(), tile_cost_, [&](size_t begin, size_t end, size_t thread) {
+  const Blocking& blocking = blocking_;
+  ParallelFor(blocking.items, blocking.item_cost, [&](size_t begin, size_t end, size_t thread) {
     while (begin < end) {
-      const size_t strip = begin / row_tiles_;
-      const Interval own = PieceAt(begin - strip * row_tiles_, end - begin, row_tiles_);
-      const size_t batch = strip / column_blocks_;
-      Task{*this,
-           arguments,
-           operands,
-           epilogue,
-           thread,
-           batch,
-           PieceAt(own.first * kTileRows, own.count * kTileRows, problem_.rows),
-           PieceAt((strip - batch * column_blocks_) * block_columns_, block_columns_,
-                   problem_.columns)}
-          .Run();
-      begin += own.count;
+      const size_t strip = begin / blocking.bands;
+      const size_t batch = strip / blocking.column_blocks;
+      const size_t column = (strip - batch * blocking.column_blocks) * blocking.block_columns;
+      const Interval bands = PieceAt(begin - strip * blocking.bands, end - begin, blocking.bands);
+      const Task task{*this, arguments, operands, thread, batch};
+      task.Run(PieceAt(bands.first * blocking.band_rows, bands.count * blocking.band_rows,
+                       problem_.rows),
+               PieceAt(column, blocking.block_columns, problem_.columns), epilogue);
+      begin += bands.count;
     }
   });
 }

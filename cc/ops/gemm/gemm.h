@@ -46,11 +46,11 @@ struct RowRequest {
 // The part of an operator that multiplies. The right operand is that operator's second input.
 class Gemm {
  public:
-  // Constant weights are packed here, if the cache has room. Others are packed a block at a time,
-  // as the run comes to them.
+  // Constant weights are packed here, if the cache has room: in panels or, if they are mostly
+  // zeros, as a sparse matrix. Others are packed a block at a time, as the run comes to them.
   void Prepare(const Problem& problem, Weights weights, ScratchLayout& scratch);
 
-  bool ReadsWeights() const { return packed_.get<float>() == nullptr; }
+  bool ReadsWeights() const { return panels_.get<float>() == nullptr; }
 
   struct Operands {
     FunctionRef<void(size_t batch, const RowRequest&)> locate_rows;
@@ -64,30 +64,47 @@ class Gemm {
  private:
   class Task;
 
+  // How the output is cut up. An item of the parallel loop is a band of rows by a block of columns.
+  struct Blocking {
+    size_t band_rows;
+    size_t bands;
+    // How many rows are multiplied at once: some whole bands.
+    size_t block_rows;
+    size_t block_columns;
+    size_t column_blocks;
+    size_t items;
+    Cost item_cost;
+  };
+
   size_t depth() const { return problem_.segments * problem_.length; }
-  size_t tiles() const { return problem_.batches * column_blocks_ * row_tiles_; }
-  PackedLayout LayoutOf(Interval steps) const {
-    return {steps.count, problem_.columns, panel_columns_};
+  PackedLayout LayoutOf(size_t steps) const { return {steps, problem_.columns, panel_columns_}; }
+
+  size_t OffsetOfBlock(size_t matrix, Interval steps, Interval columns) const {
+    return LayoutOf(matrix * depth() + steps.first).size() + columns.first * steps.count;
   }
-  void ChooseBlocks();
+
+  Blocking Cut(size_t band_rows, size_t block_bands, size_t column_unit, size_t block_units) const;
+  Blocking DenseBlocking() const;
   void FindOrPack(Weights weights);
+  void PackPanels(const float* weights, float* packed) const;
+  void LayOutScratch(ScratchLayout& scratch);
 
   Problem problem_;
   size_t panel_columns_;
+  size_t block_depth_;
   // True where the right operand, as it lies, is a packed matrix with no panels.
   bool reads_in_place_;
-  size_t block_depth_;
-  size_t block_columns_;
-  size_t block_rows_;
-  size_t column_blocks_;
-  size_t row_tiles_;
-  Cost tile_cost_;
+  // For each matrix, a packed matrix for each block of the depth. Then 1 if all is finite, else 0.
+  CachedPacking panels_;
+  CachedPacking sparse_;
+  Blocking blocking_;
+  bool skips_zeros_;
 
-  // For each matrix, a packed matrix for each block of the depth.
-  CachedPacking packed_;
-  ScratchArray<float> packed_block_;
+  size_t pointer_stride_;
   ScratchArray<const float*> pointers_;
   ScratchArray<float> copies_;
+  // For a block that is packed during the run, a compressed tile, or the sparse micro-kernels.
+  ScratchArray<float> workspace_;
 };
 
 }  // namespace kernels::ops::gemm

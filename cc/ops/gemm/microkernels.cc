@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cc/base/check.h"
+#include "cc/ops/gemm/zeros.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::gemm {
@@ -38,16 +39,9 @@ class Tile {
 
   ALWAYS_INLINE Floats sum(int32_t row, int32_t i) const { return sums_[row][i]; }
 
-  // Lanes run along the columns: each value of a row meets a row of the panel. Returns the end of
-  // the panel.
-  ALWAYS_INLINE const float* AddPanel(const IndirectMatrix& left, size_t first_row,
-                                      const float* panel) {
-    const auto step = [&](size_t k) INLINE_LAMBDA {
-      Vectors weights;
-      Unroll<kWidth>(
-          [&](auto i) INLINE_LAMBDA { weights[i] = Load(panel + k * kPanelWidth + i * kLanes); });
-      Accumulate(weights, [&](const float* row) INLINE_LAMBDA { return simd::Splat(row[k]); });
-    };
+  // Lanes run along the columns: each value of a row meets a row of the panel.
+  ALWAYS_INLINE void AddPanel(const IndirectMatrix& left, size_t first_row, const float* panel) {
+    const auto step = [&](size_t k) INLINE_LAMBDA { AddStep(k, panel + k * kPanelWidth); };
     const auto advance = [&](size_t steps) INLINE_LAMBDA {
       Advance(steps);
       panel += steps * kPanelWidth;
@@ -59,7 +53,20 @@ class Tile {
 #pragma nounroll
       for (; steps > 0; --steps, advance(1)) step(0);
     });
-    return panel;
+  }
+
+  // The same sums in the same order, without the terms that are zero.
+  ALWAYS_INLINE void AddPanel(const CompressedTile& left, size_t, const float* panel) {
+    constexpr size_t kSteps = CompressedTile::kStepMultiple;
+    Unroll<kRows>([&](auto row) INLINE_LAMBDA { rows_[row] = left.row(row); });
+    const auto* bytes = reinterpret_cast<const std::byte*>(panel);
+    const uint32_t* offsets = left.offsets();
+    for (const uint32_t* end = offsets + left.steps(); offsets != end; offsets += kSteps) {
+      Unroll<kSteps>([&](size_t k) INLINE_LAMBDA {
+        AddStep(k, reinterpret_cast<const float*>(bytes + offsets[k]));
+      });
+      Advance(kSteps);
+    }
   }
 
   // Lanes run along the depth: each vector holds four partial sums of one dot product.
@@ -103,6 +110,12 @@ class Tile {
     } while (--segments > 0);
   }
 
+  ALWAYS_INLINE void AddStep(size_t k, const float* panel_row) {
+    Vectors weights;
+    Unroll<kWidth>([&](auto i) INLINE_LAMBDA { weights[i] = Load(panel_row + i * kLanes); });
+    Accumulate(weights, [&](const float* row) INLINE_LAMBDA { return simd::Splat(row[k]); });
+  }
+
   ALWAYS_INLINE void Advance(size_t count) {
     Unroll<kRows>([&](auto row) INLINE_LAMBDA { rows_[row] += count; });
   }
@@ -124,16 +137,18 @@ class Tile {
   std::array<const float*, kRows> rows_;
 };
 
-// One tile of rows times the whole panels, which make up the first `columns`.
-template <int32_t kRows>
-MICRO_KERNEL void MultiplyPanels(const IndirectMatrix& left, const float* panel, size_t columns,
+// One tile of rows times the whole panels.
+template <int32_t kRows, typename Left>
+MICRO_KERNEL void MultiplyPanels(const Left& left, const PackedMatrix& right,
                                  const Destination& out, size_t first_row) {
-  const bool clamps = out.clamps();
+  const size_t columns = right.layout.whole_panel_columns();
+  const bool has_low = out.low != -Destination::kUnbounded;
+  const bool has_high = out.high != Destination::kUnbounded;
   for (size_t column = 0; column < columns; column += kPanelWidth) {
     std::array<Floats, 2> bias{};
     if (out.bias != nullptr) bias = {Load(out.bias + column), Load(out.bias + column + kLanes)};
     Tile<kRows, 2> tile(bias);
-    panel = tile.AddPanel(left, first_row, panel);
+    tile.AddPanel(left, first_row, right.data + column * right.layout.depth);
 
     const size_t row_stride = out.row_stride;
     const size_t corner = first_row * row_stride + column;
@@ -144,11 +159,14 @@ MICRO_KERNEL void MultiplyPanels(const IndirectMatrix& left, const float* panel,
       tile.ForEach([&](auto row, auto i, Floats& sum)
                        INLINE_LAMBDA { sum += Load(at(addend, row, i)); });
     }
-    if (clamps) {
+    if (has_low) {
       const Floats low = out.low;
-      const Floats high = out.high;
       tile.ForEach([&](auto, auto, Floats& sum)
-                       INLINE_LAMBDA { sum = simd::Clamp(sum, low, high); });
+                       INLINE_LAMBDA { sum = simd::KeepGreater(sum, low); });
+    }
+    if (has_high) {
+      const Floats high = out.high;
+      tile.ForEach([&](auto, auto, Floats& sum) INLINE_LAMBDA { sum = simd::KeepLess(sum, high); });
     }
     float* data = out.data;
     tile.ForEach([&](auto row, auto i, Floats& sum)
@@ -241,16 +259,20 @@ size_t PanelColumnsFor(size_t columns, size_t length, size_t segments) {
   return as_columns < as_panel ? columns - rest : columns;
 }
 
-void MultiplyBlock(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out) {
+void MultiplyBlock(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out,
+                   CompressedTile* compressed) {
   const auto [depth, columns, panel_columns] = right.layout;
   DCHECK(panel_columns == 0 || left.segments * left.length == depth);
-  const size_t whole = panel_columns - panel_columns % kPanelWidth;
+  const size_t whole = right.layout.whole_panel_columns();
   for (size_t row = 0; row < left.rows; row += kTileRows) {
     const size_t rows = std::min(left.rows - row, kTileRows);
-    Unroll<kTileRows>([&](auto i) INLINE_LAMBDA {
-      constexpr size_t kRows = kTileRows - i;
-      if (rows == kRows && whole > 0) MultiplyPanels<kRows>(left, right.data, whole, out, row);
-    });
+    if (compressed != nullptr && rows == kTileRows && compressed->Compress(left, row)) {
+      MultiplyPanels<kTileRows>(*compressed, right, out, row);
+    } else if (whole > 0) {
+      Unroll<kTileRows>([&](auto i) INLINE_LAMBDA {
+        if (rows == kTileRows - i) MultiplyPanels<kTileRows - i>(left, right, out, row);
+      });
+    }
     if (panel_columns == columns) continue;
     if (2 * rows > kTileRows) {
       MultiplyContiguousColumns<kTileRows, 2, 1>(left, right, out, row);

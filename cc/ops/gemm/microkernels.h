@@ -49,9 +49,13 @@ inline IndirectMatrix PointAtRows(const float* matrix, size_t row_stride, size_t
 // How many of `columns` should be packed in panels, to meet rows of `segments` runs of `length`.
 size_t PanelColumnsFor(size_t columns, size_t length, size_t segments = 1);
 
+class CompressedTile;
+
 // A result depends only on its own row and column, so callers may cut their work between any rows,
-// and between any panels.
-void MultiplyBlock(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out);
+// and between any panels. A right operand that is finite may come with a place for compressed
+// tiles.
+void MultiplyBlock(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out,
+                   CompressedTile* compressed = nullptr);
 
 // In cycles, at two vector multiply-adds a cycle and a little overhead.
 constexpr int64_t CostOfMultiplyAdds(int64_t count) { return count / 6 + 1; }

@@ -25,6 +25,11 @@ inline Interval PieceAt(size_t first, size_t size, size_t total) {
   return {first, std::min(size, total - first)};
 }
 
+// The size of the nearly equal pieces, none above `most`, that make up `total`.
+inline size_t EvenPiece(size_t total, size_t most) {
+  return DivideRoundingUp(total, DivideRoundingUp(total, most));
+}
+
 // The first `panel_columns` columns are in row-major panels of kPanelWidth, the last of which may
 // be padded with zeros. Each other column is contiguous. So a matrix that is stored by columns is
 // already packed, with no panels.
@@ -32,6 +37,8 @@ struct PackedLayout {
   size_t depth;
   size_t columns;
   size_t panel_columns;
+
+  size_t whole_panel_columns() const { return panel_columns - panel_columns % kPanelWidth; }
 
   // How many values the matrix takes up, padding included.
   size_t size() const { return depth * std::max(columns, RoundUp(panel_columns, kPanelWidth)); }

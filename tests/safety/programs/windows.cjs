@@ -85,6 +85,12 @@ module.exports = {
         preluActivationWeights: floats([c]),
       }),
     ),
+  sparseMatMul: ({ floats, n, c }) => {
+    const [a, b] = [floats([3 * n, 2 * c]), floats([2 * c, 2 * c])];
+    const thinned = (x, by) =>
+      tf.mul(x, tf.cast(tf.greater(by, tf.mul(tf.max(by), 0.7)), 'float32'));
+    return [tf.matMul(a, thinned(b, b)), tf.matMul(thinned(a, floats([2 * c])), b)];
+  },
   einsum: ({ floats, n, c }) => tf.einsum('bqd,bkd->bqk', floats([3, n, c]), floats([3, n + 1, c])),
 
   pointwiseConv2d: convolution(1, 1),

@@ -51,6 +51,8 @@ const volume = axis({ in: int(1, 5), filter: int(1, 3), pad: int(-1, 2) });
 const shortLine = axis({ in: int(2, 5), filter: only(4), dilation: only(1), pad: int(1, 3) });
 const noneOrFew = { batch: int(0, 1), inChannels: int(0, 1), outChannels: int(0, 2) };
 const thin = axis({ ...plain, in: int(1, 2), filter: only(1), pad: only(0), extra: only(0) });
+const tiny = axis({ in: int(1, 4), pad: int(0, 1) });
+const high = axis({ ...plain, in: int(9, 14), filter: arb.oneOf(3, 5) });
 const few = { inChannels: int(1, 2), outChannels: int(1, 4) };
 const inGroups = { groups: int(2, 5), inChannels: int(1, 5), outChannels: int(1, 10) };
 /** The channels that were drawn are those of one group. */
@@ -83,6 +85,15 @@ const KINDS = {
     6,
   ],
   'thin images': [convolution([axis({ in: int(20, 60), filter: int(1, 9) }), thin], few), 20],
+  'many tiny images': [convolution([tiny, tiny], { ...few, batch: int(20, 70) }), 20],
+  'wide filters': [
+    convolution([high, axis({ in: int(30, 60), filter: int(6, 12), dilation: only(1) })], {
+      batch: only(1),
+      inChannels: int(6, 9),
+      outChannels: int(6, 9),
+    }),
+    6,
+  ],
   'few channels': [convolution([axis(), axis({ in: int(10, 50) })], few), 20],
   groups: [convolution([axis(), axis()], { ...inGroups, inChannels: int(2, 5) }).map(grouped), 25],
   'groups at stride 1': [convolution([axis(plain), axis(plain)], inGroups).map(grouped), 15],
@@ -159,15 +170,21 @@ const square = (...sizes) => [same(...sizes), same(...sizes)];
 test.each([
   ['conv/pointwise', 'convolution', square(5, 1), 9, 17],
   ['conv/pointwise', 'input gradient', square(5, 1), 9, 17],
-  ['conv/indirect', 'convolution', square(9, 3, 2), 3, 17],
-  ['conv/indirect', 'convolution', square(7, 3), 6, 22, 2],
-  ['conv/indirect', 'input gradient', square(7, 3), 6, 22, 2],
+  ['conv/indirect', 'convolution', square(19, 3, 2), 3, 37],
+  ['conv/indirect', 'convolution', square(9, 3), 26, 34, 2],
+  ['conv/indirect', 'input gradient', square(9, 3), 26, 34, 2],
   ['conv/winograd', 'convolution', square(16, 3), 19, 21],
   ['conv/winograd', 'input gradient', square(16, 3), 19, 21],
   ['conv/winograd', 'convolution', square(16, 5), 19, 21],
+  ['conv/winograd on lines', 'convolution', [same(19, 3), same(170, 13)], 5, 7],
+  ['conv/winograd on lines', 'input gradient', [same(19, 3), same(60, 9)], 8, 6],
+  ['conv/winograd on lines', 'convolution', [same(20, 5), same(150, 5, 3)], 12, 32],
+  ['conv/direct', 'convolution', [same(90, 5, 2), same(3, 2)], 2, 7],
+  ['conv/direct', 'convolution', [same(90, 3), same(2, 3)], 7, 7, 7],
+  ['conv/direct', 'input gradient', [same(90, 3, 2), same(3, 3, 2)], 3, 2],
   ['conv/xnnpack', 'convolution', square(5, 4), 33, 70],
   ['conv/xnnpack', 'input gradient', square(5, 4), 70, 33],
-  ['conv/transposed', 'input gradient', square(9, 3, 2), 1, 7],
+  ['conv/transposed', 'input gradient', [same(5, 3, 2), same(90, 3, 2)], 1, 17],
   ['depthwise/sliding', 'convolution', square(7, 3), 5, 5, 5],
   ['depthwise/staged', 'convolution', [same(90, 11), same(1, 1)], 1, 1],
 ])('%s computes a %s', (path, computation, axes, inChannels, outChannels, groups = 1) => {

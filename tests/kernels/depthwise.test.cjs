@@ -107,6 +107,12 @@ test('so do the filters that networks use, at every width', () => {
   });
 });
 
+test('so do many tiny images', () => {
+  const tiny = { ...anyForm, batch: between(20, 40), size: fc.tuple(between(1, 4), between(1, 4)) };
+  const geometry = windowGeometry({ ...tiny, channels: between(1, 6) });
+  forAll({ geometry, seed: arb.seed }, expectDefinition, { runs: 20 });
+});
+
 test('so do images large enough to be shared among threads', () => {
   const size = fc.tuple(between(30, 40), between(50, 150));
   const geometry = fc.oneof(

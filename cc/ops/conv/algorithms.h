@@ -24,7 +24,10 @@ struct Forward : Convolution {
   size_t group_stride() const { return reversed ? group_inputs() : group_outputs(); }
 };
 
+// Costs are as in direct.h.
+
 // A GEMM whose rows are the windows. It serves any geometry.
+float CostOfIndirect(const Convolution& conv);
 OperatorPtr PrepareIndirect(const Forward& conv, Weights filter, const Fusion& fusion);
 
 // Whether Winograd's algorithm applies to these shapes, and costs less than the indirect GEMM.
@@ -34,9 +37,8 @@ OperatorPtr PrepareWinograd(const Forward& conv, Weights filter, const Fusion& f
 bool XnnpackPays(const Forward& conv, Weights filter);
 OperatorPtr PrepareXnnpack(const Forward& conv, Weights filter, const Fusion& fusion);
 
-OperatorPtr PrepareInteger(const Convolution& conv);
-
 // The input gradient for any geometry.
+float CostOfTransposed(const Convolution& conv);
 OperatorPtr PrepareTransposed(const Convolution& conv, Weights filter, const Fusion& fusion);
 
 OperatorPtr PrepareFilterGradient(const Convolution& conv);

@@ -3,6 +3,7 @@
 
 #include "cc/ops/conv/algorithms.h"
 #include "cc/ops/conv/channels_last.h"
+#include "cc/ops/conv/direct.h"
 #include "cc/ops/depthwise/depthwise.h"
 #include "cc/ops/gemm/matmul.h"
 #include "cc/ops/window/merge_axes.h"
@@ -59,12 +60,15 @@ OperatorPtr ChooseForward(const conv::Forward& conv, Weights filter, const Fusio
                           .transpose_b = conv.reversed},
                          filter, fusion);
   }
-  if (conv.dtype == DType::kInt32) return conv::PrepareInteger(conv);
+  if (conv.dtype == DType::kInt32) return conv::PrepareDirect(conv, false, fusion);
   if (!conv.reversed && (IsDepthwise(conv) || FiltersOneChannel(conv))) {
     return PrepareDepthwise(AsDepthwise(conv), filter, fusion);
   }
   if (winograd_allowed && conv::WinogradPays(conv)) {
     return conv::PrepareWinograd(conv, filter, fusion);
+  }
+  if (!conv.reversed && conv::CostOfDirect(conv, false) < conv::CostOfIndirect(conv)) {
+    return conv::PrepareDirect(conv, false, fusion);
   }
   if (conv::XnnpackPays(conv, filter)) return conv::PrepareXnnpack(conv, filter, fusion);
   return conv::PrepareIndirect(conv, filter, fusion);
@@ -84,6 +88,19 @@ conv::Forward Reversed(Convolution conv) {
     axis->pad = axis->span() - 1 - axis->pad;
   }
   return {conv, /*reversed=*/true};
+}
+
+OperatorPtr ChooseTransposed(const Convolution& conv, Weights filter, const Fusion& fusion) {
+  const bool reverses = conv.window.EveryAxis(IsWorthReversing);
+  const float cost =
+      reverses ? conv::CostOfIndirect(Reversed(conv)) * conv.in_pixels() / conv.out_pixels()
+               : conv::CostOfTransposed(conv);
+  if (conv.groups == 1 && !conv.window.EveryAxis(IsPointwise) &&
+      conv::CostOfDirect(conv, true) < cost) {
+    return conv::PrepareDirect(conv, true, fusion);
+  }
+  return reverses ? ChooseForward(Reversed(conv), filter, fusion)
+                  : conv::PrepareTransposed(conv, filter, fusion);
 }
 
 }  // namespace
@@ -111,9 +128,7 @@ OperatorPtr PrepareConvolutionInputGradient(const Convolution& conv, Weights fil
       return PrepareEmptySums(conv.dtype, conv.in_pixels(), conv.in_channels, fused);
     }
     if (IsDepthwise(simple)) return PrepareDepthwiseInputGradient(AsDepthwise(simple), filter);
-    return simple.window.EveryAxis(IsWorthReversing)
-               ? ChooseForward(Reversed(simple), filter, fused)
-               : conv::PrepareTransposed(simple, filter, fused);
+    return ChooseTransposed(simple, filter, fused);
   };
   // The depthwise gradient takes no fusion, so it too has that applied afterwards.
   if (conv.layout == Layout::kNhwc && !IsDepthwise(simple)) return prepare(fusion);

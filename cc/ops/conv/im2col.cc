@@ -10,7 +10,7 @@ namespace kernels::ops::conv {
 void Im2col::Prepare(const Convolution& conv, ScratchLayout& scratch) {
   window_ = conv.window;
   channels_ = conv.in_channels;
-  segment_taps_ = window_.columns.dilation == 1 && conv.groups == 1 ? window_.columns.filter : 1;
+  segment_taps_ = TapsPerSegment(conv);
   segments_ = conv.taps() / segment_taps_;
   segment_length_ = segment_taps_ * conv.group_inputs();
   interior_ = window_.columns.Interior();
@@ -53,18 +53,17 @@ void Im2col::Locate(const float* x, std::byte* scratch, const gemm::RowRequest& 
   const auto& [planes, rows, columns] = window_;
   const float* zeros = zeros_.In(scratch);
   float* copies = request.copies;
-  for (size_t done = 0; done < request.rows.count;) {
-    const size_t out_line = (request.rows.first + done) / columns.out;
-    const size_t out_plane = out_line / rows.out;
-    const size_t image = out_plane / planes.out;
-    const int32_t begin = request.rows.first + done - out_line * columns.out;
+  int32_t begin = request.rows.first % columns.out;
+  int32_t out_row = request.rows.first / columns.out % rows.out;
+  int32_t out_plane = request.rows.first / columns.out / rows.out % planes.out;
+  size_t image = request.rows.first / columns.out / rows.out / planes.out;
+  for (size_t done = 0; done < request.rows.count; begin = 0) {
     const int32_t count = std::min<size_t>(request.rows.count - done, columns.out - begin);
-
     const float** pointers = request.pointers + done;
     for (int32_t plane_tap = 0; plane_tap < planes.filter; ++plane_tap) {
-      const int32_t plane = planes.Input(out_plane - image * planes.out, plane_tap);
+      const int32_t plane = planes.Input(out_plane, plane_tap);
       for (int32_t row_tap = 0; row_tap < rows.filter; ++row_tap) {
-        const int32_t row = rows.Input(out_line - out_plane * rows.out, row_tap);
+        const int32_t row = rows.Input(out_row, row_tap);
         const bool inside = Range{0, planes.in}.contains(plane) && Range{0, rows.in}.contains(row);
         const size_t line = (image * planes.in + plane) * rows.in + row;
         for (int32_t tap = 0; tap < columns.filter; tap += segment_taps_) {
@@ -79,6 +78,11 @@ void Im2col::Locate(const float* x, std::byte* scratch, const gemm::RowRequest& 
       }
     }
     done += count;
+    if (++out_row < rows.out) continue;
+    out_row = 0;
+    if (++out_plane < planes.out) continue;
+    out_plane = 0;
+    ++image;
   }
 }
 

@@ -16,6 +16,9 @@ class Im2col {
   void Prepare(const Convolution& conv, ScratchLayout& scratch);
 
   // A segment is a line of the filter or, where the inputs of its taps are not adjacent, one tap.
+  static int32_t TapsPerSegment(const Convolution& conv) {
+    return conv.window.columns.dilation == 1 && conv.groups == 1 ? conv.window.columns.filter : 1;
+  }
   size_t segments() const { return segments_; }
   size_t segment_length() const { return segment_length_; }
   bool copies_rows() const { return segment_taps_ > 1 && interior_.size() < window_.columns.out; }

@@ -48,6 +48,16 @@ class IndirectConvolution final : public Operator {
 
 }  // namespace
 
+float CostOfIndirect(const Convolution& conv) {
+  const WindowAxis& columns = conv.window.columns;
+  const float segments = conv.taps() / Im2col::TapsPerSegment(conv);
+  const float edges = columns.out - columns.Interior().size();
+  const float locating = (47 + 65 * segments * (1 + edges)) / columns.out;
+  const float products = 0.17F * conv.patch_size() * (conv.group_outputs() + 3);
+  const float tiles = 20.0F * DivideRoundingUp(conv.group_outputs(), gemm::kPanelWidth);
+  return conv.groups * (locating + products + tiles);
+}
+
 OperatorPtr PrepareIndirect(const Forward& conv, Weights filter, const Fusion& fusion) {
   return Prepare<IndirectConvolution>(conv, filter, fusion);
 }

@@ -26,14 +26,18 @@ void ForEachReader(const WindowAxis& axis, int32_t input,
   }
 }
 
+int32_t TapsPerBundle(const Convolution& conv) {
+  const WindowAxis& columns = conv.window.columns;
+  return columns.dilation == 1 && conv.groups == 1 ? std::min(columns.stride, columns.filter) : 1;
+}
+
 class TransposedConvolution final : public Operator {
  public:
   Status Prepare(const Convolution& conv, Weights filter, const Fusion& fusion) {
     COUNT_PATH("conv/transposed");
     const WindowAxis& columns = conv.window.columns;
     conv_ = conv;
-    bundle_taps_ =
-        columns.dilation == 1 && conv.groups == 1 ? std::min(columns.stride, columns.filter) : 1;
+    bundle_taps_ = TapsPerBundle(conv);
     bundles_ = DivideRoundingUp(columns.filter, bundle_taps_);
     matrix_size_ = std::max(LayoutAt(0).size(), LayoutAt((bundles_ - 1) * bundle_taps_).size());
     lines_ = conv.in_pixels() / columns.in;
@@ -151,6 +155,16 @@ class TransposedConvolution final : public Operator {
 };
 
 }  // namespace
+
+float CostOfTransposed(const Convolution& conv) {
+  const WindowAxis& columns = conv.window.columns;
+  const float bundles =
+      conv.taps() / columns.filter * DivideRoundingUp(columns.filter, TapsPerBundle(conv));
+  const float growth = static_cast<float>(conv.in_pixels()) / conv.out_pixels();
+  const float products = 0.17F * conv.out_channels * (conv.patch_size() + 4 * bundles);
+  return products + bundles * (310.0F / columns.out + 15) +
+         growth * (240.0F / columns.in + conv.in_channels);
+}
 
 OperatorPtr PrepareTransposed(const Convolution& conv, Weights filter, const Fusion& fusion) {
   return Prepare<TransposedConvolution>(conv, filter, fusion);

@@ -39,6 +39,46 @@ ALWAYS_INLINE void ForEachChannelVector(size_t channels, const Body& body) {
   for (size_t c = 0; c < channels; c += kLanes) body(std::min(c, channels - kLanes));
 }
 
+// These return the transform along one axis.
+ALWAYS_INLINE auto InputTransform() {
+  const Floats a = Constant(kA);
+  const Floats b = Constant(kB);
+  const Floats minus_a2 = Constant(-kA * kA);
+  const Floats minus_b2 = Constant(-kB * kB);
+  return [=](const Line& d) INLINE_LAMBDA {
+    const Floats even_a = MulAdd(d[2], minus_b2, d[4]);
+    const Floats even_b = MulAdd(d[2], minus_a2, d[4]);
+    const Floats odd_a = MulAdd(d[1], minus_b2, d[3]);
+    const Floats odd_b = MulAdd(d[1], minus_a2, d[3]);
+    return Line{MulAdd(MulAdd(d[0], minus_b2, d[2]), minus_a2, even_a),
+                even_a + odd_a * a,
+                even_a - odd_a * a,
+                even_b + odd_b * b,
+                even_b - odd_b * b,
+                MulAdd(odd_a, minus_a2, MulAdd(d[3], minus_b2, d[5]))};
+  };
+}
+
+template <int32_t kOutputs>
+ALWAYS_INLINE auto OutputTransform() {
+  const Floats a = Constant(kA);
+  const Floats b = Constant(kB);
+  const Floats a2 = Constant(kA * kA);
+  const Floats b2 = Constant(kB * kB);
+  return [=](const Line& m) INLINE_LAMBDA {
+    const Floats even_a = m[1] + m[2];
+    const Floats even_b = m[3] + m[4];
+    const Floats odd_a = (m[1] - m[2]) * a;
+    const Floats odd_b = (m[3] - m[4]) * b;
+    if constexpr (kOutputs == 2) {
+      return std::array{m[0] + even_a + even_b, odd_a + odd_b + m[5]};
+    } else {
+      return std::array{m[0] + even_a + even_b, odd_a + odd_b, MulAdd(even_a, a2, even_b * b2),
+                        MulAdd(odd_a, a2, MulAdd(odd_b, b2, m[5]))};
+    }
+  };
+}
+
 // Applies `transform` down the columns of a tile and then along its rows.
 template <int32_t kOutputs, typename Transform, typename Finish>
 ALWAYS_INLINE void TransformTile(const float* from, size_t from_line_stride, size_t channels,
@@ -63,22 +103,7 @@ template <int32_t kOutputs>
 MICRO_KERNEL bool TransformOutputTo(const float* points, const gemm::Destination& out,
                                     size_t line_stride) {
   const size_t channels = out.row_stride;
-  const Floats a = Constant(kA);
-  const Floats b = Constant(kB);
-  const Floats a2 = Constant(kA * kA);
-  const Floats b2 = Constant(kB * kB);
-  const auto transform = [&](const Line& m) INLINE_LAMBDA {
-    const Floats even_a = m[1] + m[2];
-    const Floats even_b = m[3] + m[4];
-    const Floats odd_a = (m[1] - m[2]) * a;
-    const Floats odd_b = (m[3] - m[4]) * b;
-    if constexpr (kOutputs == 2) {
-      return std::array{m[0] + even_a + even_b, odd_a + odd_b + m[5]};
-    } else {
-      return std::array{m[0] + even_a + even_b, odd_a + odd_b, MulAdd(even_a, a2, even_b * b2),
-                        MulAdd(odd_a, a2, MulAdd(odd_b, b2, m[5]))};
-    }
-  };
+  const auto transform = OutputTransform<kOutputs>();
   const Floats low = out.low;
   const Floats high = out.high;
   // A NaN or an infinity among the sums stays in their total.
@@ -91,6 +116,23 @@ MICRO_KERNEL bool TransformOutputTo(const float* points, const gemm::Destination
     };
     TransformTile<kOutputs>(points + c, kSide * channels, channels, out.data + c, line_stride,
                             transform, finish);
+  });
+  return std::isfinite(simd::SumOfLanes(total));
+}
+
+template <int32_t kOutputs>
+MICRO_KERNEL bool TransformOutputLinesTo(float* points, size_t length) {
+  const auto transform = OutputTransform<kOutputs>();
+  Floats total = 0;
+  simd::ForEachVector(length, [&](size_t at, size_t lanes) INLINE_LAMBDA {
+    Line line;
+    Unroll<kSide>(
+        [&](auto i) INLINE_LAMBDA { line[i] = simd::LoadFirst(points + i * length + at, lanes); });
+    const auto sums = transform(line);
+    Unroll<kOutputs>([&](auto i) INLINE_LAMBDA {
+      total += sums[i];
+      simd::StoreFirst(points + i * length + at, sums[i], lanes);
+    });
   });
   return std::isfinite(simd::SumOfLanes(total));
 }
@@ -109,13 +151,15 @@ double FilterFactor(int32_t point, int32_t tap, int32_t filter_side) {
 
 }  // namespace
 
-[[clang::minsize]] void FilterTransform(int32_t filter_side, float* matrix) {
+[[clang::minsize]] void FilterTransform(int32_t filter_side, int32_t axes, float* matrix) {
   std::array<std::array<double, 5>, kSide> factors;
   for (int32_t point = 0; point < kSide; ++point) {
     for (int32_t tap = 0; tap < filter_side; ++tap) {
       factors[point][tap] = FilterFactor(point, tap, filter_side);
+      if (axes == 1) *matrix++ = static_cast<float>(factors[point][tap]);
     }
   }
+  if (axes == 1) return;
   for (int32_t point = 0; point < kPoints; ++point) {
     for (int32_t tap = 0; tap < filter_side * filter_side; ++tap) {
       *matrix++ = static_cast<float>(factors[point / kSide][tap / filter_side] *
@@ -126,22 +170,7 @@ double FilterFactor(int32_t point, int32_t tap, int32_t filter_side) {
 
 MICRO_KERNEL void TransformInput(const float* pixels, size_t line_stride, size_t channels,
                                  float* points) {
-  const Floats a = Constant(kA);
-  const Floats b = Constant(kB);
-  const Floats minus_a2 = Constant(-kA * kA);
-  const Floats minus_b2 = Constant(-kB * kB);
-  const auto transform = [&](const Line& d) INLINE_LAMBDA {
-    const Floats even_a = MulAdd(d[2], minus_b2, d[4]);
-    const Floats even_b = MulAdd(d[2], minus_a2, d[4]);
-    const Floats odd_a = MulAdd(d[1], minus_b2, d[3]);
-    const Floats odd_b = MulAdd(d[1], minus_a2, d[3]);
-    return Line{MulAdd(MulAdd(d[0], minus_b2, d[2]), minus_a2, even_a),
-                even_a + odd_a * a,
-                even_a - odd_a * a,
-                even_b + odd_b * b,
-                even_b - odd_b * b,
-                MulAdd(odd_a, minus_a2, MulAdd(d[3], minus_b2, d[5]))};
-  };
+  const auto transform = InputTransform();
   ForEachChannelVector(channels, [&](size_t c) INLINE_LAMBDA {
     TransformTile<kSide>(pixels + c, line_stride, channels, points + c, kSide * channels, transform,
                          [](Floats x) INLINE_LAMBDA { return x; });
@@ -153,6 +182,24 @@ bool TransformOutput(int32_t filter_side, const float* points, const gemm::Desti
   const auto transform =
       filter_side == 3 ? TransformOutputTo<OutputSide(3)> : TransformOutputTo<OutputSide(5)>;
   return transform(points, out, line_stride);
+}
+
+MICRO_KERNEL void TransformInputLines(const std::array<const float*, kSide>& lines, size_t length,
+                                      float* points, size_t line_stride) {
+  const auto transform = InputTransform();
+  const std::array<const float*, kSide> from = lines;
+  simd::ForEachVector(length, [&](size_t at, size_t lanes) INLINE_LAMBDA {
+    Line line;
+    Unroll<kSide>([&](auto i) INLINE_LAMBDA { line[i] = simd::LoadFirst(from[i] + at, lanes); });
+    line = transform(line);
+    simd::Cursor<float> to(points, at, line_stride);
+    Unroll<kSide>([&](auto i) INLINE_LAMBDA { simd::StoreFirst(to.Next(), line[i], lanes); });
+  });
+}
+
+bool TransformOutputLines(int32_t filter_side, float* points, size_t length) {
+  return filter_side == 3 ? TransformOutputLinesTo<OutputSide(3)>(points, length)
+                          : TransformOutputLinesTo<OutputSide(5)>(points, length);
 }
 
 }  // namespace kernels::ops::conv::winograd

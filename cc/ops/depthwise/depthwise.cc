@@ -1,5 +1,6 @@
 #include "cc/ops/depthwise/depthwise.h"
 
+#include "cc/ops/conv/direct.h"
 #include "cc/ops/depthwise/planes.h"
 #include "cc/ops/depthwise/sliding.h"
 #include "cc/ops/window/reduce_taps.h"
@@ -83,13 +84,46 @@ class StagedDepthwise final : public Operator {
   Epilogue epilogue_;
 };
 
+// In cycles for each output pixel, as in conv/direct.h.
+float CostOfStaged(const Depthwise& depthwise) {
+  const Planes planes(depthwise);
+  const WindowAxis& rows = planes.window.rows;
+  const WindowAxis& columns = planes.window.columns;
+  const float vectors = planes.out_channels() / static_cast<float>(simd::kLanes);
+  const float new_rows =
+      std::min<float>(rows.filter, rows.stride + static_cast<float>(rows.filter) / rows.out);
+  const float copies = new_rows * std::min(columns.stride, columns.filter);
+  const float per_copy = (columns.stride > 1 ? 7 : 0) + vectors * (planes.multiplier > 1 ? 3 : 1) +
+                         100.0F / columns.out;
+  const bool fills_tiles = columns.out / planes.group().pixels >= WeightedSum::kTile / 2;
+  const float per_tap = vectors * (fills_tiles ? 1.4F : 3.8F) + 44.0F / columns.out;
+  return copies * per_copy + planes.taps * per_tap + 6 * vectors + 130.0F / columns.out;
+}
+
+Convolution AsConvolution(const Depthwise& depthwise) {
+  const size_t channels = depthwise.channels;
+  return {.batch = static_cast<size_t>(depthwise.batch),
+          .in_channels = channels,
+          .out_channels = channels * depthwise.multiplier,
+          .groups = channels,
+          .window = depthwise.window};
+}
+
 }  // namespace
 
 OperatorPtr PrepareDepthwise(const Depthwise& given, Weights filter, const Fusion& fusion) {
   if (given.output_empty()) return MakeOperator([](const Arguments&) {});
   Depthwise depthwise = given;
   depthwise.window = WithThinColumnsMerged(given.window, 1);
-  if (CanSlide(depthwise)) return PrepareSliding(depthwise, filter, fusion);
+  const bool slides = CanSlide(depthwise);
+  if (depthwise.layout == Layout::kNhwc && depthwise.window.in_pixels() > 0) {
+    const Convolution conv = AsConvolution(depthwise);
+    if (conv::CostOfDirect(conv, false) <
+        (slides ? CostOfSliding(depthwise) : CostOfStaged(depthwise))) {
+      return conv::PrepareDirect(conv, false, fusion);
+    }
+  }
+  if (slides) return PrepareSliding(depthwise, filter, fusion);
   std::unique_ptr<StagedDepthwise> staged(new StagedDepthwise(depthwise));
   if (staged == nullptr || staged->Prepare(depthwise, filter, fusion) != Status::kOk)
     return nullptr;

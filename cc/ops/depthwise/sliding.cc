@@ -218,6 +218,12 @@ bool CanSlide(const Depthwise& depthwise) {
          !TileKernelsFor(columns).empty();
 }
 
+float CostOfSliding(const Depthwise& depthwise) {
+  const int32_t width = depthwise.window.columns.out;
+  const float per_vector = depthwise.taps() + 4 + 25.0F / std::min(width, kWidest);
+  return DivideRoundingUp(depthwise.channels, kLanes) * per_vector + 100.0F / width;
+}
+
 OperatorPtr PrepareSliding(const Depthwise& depthwise, Weights filter, const Fusion& fusion) {
   DCHECK(CanSlide(depthwise) && !depthwise.output_empty());
   return Prepare<SlidingDepthwise>(depthwise, filter, fusion);

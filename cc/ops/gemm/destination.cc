@@ -10,6 +10,10 @@ namespace kernels::ops::gemm {
 MICRO_KERNEL void StoreSums(const float* sums, size_t rows, size_t columns,
                             const Destination& destination) {
   const Destination out = destination;
+  if (sums == out.data && out.bias == nullptr && out.addend == nullptr &&
+      out.low == -Destination::kUnbounded && out.high == Destination::kUnbounded) {
+    return;
+  }
   const auto store_run = [&](size_t first, size_t count, const float* bias) INLINE_LAMBDA {
     simd::ForEachVector(count, [&](size_t i, size_t lanes) INLINE_LAMBDA {
       simd::Vec<float> values = simd::LoadFirst(sums + first + i, lanes);

@@ -6,7 +6,7 @@
 #include "cc/ops/gemm/sparse.h"
 #include "cc/ops/gemm/zeros.h"
 #include "cc/ops/packed_weights.h"
-#include "cc/simd/loops.h"
+#include "cc/runtime/parallel_any.h"
 
 namespace kernels::ops::gemm {
 namespace {
@@ -180,7 +180,8 @@ class Gemm::Task {
   size_t thread;
   size_t batch;
 
-  void Run(Interval rows, Interval columns, const Epilogue::Bound& epilogue) const {
+  // Returns whether it skipped zeros of the left operand.
+  bool Run(Interval rows, Interval columns, const Epilogue::Bound& epilogue) const {
     const Problem& problem = gemm.problem_;
     const size_t first_pixel = problem.side_by_side ? 0 : batch * problem.rows;
     const size_t first_channel =
@@ -188,6 +189,7 @@ class Gemm::Task {
     const Destination whole = DestinationOf(
         arguments, problem.columns * (problem.side_by_side ? problem.batches : 1), epilogue);
     const bool sparse = gemm.sparse_.get<void>() != nullptr;
+    bool skipped = false;
     for (size_t step = 0; step < gemm.depth(); step += gemm.block_depth_) {
       const Interval steps = PieceAt(step, gemm.block_depth_, gemm.depth());
       const bool last = steps.end() == gemm.depth();
@@ -202,14 +204,14 @@ class Gemm::Task {
         } else if (gemm.skips_zeros_) {
           CompressedTile compressed(steps.count, columns.count, workspace());
           MultiplyBlock(left, right, out, &compressed);
-          // Only one task at a time has this number, so the counter is safe.
-          if (thread == 0 && compressed.was_used()) COUNT_PATH("gemm/skipped zeros");
+          skipped |= compressed.was_used();
         } else {
           MultiplyBlock(left, right, out);
         }
         if (last) epilogue.FinishBlock(first_pixel + row, left.rows, first_channel, columns.count);
       }
     }
+    return skipped;
   }
 
  private:
@@ -258,19 +260,22 @@ class Gemm::Task {
 void Gemm::Run(const Arguments& arguments, const Operands& operands,
                const Epilogue::Bound& epilogue) const {
   const Blocking& blocking = blocking_;
-  ParallelFor(blocking.items, blocking.item_cost, [&](size_t begin, size_t end, size_t thread) {
+  const auto multiply = [&](size_t begin, size_t end, size_t thread) {
+    bool skipped = false;
     while (begin < end) {
       const size_t strip = begin / blocking.bands;
       const size_t batch = strip / blocking.column_blocks;
       const size_t column = (strip - batch * blocking.column_blocks) * blocking.block_columns;
       const Interval bands = PieceAt(begin - strip * blocking.bands, end - begin, blocking.bands);
       const Task task{*this, arguments, operands, thread, batch};
-      task.Run(PieceAt(bands.first * blocking.band_rows, bands.count * blocking.band_rows,
-                       problem_.rows),
-               PieceAt(column, blocking.block_columns, problem_.columns), epilogue);
+      skipped |= task.Run(PieceAt(bands.first * blocking.band_rows,
+                                  bands.count * blocking.band_rows, problem_.rows),
+                          PieceAt(column, blocking.block_columns, problem_.columns), epilogue);
       begin += bands.count;
     }
-  });
+    return skipped;
+  };
+  if (ParallelAny(blocking.items, blocking.item_cost, multiply)) COUNT_PATH("gemm/skipped zeros");
 }
 
 }  // namespace kernels::ops::gemm

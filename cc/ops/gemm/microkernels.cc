@@ -189,14 +189,31 @@ MICRO_KERNEL void MultiplyNarrowPanel(const IndirectMatrix& left, const float* p
   for (size_t first_row = 0; first_row < left.rows; first_row += kTileRows) {
     Tile<kTileRows, kWidth> tile(bias);
     tile.AddPanel(left, first_row, panel);
+    const Destination out = destination;
+    const size_t rows = left.rows - first_row;
+    const size_t corner = first_row * out.row_stride + columns.first;
+    if (rows >= kTileRows && out.addend == nullptr) {
+      const Floats low = out.low;
+      const Floats high = out.high;
+      tile.ForEach([&](auto, auto, Floats& sum)
+                       INLINE_LAMBDA { sum = simd::Clamp(sum, low, high); });
+      // A copy of the stores for each count of lanes spares every one of them its branches.
+      Unroll<kLanes>([&](auto less) INLINE_LAMBDA {
+        if (last_lanes != kLanes - less) return;
+        tile.ForEach([&](auto row, auto i, Floats sum) INLINE_LAMBDA {
+          simd::StoreFirst(out.data + corner + row * out.row_stride + i * kLanes, sum,
+                           i + 1 < kWidth ? kLanes : kLanes - less);
+        });
+      });
+      continue;
+    }
     std::array<std::array<Floats, kWidth>, kTileRows> sums;
     tile.ForEach([&](auto row, auto i, Floats sum) INLINE_LAMBDA { sums[row][i] = sum; });
-    const Destination out = destination;
 #pragma nounroll
-    for (size_t row = 0; row < std::min(kTileRows, left.rows - first_row); ++row) {
-      const size_t offset = (first_row + row) * out.row_stride + columns.first;
-      Unroll<kWidth>([&](auto i)
-                         INLINE_LAMBDA { out.Store(offset + i * kLanes, sums[row][i], lanes(i)); });
+    for (size_t row = 0; row < std::min(kTileRows, rows); ++row) {
+      Unroll<kWidth>([&](auto i) INLINE_LAMBDA {
+        out.Store(corner + row * out.row_stride + i * kLanes, sums[row][i], lanes(i));
+      });
     }
   }
 }

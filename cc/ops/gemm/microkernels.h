@@ -57,6 +57,11 @@ class CompressedTile;
 void MultiplyBlock(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out,
                    CompressedTile* compressed = nullptr);
 
+// As how many columns so many cost. Those beyond the whole panels leave lanes or units idle.
+constexpr double PaddedColumns(size_t columns) {
+  return columns + (columns % kPanelWidth != 0 ? 1.5 : 0);
+}
+
 // In cycles, at two vector multiply-adds a cycle and a little overhead.
 constexpr int64_t CostOfMultiplyAdds(int64_t count) { return count / 6 + 1; }
 

@@ -36,7 +36,7 @@ WindowWalk::WindowWalk(int32_t batch, int32_t channels, const Window& window, Op
   const int64_t taps =
       SaturatingProduct(MostTaps(window.planes), MostTaps(window.rows), MostTaps(window.columns));
   // Starting and storing a result cost about as much as two taps.
-  const int64_t reads_per_output = taps + 2;
+  const int64_t reads_per_output = SaturatingProduct(taps + 2, options.cost_per_tap);
   const size_t tile_outputs = std::max<int64_t>(kTileReads / reads_per_output, 1);
   size_t out_count = channels;
   for (int32_t axis = kAxes - 1; axis >= 0; --axis) {

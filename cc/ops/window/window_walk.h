@@ -49,6 +49,8 @@ class WindowWalk {
     // Has one thread visit all of an entry of the batch, in a fixed order, so that the visitor may
     // add to the windows' inputs.
     bool scatters = false;
+    // In vector operations, for a visitor that does more than one for each tap of an output.
+    int64_t cost_per_tap = 1;
   };
 
   WindowWalk() = default;

@@ -109,6 +109,16 @@ module.exports = {
       tf.fused.conv2d({ ...operands, strides: 1, pad: 'same', bias: floats([2 * c]) }),
     ];
   },
+  conv2dOfWideFilter: ({ floats, n, c }) =>
+    tf.conv2d(floats([1, n, 4 * n, 8]), floats([3, 9, 8, c]), 1, 'same'),
+  conv2dOfTinyImages: ({ floats, n }) => {
+    const x = floats([8 * n, 3, 2, 4]);
+    const op = (x, filter) => tf.conv2d(x, filter, 2, 'same');
+    return [
+      ...withGradients(op, x, floats([2, 2, 4, 3])),
+      tf.depthwiseConv2d(x, floats([2, 2, 4, 1]), 1, 'same'),
+    ];
+  },
   groupedConv2d: ({ floats, n, c }) => {
     const [x, dy, filter] = [
       floats([1, n, n, 4]),

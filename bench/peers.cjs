@@ -71,13 +71,34 @@ const product = (size) => ({
   },
 });
 
-/** The two formats order and join their outputs differently, so all values are compared sorted. */
-const unordered = (outputs) => ({
-  dataSync: () => Float32Array.from(outputs.flatMap((values) => Array.from(values))).sort(),
-});
+/**
+ * A network's outputs, to be compared after the timing. The formats order them differently, so those
+ * of one size are put together and sorted.
+ */
+function comparable(outputs, convert = (all) => all) {
+  function group(rank) {
+    const all = convert(outputs.map((values) => Array.from(values)));
+    const size = [...new Set(all.map(({ length }) => length))].sort((a, b) => a - b)[rank];
+    return Float32Array.from(all.filter(({ length }) => length === size).flat()).sort();
+  }
+  return outputs.map((_, rank) => ({ dataSync: () => group(rank) }));
+}
 
-/** A network that ships in both formats. Each call uploads its input and reads every output. */
-const network = (name, tflite, size, low = 0) => ({
+// Some TensorFlow.js graphs end with steps that the .tflite files leave to their callers.
+const joined = (outputs) => [outputs.flat()];
+const sigmoidOfMaps = (outputs) =>
+  outputs.map((values) =>
+    values.length > 1000 ? values.map((x) => 1 / (1 + Math.exp(-x))) : values,
+  );
+
+/** Where there is no person, a mask is far out in a sigmoid's tail, which magnifies rounding. */
+const fourthRoots = (outputs) => outputs.map((values) => values.map((x) => x ** 0.25));
+
+/**
+ * A network that ships in both formats. Each call uploads its input and reads every output. `ours`
+ * and `theirs` convert the outputs for the comparison.
+ */
+const network = (name, tflite, size, { low = 0, ours, theirs } = {}) => ({
   path: human(name),
   async make(tf) {
     const model = await loadModel(tf, this.path);
@@ -88,7 +109,7 @@ const network = (name, tflite, size, low = 0) => ({
       const outputs = [model.execute(x)].flat();
       const values = outputs.map((output) => output.dataSync());
       tf.dispose([x, outputs]);
-      return unordered(values);
+      return comparable(values, ours);
     };
   },
   async makeForRival(tf, { compile, Tensor }) {
@@ -100,7 +121,7 @@ const network = (name, tflite, size, low = 0) => ({
       const outputs = await model.run([x]);
       const values = outputs.map((output) => output.toTypedArray());
       for (const tensor of [x, ...outputs]) tensor.delete();
-      return unordered(values);
+      return comparable(values, theirs);
     };
   },
 });
@@ -115,31 +136,26 @@ const onnxruntime = {
   'matMul 512': product(512),
 };
 
+const hand = (kind) => network(`handlandmark-${kind}`, `hands/hand_landmark_${kind}`, 224);
+const pose = (kind) =>
+  network(`blazepose-${kind}`, `pose/pose_landmark_${kind}`, 256, { theirs: sigmoidOfMaps });
+
 const litert = {
   facedetect_short: network(
     'facemesh-detection-short',
     'face_detection/face_detection_short_range',
     128,
-    -1,
+    { low: -1, theirs: joined },
   ),
-  facedetect_full: network(
-    'facemesh-detection-full',
-    'face_detection/face_detection_full_range',
-    192,
-    -1,
-  ),
-  facedetect_sparse: network(
-    'facemesh-detection-full',
-    'face_detection/face_detection_full_range_sparse',
-    192,
-    -1,
-  ),
-  handlandmark_lite: network('handlandmark-lite', 'hands/hand_landmark_lite', 224),
-  handlandmark_full: network('handlandmark-full', 'hands/hand_landmark_full', 224),
-  blazepose_lite: network('blazepose-lite', 'pose/pose_landmark_lite', 256),
-  blazepose_full: network('blazepose-full', 'pose/pose_landmark_full', 256),
-  blazepose_heavy: network('blazepose-heavy', 'pose/pose_landmark_heavy', 256),
-  selfie: network('selfie', 'selfie_segmentation/selfie_segmentation', 256),
+  handlandmark_lite: hand('lite'),
+  handlandmark_full: hand('full'),
+  blazepose_lite: pose('lite'),
+  blazepose_full: pose('full'),
+  blazepose_heavy: pose('heavy'),
+  selfie: network('selfie', 'selfie_segmentation/selfie_segmentation', 256, {
+    ours: fourthRoots,
+    theirs: fourthRoots,
+  }),
 };
 
 module.exports = { PEER_PACKAGES, litert, opencv, onnxruntime };

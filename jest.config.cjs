@@ -1,6 +1,6 @@
 // Run Jest through `npm test`, which builds what the tests load. See tests/README.md.
 const allBuilds = Object.keys(require('./builds.json'));
-const { findFirefox } = require('./tests/package/support/firefox.cjs');
+const { findFirefox } = require('./tests/hosts/support/firefox.cjs');
 const { CORE_WITH_SPECS } = require('./tests/specs/paths.cjs');
 
 const chosen = process.env.TEST_BUILDS?.split(',') ?? allBuilds;

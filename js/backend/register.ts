@@ -94,8 +94,12 @@ function withMessageInStack(error: Error): never {
 let starting: Promise<BackendWasm> | undefined;
 
 function factory(): Promise<BackendWasm> {
-  // Thrown and not rejected, so that tf.js can go on to another backend within a synchronous op.
-  requireWebAssembly();
+  try {
+    requireWebAssembly();
+  } catch (error) {
+    // Thrown and not rejected, so that tf.js can go on to another backend within a synchronous op.
+    withMessageInStack(error as Error);
+  }
   // Of two overlapping starts tf.js keeps one and drops the other, so they share an instance.
   return (starting ??= start()
     .catch(withMessageInStack)

@@ -37,7 +37,7 @@ export interface Request extends LoadOptions {
 const CURE =
   `Use the .wasm files in dist/ of tfjs-wasm-kernels ${version}: serve or copy them, and give ` +
   'their place to setWasmPaths() or load({paths}). Or, with a bundler, give no place and import ' +
-  "'tfjs-wasm-kernels/inline' or 'tfjs-wasm-kernels/module/inline', which hold a binary.";
+  'tfjs-wasm-kernels/inline or tfjs-wasm-kernels/module/inline, which hold a binary.';
 
 export function requireWebAssembly(): void {
   if (!hasWebAssembly()) throw new Error('tfjs-wasm-kernels: this host has no WebAssembly.');

@@ -9,7 +9,7 @@ const { projectWith, SLOW } = require('./support/projects.cjs');
 jest.setTimeout(SLOW);
 const { serve, visit } = useBrowser();
 
-const OURS = "import { BackendWasm, getBuildInfo } from 'tfjs-wasm-kernels';";
+const OURS = "import { BackendWasm, compileModels, getBuildInfo } from 'tfjs-wasm-kernels';";
 
 /** Each defines `tf`, and `countFaces(image, backend)`. */
 const LIBRARIES = {
@@ -45,42 +45,69 @@ const LIBRARIES = {
 let project;
 beforeAll(async () => (project = await projectWith('face-libraries')));
 
+/** Visits a page that runs `head`, and then `body` with a photo as `image`. */
+async function visitWithPhoto(folder, head, body) {
+  const cwd = join(project, folder);
+  writeFiles(cwd, {
+    'index.html': pageOf('/main.js'),
+    'main.js': `import '../probe.js';
+      ${head}
+      globalThis.outcome = (async () => {
+        const image = Object.assign(new Image(), { src: '/face-api/demo/sample1.jpg' });
+        await image.decode();
+        ${body}
+      })();`,
+  });
+  await runTool('vite', ['build', '--minify=false'], { cwd });
+  const root = join(cwd, 'dist');
+  for (const files of ['face-api/demo', 'face-api/model', 'human/models']) {
+    cpSync(join(project, 'node_modules/@vladmandic', files), join(root, files), {
+      recursive: true,
+    });
+  }
+  return visit(await serve({ root }));
+}
+
 describe.each(Object.entries(LIBRARIES))('%s', (name, { imports, code }) => {
   test.each([
     ['after', imports + OURS],
     ['before', OURS + imports],
   ])(
-    'finds the faces that the cpu backend does, with the package imported %s it',
+    'finds as many faces as on the cpu backend, with the package imported %s it',
     async (order, both) => {
-      const cwd = join(project, `${name}-${order}`);
-      writeFiles(cwd, {
-        'index.html': pageOf('/main.js'),
-        'main.js': `${both}
-        ${code}
-        globalThis.outcome = (async () => {
-          const image = Object.assign(new Image(), { src: '/face-api/demo/sample1.jpg' });
-          await image.decode();
-          const faces = await countFaces(image, 'wasm');
-          const ours = tf.backend() instanceof BackendWasm;
-          return { faces, ours, build: getBuildInfo().build, onCpu: await countFaces(image, 'cpu') };
-        })();`,
-      });
-      await runTool('vite', ['build', '--minify=false'], { cwd });
-      const root = join(cwd, 'dist');
-      for (const folder of ['face-api/demo', 'face-api/model', 'human/models']) {
-        cpSync(join(project, 'node_modules/@vladmandic', folder), join(root, folder), {
-          recursive: true,
-        });
-      }
-      const { outcome, binaries } = await visit(await serve({ root }));
-      expect(outcome).toEqual({
-        faces: outcome.onCpu,
-        ours: true,
-        build: BEST.build,
-        onCpu: outcome.faces,
-      });
+      const { outcome, binaries } = await visitWithPhoto(
+        `${name}-${order}`,
+        both + code,
+        `const faces = await countFaces(image, 'wasm');
+      const ours = tf.backend() instanceof BackendWasm;
+      return { faces, ours, build: getBuildInfo().build, onCpu: await countFaces(image, 'cpu') };`,
+      );
+      expect(outcome).toMatchObject({ faces: outcome.onCpu, ours: true, build: BEST.build });
       expect(outcome.faces).toBeGreaterThan(0);
       expect(binaries).toHaveLength(1);
     },
   );
+});
+
+test('human finds the same faces under compileModels, with fewer kernels', async () => {
+  const { imports, code } = LIBRARIES.human;
+  const { outcome } = await visitWithPhoto(
+    'human-compiled',
+    imports + OURS + code,
+    `await countFaces(image, 'wasm');
+    const takeCount = countKernels(tf);
+    async function detect() {
+      const { face } = await human.detect(image);
+      return { boxes: face.flatMap(({ boxRaw }) => boxRaw), kernels: takeCount() };
+    }
+    const eager = await detect();
+    compileModels(tf);
+    for (let recorded = 0; recorded < 2; recorded++) await detect();
+    return { eager, compiled: await detect() };`,
+  );
+  const { eager, compiled } = outcome;
+  expect(eager.boxes).not.toEqual([]);
+  // As shares of the photo, which human rounds to whole pixels.
+  expect(compiled.boxes).toEqual(eager.boxes.map((share) => expect.closeTo(share, 2)));
+  expect(compiled.kernels).toBeLessThan(eager.kernels / 2);
 });

@@ -1,5 +1,5 @@
 // The versions of TensorFlow.js to which libraries are pinned. npm checks the peer range as it installs.
-/* global probe */
+/* global countKernels, probe */
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { inNode } = require('../package/support/node.cjs');
@@ -20,7 +20,7 @@ describe('3.21, the oldest', () => {
   let cwd;
   beforeAll(async () => (cwd = await projectWith('tfjs-3.21')));
 
-  test('@spotify/basic-pitch hears the pitch of a tone', async () => {
+  test('@spotify/basic-pitch hears the pitch of a tone, eagerly and compiled', async () => {
     const program = async (_, wasm) => {
       const { readFileSync } = require('node:fs');
       const tf = require('@tensorflow/tfjs');
@@ -35,14 +35,37 @@ describe('3.21, the oldest', () => {
       const tone = Float32Array.from({ length: RATE }, (_, i) =>
         Math.sin((2 * Math.PI * 440 * i) / RATE),
       );
-      const [frames, onsets] = [[], []];
-      const collect = (f, o) => (frames.push(...f), onsets.push(...o));
-      await new BasicPitch(model).evaluateModel(tone, collect, () => {});
-      const pitches = outputToNotesPoly(frames, onsets).map((note) => note.pitchMidi);
-      return [tf.version_core, tf.getBackend(), started, [...new Set(pitches)]];
+      const takeCount = countKernels(tf);
+      async function listen() {
+        const [frames, onsets] = [[], []];
+        const collect = (f, o) => (frames.push(...f), onsets.push(...o));
+        await new BasicPitch(model).evaluateModel(tone, collect, () => {});
+        const pitches = outputToNotesPoly(frames, onsets).map((note) => note.pitchMidi);
+        return { pitches: [...new Set(pitches)], kernels: takeCount() };
+      }
+      const eager = await listen();
+      wasm.compileModels(tf);
+      for (let recorded = 0; recorded < 2; recorded++) await listen();
+      return { version: tf.version_core, started, eager, compiled: await listen() };
     };
-    const A4 = 69;
-    expect((await inNode(program, { cwd })).outcome).toEqual(['3.21.0', 'wasm', BEST, [A4]]);
+    const { outcome } = await inNode(program, { cwd });
+    const A4 = { pitches: [69] };
+    expect(outcome).toMatchObject({ version: '3.21.0', started: BEST, eager: A4, compiled: A4 });
+    expect(outcome.compiled.kernels).toBeLessThan(outcome.eager.kernels / 4);
+  });
+
+  test('a compiled training step is replayed', async () => {
+    const program = async (_, { compile }) => {
+      const tf = require('@tensorflow/tfjs');
+      await tf.setBackend('wasm');
+      const [slope, optimizer] = [tf.variable(tf.scalar(0)), tf.train.sgd(0.1)];
+      const loss = (x, y) => tf.losses.meanSquaredError(y, tf.mul(x, slope));
+      const step = compile((x, y) => optimizer.minimize(() => loss(x, y), true));
+      const [x, y] = [tf.tensor([1, 2]), tf.tensor([3, 6])];
+      for (let i = 0; i < 30; i++) step(x, y).dispose();
+      return [slope.arraySync(), step.info().replays];
+    };
+    expect((await inNode(program, { cwd })).outcome).toEqual([expect.closeTo(3, 4), 28]);
   });
 
   test('a bundler finds every name that the package imports from it', async () => {

@@ -1,7 +1,7 @@
 // The installed package in a browser with no bundler, on pages that help it or hinder it.
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
-const { ISOLATED, STRICT, TYPES, useBrowser } = require('./support/browser.cjs');
+const { inFirefox, ISOLATED, STRICT, TYPES, useBrowser } = require('./support/browser.cjs');
 const { BEST, working } = require('./support/outcomes.cjs');
 const { app, checkout } = require('./support/project.cjs');
 
@@ -53,7 +53,7 @@ describe('ways in', () => {
       code: `const result = await probe(tf, tf.wasm);
         return { result, added: Object.keys(globalThis).filter((name) => !known.includes(name)) };`,
     });
-    expect(outcome).toEqual({ result: BEST, added: ['probe', 'outcome'] });
+    expect(outcome).toEqual({ result: BEST, added: ['probe', 'countKernels', 'outcome'] });
   });
 
   test('a bare module script needs only an import map', async () => {
@@ -85,7 +85,8 @@ describe('ways in', () => {
     expect(visited).toMatchObject(flawless);
   });
 
-  test('removing the backend ends its workers', async () => {
+  // Firefox's driver does not report the end of a worker.
+  (inFirefox ? test.skip : test)('removing the backend ends its workers', async () => {
     const { page } = await visitScripts();
     expect(page.workers()).toHaveLength(1);
     const closed = page.workers()[0].waitForEvent('close');

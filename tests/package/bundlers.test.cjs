@@ -157,7 +157,7 @@ describe('esbuild', () => {
     test('the error names the entry that holds a binary', async () => {
       const { outcome, complaints } = await visitBundle('main.mjs');
       expect(outcome).toEqual({ started: false });
-      expect(complaints.join()).toContain("import 'tfjs-wasm-kernels/inline'");
+      expect(complaints.join()).toContain('import tfjs-wasm-kernels/inline');
     });
 
     const withoutRelaxedSimd = () => {

@@ -17,6 +17,7 @@ export async function askVite(file: string, url: string): Promise<string> {
   const [, base] = IN_CACHE.exec(url)!;
   for (const name of PACKAGE_NAMES) {
     // The module that Vite writes for an import of our worker has that file's URL in it.
+    // Vite 5 takes its name to match `*.wasm`, so package.json exports it by a longer pattern too.
     const answer = await fetch(`${base}/@id/${name}/dist/${workerFile}?worker`);
     const [, worker] = /"([^"?]*)\?[^"]*worker_file/.exec(await answer.text()) ?? [];
     // Vite 7 takes a name that it cannot resolve for a path.

@@ -30,6 +30,12 @@ function urlOf(file: string): string {
   }
 }
 
+/** Browsers refuse a worker's script from another origin, such as a CDN's. */
+function isSameOrigin(url: string): boolean {
+  const page = globalThis.location;
+  return !page || !/^(https?:)?\/\//.test(url) || new URL(url, page.href).origin === page.origin;
+}
+
 const embedded = (): Embedded | undefined =>
   (globalThis as Record<symbol, Embedded | undefined>)[Symbol.for(embeddedKey)];
 
@@ -52,10 +58,13 @@ export const host: Host = {
   workerPatienceMs: 5000,
 
   workerStarters(prefix) {
-    const fromFiles = [startBundledWorker];
-    if (prefix !== undefined) fromFiles.push(() => startWorker(prefix + workerFile));
+    const [ours = ''] = Object.keys(binaryUrls).map(urlOf);
+    const fromFiles = isSameOrigin(ours) ? [startBundledWorker] : [];
+    if (prefix !== undefined && isSameOrigin(prefix)) {
+      fromFiles.push(() => startWorker(prefix + workerFile));
+    }
     // Strict policies forbid a blob, so it comes first only where the file is likely to be missing.
-    const leftBehind = embedded() ?? Object.keys(binaryUrls).map(urlOf).some(isInViteCache);
+    const leftBehind = embedded() ?? isInViteCache(ours);
     return leftBehind ? [startBlobWorker, ...fromFiles] : [...fromFiles, startBlobWorker];
   },
 

@@ -26,6 +26,7 @@ const HOSTS = {
   },
   cloudflare: { ...CORE, wrangler: '4.173.1' },
   deno: CORE,
+  puppeteer: { 'puppeteer-core': '24.43.1' },
   'face-libraries': {
     '@tensorflow/tfjs': '4.22.0',
     '@vladmandic/face-api': '1.7.15',
@@ -41,6 +42,7 @@ const npmInstall = (cwd, ...specs) =>
     timeout: SLOW,
   });
 
+/** Resolves to the folder in the cache that holds one of HOSTS. */
 async function installHost(name) {
   const manifest = JSON.stringify({ private: true, dependencies: HOSTS[name] });
   const digest = createHash('sha256').update(manifest).digest('hex').slice(0, 12);
@@ -73,4 +75,4 @@ async function projectWith(host, files = {}) {
   return folder;
 }
 
-module.exports = { projectWith, SLOW };
+module.exports = { installHost, projectWith, SLOW };

@@ -11,3 +11,12 @@ globalThis.probe = async (tf, wasm) => {
     result.every((value, i) => value === (i % rows) * columns + Math.floor(i / rows));
   return { computes, ...wasm.getBuildInfo() };
 };
+
+// Returns a function that says how many kernels have run since it was last called.
+globalThis.countKernels = (tf) => {
+  const engine = tf.engine();
+  const { runKernel } = engine;
+  const names = [];
+  engine.runKernel = (name, ...rest) => (names.push(name), runKernel.call(engine, name, ...rest));
+  return () => names.splice(0).length;
+};

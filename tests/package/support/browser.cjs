@@ -4,7 +4,7 @@ const { readFile } = require('node:fs/promises');
 const { createServer } = require('node:http');
 const { basename, extname, join } = require('node:path');
 const { launchChromium } = require('../../../scripts/lib/chromium.cjs');
-const { launchFirefox } = require('./firefox.cjs');
+const { launchFirefox } = require('../../hosts/support/firefox.cjs');
 const { app } = require('./project.cjs');
 
 const inFirefox = globalThis.TEST_BROWSER === 'firefox';
@@ -59,7 +59,7 @@ function useBrowser() {
       if (path.endsWith('.wasm')) binaries.push(basename(path));
     });
     context.on('console', (message) => {
-      if (['warning', 'error'].includes(message.type())) complaints.push(message.text());
+      if (['warn', 'warning', 'error'].includes(message.type())) complaints.push(message.text());
     });
     context.on('weberror', (event) => complaints.push(event.error().message));
     const page = await context.newPage();

@@ -5,19 +5,22 @@
 namespace kernels {
 namespace {
 
-// A list of the counters that are not zero.
-PathCounter* taken = nullptr;
+// A counter joins the list once and stays. Operators that run side by side may then at worst lose a
+// count.
+PathCounter end_of_list{nullptr};
+PathCounter* counters = &end_of_list;
 
 }  // namespace
 
 void Count(PathCounter& path) {
-  if (path.count++ == 0) path.next = std::exchange(taken, &path);
+  ++path.count;
+  if (path.next == nullptr) path.next = std::exchange(counters, &path);
 }
 
 PathCounter TakePathCounter() {
-  if (taken == nullptr) return {nullptr};
-  PathCounter& path = *std::exchange(taken, taken->next);
-  return {path.name, std::exchange(path.count, 0)};
+  PathCounter* path = counters;
+  while (path != &end_of_list && path->count == 0) path = path->next;
+  return {path->name, std::exchange(path->count, 0)};
 }
 
 }  // namespace kernels

@@ -47,7 +47,7 @@ Convolution::~Convolution() {
 }
 
 Status Convolution::Create(const Window& window, size_t in_channels, size_t out_channels,
-                           size_t out_stride, const float* filter) {
+                           const float* filter) {
   constexpr float kUnbounded = std::numeric_limits<float>::infinity();
   const auto& [planes, rows, columns] = window;
   DCHECK(handle_ == nullptr && window.is_planar() && Expresses(rows) && Expresses(columns));
@@ -56,7 +56,7 @@ Status Convolution::Create(const Window& window, size_t in_channels, size_t out_
   const xnn_status status = xnn_create_convolution2d_nhwc_f32(
       rows.pad, PadAfter(columns), PadAfter(rows), columns.pad, rows.filter, columns.filter,
       rows.stride, columns.stride, rows.dilation, columns.dilation, /*groups=*/1, in_channels,
-      out_channels, in_channels, out_stride, filter, /*bias=*/nullptr, -kUnbounded, kUnbounded,
+      out_channels, in_channels, out_channels, filter, /*bias=*/nullptr, -kUnbounded, kUnbounded,
       XNN_FLAG_TRANSIENT_INDIRECTION_BUFFER, nullptr, nullptr, &handle_);
   DCHECK(status == xnn_status_success || status == xnn_status_out_of_memory);
   // XNNPACK reports success, with no operator, when it cannot allocate its row of zeros.

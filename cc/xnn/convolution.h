@@ -6,6 +6,7 @@
 
 #include "cc/base/status.h"
 #include "cc/base/window.h"
+#include "cc/runtime/memory.h"
 
 struct xnn_operator;
 
@@ -20,16 +21,14 @@ int32_t PadAfter(const WindowAxis& axis);
 // The size of the indirection buffer that a run fills.
 int64_t WorkspaceBytes(const Window& window);
 
-class Convolution {
+class Convolution : public HeapObject {
  public:
   Convolution() = default;
   Convolution(const Convolution&) = delete;
   ~Convolution();
 
-  // Packs `filter`, which is [out_channels, rows, columns, in_channels]. The output's pixels are
-  // `out_stride` apart.
-  Status Create(const Window& window, size_t in_channels, size_t out_channels, size_t out_stride,
-                const float* filter);
+  // Packs `filter`, which is [out_channels, rows, columns, in_channels].
+  Status Create(const Window& window, size_t in_channels, size_t out_channels, const float* filter);
 
   // Runs on the calling thread, and allocates nothing. The images may be of any size that gives
   // the same padding.

@@ -81,7 +81,10 @@ const KINDS = {
     4,
   ],
   'deep windows on a small image': [
-    convolution([shortLine, shortLine], { inChannels: int(32, 37), outChannels: int(64, 75) }),
+    convolution([shortLine, shortLine], {
+      inChannels: int(32, 37),
+      outChannels: arb.oneOf(8, 16, 35),
+    }),
     6,
   ],
   'thin images': [convolution([axis({ in: int(20, 60), filter: int(1, 9) }), thin], few), 20],
@@ -182,8 +185,8 @@ test.each([
   ['conv/direct', 'convolution', [same(90, 5, 2), same(3, 2)], 2, 7],
   ['conv/direct', 'convolution', [same(90, 3), same(2, 3)], 7, 7, 7],
   ['conv/direct', 'input gradient', [same(90, 3, 2), same(3, 3, 2)], 3, 2],
-  ['conv/xnnpack', 'convolution', square(5, 4), 33, 70],
-  ['conv/xnnpack', 'input gradient', square(5, 4), 70, 33],
+  ['conv/xnnpack', 'convolution', square(5, 4), 33, 16],
+  ['conv/xnnpack', 'input gradient', square(5, 4), 8, 33],
   ['conv/transposed', 'input gradient', [same(5, 3, 2), same(90, 3, 2)], 1, 17],
   ['depthwise/sliding', 'convolution', square(7, 3), 5, 5, 5],
   ['depthwise/staged', 'convolution', [same(90, 11), same(1, 1)], 1, 1],

@@ -48,8 +48,8 @@ test.each(entryPoints.map(({ name }) => name))('%s survives each failure', (name
 
 test("the failures reach XNNPACK's allocations", () => {
   const paths = pathCounts(() => callsOf('Conv2D').forEach((call) => failEachInTurn(call, 1)));
-  // Each of the two slabs allocates an operator, its packed filter and a row of zeros.
-  expect(paths['xnnpack/out of memory']).toBeGreaterThanOrEqual(6);
+  // XNNPACK allocates an operator, its packed filter and a row of zeros.
+  expect(paths['xnnpack/out of memory']).toBeGreaterThanOrEqual(3);
 });
 
 test('a tensor that cannot be made leaves nothing behind, even as the table grows', () => {

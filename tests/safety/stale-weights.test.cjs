@@ -58,11 +58,11 @@ describe.each([
     [32],
     (bias) => fusedConv2d({ filter: constant([2, 2, 32, 32]), bias }),
   ],
-  ['a convolution through XNNPACK', [7, 7, 32, 64], (w) => tf.conv2d(image(), w, 1, 'same')],
+  ['a convolution through XNNPACK', [7, 7, 32, 8], (w) => tf.conv2d(image(), w, 2, 'same')],
   [
     'the bias of a convolution through XNNPACK',
-    [64],
-    (bias) => fusedConv2d({ filter: constant([7, 7, 32, 64]), bias }),
+    [8],
+    (bias) => fusedConv2d({ filter: constant([7, 7, 32, 8]), strides: 2, bias }),
   ],
   [
     'a transposed convolution',

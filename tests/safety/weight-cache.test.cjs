@@ -24,9 +24,9 @@ const tiled = (shape, repeats) => tf.tile(sample(shape, { min: -0.1, max: 0.1 })
 test('one filter is packed once for any number of biases', () => {
   const [x, filter] = [
     [1, 5, 5, 32],
-    [4, 4, 32, 64],
+    [4, 4, 32, 16],
   ].map((shape) => sample(shape).tensor());
-  const biases = [1, 2].map((seed) => sample([64], { seed }).tensor());
+  const biases = [1, 2].map((seed) => sample([16], { seed }).tensor());
   const convolve = (bias) => tf.fused.conv2d({ x, filter, bias, strides: 1, pad: 'same' });
   const paths = pathCounts(() => [...biases, ...biases].forEach(convolve));
   expect(paths).toMatchObject({ 'conv/xnnpack': 4, 'cache/miss': 1 });
@@ -91,7 +91,9 @@ test.each([
   ['a batch of large matrices', [2, 7, 2 ** 11], [2, 2 ** 11, 2 ** 12], false],
 ])('%s takes little memory beyond its operands', (_, aShape, bShape, transposeA) => {
   const [a, b] = [tf.ones(aShape), tf.ones(bShape)];
+  // Each of the eight threads may pack a block of 256 KiB, where the operands take 64 MiB or more.
   let product;
-  expect(peakOf(() => (product = tf.matMul(a, b, transposeA)))).toBeLessThan(2 * MIB);
+  const peak = peakOf(() => (product = tf.matMul(a, b, transposeA)));
+  expect(peak - 4 * product.size).toBeLessThan(8 * 0.26 * MIB);
   expectValues(product, tf.fill(product.shape, bShape.at(-2)));
 });

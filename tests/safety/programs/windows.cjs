@@ -103,10 +103,10 @@ module.exports = {
   ],
   // XNNPACK's path, given enough channels.
   conv2dOfSmallImage: ({ floats, c }) => {
-    const operands = { x: floats([2, 5, 4, 2 * c]), filter: floats([4, 4, 2 * c, 2 * c]) };
+    const operands = { x: floats([2, 5, 4, 2 * c]), filter: floats([4, 4, 2 * c, 16]) };
     return [
       tf.conv2d(operands.x, operands.filter, 1, 'same'),
-      tf.fused.conv2d({ ...operands, strides: 1, pad: 'same', bias: floats([2 * c]) }),
+      tf.fused.conv2d({ ...operands, strides: 1, pad: 'same', bias: floats([16]) }),
     ];
   },
   conv2dOfWideFilter: ({ floats, n, c }) =>

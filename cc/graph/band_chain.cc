@@ -239,7 +239,7 @@ bool RunsInBands(const Graph& graph, const Step& step) {
   // A larger filter would not stay in cache. A deeper window is bound by arithmetic, and its best
   // algorithms need many rows, or serve one thread at a time.
   constexpr size_t kMaxWeights = 32 << 10;
-  constexpr size_t kMaxWindowDepth = 128;
+  constexpr size_t kMaxWindowDepth = 49;
   if (!step.is_product() || !graph.IsConstant(step.inputs[1])) return false;
   const ProductShape& shape = step.action->product->shape;
   const Value& weights = graph.values[step.inputs[1]];

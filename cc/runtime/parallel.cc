@@ -1,9 +1,12 @@
 #include "cc/runtime/parallel.h"
 
+#include <emscripten.h>
+
 #include <algorithm>
 
 #include "cc/base/path_counter.h"
 #include "cc/base/sanitizer.h"
+#include "cc/runtime/stall_guard.h"
 #include "cc/threads/workers.h"
 
 namespace kernels {
@@ -21,6 +24,7 @@ constexpr int32_t kActedThreads = 3;
 
 int32_t thread_count = 1;
 bool serial = false;
+StallGuard stall_guard;
 
 struct Loop : workers::Job {
   static void RunTask(const Job& job, size_t task, size_t thread) {
@@ -74,9 +78,15 @@ void ParallelFor(size_t count, Cost cost_per_item, FunctionRef<void(size_t, size
   const Loop loop{{Loop::RunTask, tasks, threads}, count, body};
   if constexpr (kSanitized) {
     for (size_t task = tasks; task-- > 0;) Loop::RunTask(loop, task, task);
-  } else if (workers::Run(loop) > 0) {
-    COUNT_PATH("threads/shared");
+    return;
   }
+  const double start = emscripten_get_now();
+  if (stall_guard.IsResting(start)) {
+    COUNT_PATH("threads/resting");
+    return body(0, count, 0);
+  }
+  if (workers::Run(loop) > 0) COUNT_PATH("threads/shared");
+  stall_guard.NoteLoop(static_cast<double>(cost_per_item) * count, start, emscripten_get_now());
 }
 
 }  // namespace kernels

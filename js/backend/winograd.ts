@@ -7,7 +7,7 @@ const FLAG = 'WASM_WINOGRAD';
 /** The modules that have been told not to use it. */
 const forbidden = new WeakSet<EmscriptenModule>();
 
-/** Convolutions call this too, since `setFlags` and `reset` change flags without a word. */
+/** Convolutions and replays call this too, since `setFlags` and `reset` change flags without a word. */
 export function followWinogradFlag(wasm: EmscriptenModule): void {
   const allowed = env().getBool(FLAG);
   if (forbidden.has(wasm) === !allowed) return;
@@ -16,7 +16,7 @@ export function followWinogradFlag(wasm: EmscriptenModule): void {
 }
 
 export function registerWinogradFlag(): void {
-  // A compiled function calls no kernel, so the module must hear of a change at once.
+  // A caller of `backend.wasm` goes through neither, so the module must hear of a change at once.
   const tellModule = (): void => {
     const { wasm } = (engine().registry.wasm ?? {}) as { wasm?: Partial<EmscriptenModule> };
     if (wasm?._allow_winograd) followWinogradFlag(wasm as EmscriptenModule);

@@ -1,6 +1,7 @@
 /** Decides for each call whether to replay it, record it or just run it. */
 import { engine, env, type Tensor } from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
+import { followWinogradFlag } from '../backend/winograd.js';
 import { runEagerly } from './eager.js';
 import { GONE, type Plan } from './plan.js';
 import { record } from './record.js';
@@ -74,6 +75,7 @@ class Compiler {
     this.reason = obstacleOfEngine() ?? (obstacle && `it takes ${obstacle}`);
     if (this.reason) return runEagerly(() => fn(...args));
 
+    followWinogradFlag(backend.wasm);
     if (backend !== this.backend) this.dispose();
     this.backend = backend;
     const entry = this.entryFor(key);

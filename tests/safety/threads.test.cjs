@@ -8,6 +8,14 @@ const { has } = require('../support/builds.cjs');
 const { build, pathsTaken, startBackend, stopBackend, tf } = require('../support/index.cjs');
 const { SIZES, fingerprints } = require('./programs/index.cjs');
 
+/** The module's clock. It stands still unless a test moves it, so that workers are never rested. */
+const clock = { now: 0, step: 0 };
+beforeAll(() => {
+  jest.spyOn(performance, 'now').mockImplementation(() => (clock.now += clock.step));
+});
+afterEach(() => void (clock.step = 0));
+afterAll(() => jest.restoreAllMocks());
+
 async function fingerprintsOn(threads) {
   await startBackend({ threads });
   try {
@@ -54,6 +62,37 @@ async function fingerprintsOn(threads) {
       for (const threads of [2, 5]) expect(await replayOn(threads)).toEqual(onOne);
     },
   );
+
+  describe('on a busy machine', () => {
+    beforeEach(() => startBackend({ threads: 2 }));
+    afterEach(stopBackend);
+
+    function restsDuring(run, times) {
+      const paths = pathsTaken(() => Array.from({ length: times }, () => void tf.tidy(run)));
+      return paths.includes('threads/resting');
+    }
+
+    test('works alone after loops have stalled, and then tries again', () => {
+      const x = tf.ones([1 << 16]);
+      const run = () => tf.exp(x);
+      clock.step = 5;
+      expect(restsDuring(run, 2)).toBe(false);
+      expect(restsDuring(run, 10)).toBe(true);
+      clock.step = 0;
+      expect(restsDuring(run, 1)).toBe(true);
+      clock.now += 1000;
+      expect(restsDuring(run, 10)).toBe(false);
+      x.dispose();
+    });
+
+    test('does not take one large segment for a stall', () => {
+      const [x, segments] = [tf.ones([1 << 16, 64]), tf.zeros([1 << 16], 'int32')];
+      // About what one thread needs for all of it.
+      clock.step = 3;
+      expect(restsDuring(() => tf.unsortedSegmentSum(x, segments, 8), 30)).toBe(false);
+      tf.dispose([x, segments]);
+    });
+  });
 
   test('carries on when a worker has been terminated from outside', async () => {
     const workers = [];

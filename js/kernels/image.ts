@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Resampling } from '../module/generated/kernels.js';
 import { asNumber } from './support/dtypes.js';
-import { kernel } from './support/kernel.js';
+import { kernel, reshaped } from './support/kernel.js';
 import { requireShape } from './support/window.js';
 
 type Tensor = tf.TensorInfo;
@@ -24,6 +24,9 @@ for (const name of [tf.ResizeBilinear, tf.ResizeNearestNeighbor] as const) {
     const images = asNumber(backend, inputs.images);
     const sizes = resampling(images, attrs.size);
     const dtype = name === tf.ResizeBilinear ? 'float32' : images.dtype;
+    const keepsPixels = sizes.inH === sizes.outH && sizes.inW === sizes.outW;
+    const shifts = attrs.alignCorners && attrs.halfPixelCenters;
+    if (keepsPixels && !shifts && images.dtype === 'float32') return reshaped(images, images.shape);
     const out = backend.makeOutput(outShape(sizes), dtype);
     backend.kernels[name](images, out, sizes, attrs.alignCorners, attrs.halfPixelCenters);
     return out;

@@ -333,6 +333,11 @@ test('rotateWithOffset agrees with the cpu backend', () => {
 
 testCases([
   {
+    what: 'Resizing to the same size changes nothing, as in TensorFlow.',
+    run: (tf) => [tf.image.resizeBilinear(tf.tensor([1, Infinity, 3], [1, 3, 1]), [1, 3])],
+    expected: [[1, Infinity, 3]],
+  },
+  {
     what: 'An output pixel that falls exactly on a source pixel takes that one.',
     run: (tf) => [tf.image.resizeNearestNeighbor(seq(tf, [1, 480, 1]), [1, 416])],
     expected: [iota(416).map((x) => Math.floor((x * 480) / 416))],

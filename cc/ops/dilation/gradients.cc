@@ -55,8 +55,8 @@ class Winners {
 
   // Call it once in each run, before the parallel loop.
   void Start(const Arguments& arguments) const {
-    if (staged_) return staged_->LoadFilter(arguments);
-    walked_->template Choose<WinningTap<T>>(arguments, winners_.In(arguments.scratch));
+    if (staged_) staged_->LoadFilter(arguments);
+    if (walked_) walked_->template Choose<WinningTap<T>>(arguments, winners_.In(arguments.scratch));
   }
 
   // Calls `visit(rows, winners)` for stretches that cover `rows` in order. Rows count from the

@@ -50,9 +50,9 @@ class IndirectConvolution final : public Operator {
 
 float CostOfIndirect(const Convolution& conv) {
   const WindowAxis& columns = conv.window.columns;
-  const float segments = conv.taps() / Im2col::TapsPerSegment(conv);
+  const size_t segments = conv.taps() / Im2col::TapsPerSegment(conv);
   const float edges = columns.out - columns.Interior().size();
-  const float locating = (47 + 65 * segments * (1 + edges)) / columns.out;
+  const float locating = (47 + 65.0F * segments * (1 + edges)) / columns.out;
   const float products = 0.17F * conv.patch_size() * (conv.group_outputs() + 3);
   const float tiles = 20.0F * DivideRoundingUp(conv.group_outputs(), gemm::kPanelWidth);
   return conv.groups * (locating + products + tiles);

@@ -158,8 +158,8 @@ class TransposedConvolution final : public Operator {
 
 float CostOfTransposed(const Convolution& conv) {
   const WindowAxis& columns = conv.window.columns;
-  const float bundles =
-      conv.taps() / columns.filter * DivideRoundingUp(columns.filter, TapsPerBundle(conv));
+  const size_t filter_lines = conv.taps() / columns.filter;
+  const float bundles = filter_lines * DivideRoundingUp(columns.filter, TapsPerBundle(conv));
   const float growth = static_cast<float>(conv.in_pixels()) / conv.out_pixels();
   const float products = 0.17F * conv.out_channels * (conv.patch_size() + 4 * bundles);
   return products + bundles * (310.0F / columns.out + 15) +

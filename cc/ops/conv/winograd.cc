@@ -166,7 +166,9 @@ std::optional<Tiling> CheapestTiling(const Forward& conv) {
 bool WinogradPays(const Forward& conv) { return CheapestTiling(conv).has_value(); }
 
 OperatorPtr PrepareWinograd(const Forward& conv, Weights filter, const Fusion& fusion) {
-  const Tiling tiling = *CheapestTiling(conv);
+  const std::optional<Tiling> cheapest = CheapestTiling(conv);
+  if (!cheapest) return PrepareIndirect(conv, filter, fusion);
+  const Tiling& tiling = *cheapest;
   CachedPacking transformed;
   if (const auto* values = static_cast<const float*>(filter.data)) {
     // The entry of a hand-made filter is empty, and records that it has been looked at.

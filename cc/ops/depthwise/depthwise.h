@@ -27,7 +27,7 @@ struct Depthwise {
 };
 
 // The inputs are x, the filter and the fusion's operands.
-OperatorPtr PrepareDepthwise(const Depthwise& depthwise, Weights filter, const Fusion& fusion);
+OperatorPtr PrepareDepthwise(const Depthwise& given, Weights filter, const Fusion& fusion);
 
 // The inputs are dy and the filter.
 OperatorPtr PrepareDepthwiseInputGradient(const Depthwise& depthwise, Weights filter);

@@ -56,6 +56,6 @@ inline Destination DestinationOf(const Arguments& arguments, size_t channels,
 }
 
 // For sums that were made without a Destination. They have its layout, and may be its `data`.
-void StoreSums(const float* sums, size_t rows, size_t columns, const Destination& out);
+void StoreSums(const float* sums, size_t rows, size_t columns, const Destination& destination);
 
 }  // namespace kernels::ops::gemm

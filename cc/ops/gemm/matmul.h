@@ -27,6 +27,6 @@ struct MatMul {
 
 // The inputs are a, b and the fusion's operands, and `weights` is what is known of b. int32 takes
 // no fusion.
-OperatorPtr PrepareMatMul(const MatMul& matmul, Weights weights, const Fusion& fusion);
+OperatorPtr PrepareMatMul(const MatMul& given, Weights weights, const Fusion& fusion);
 
 }  // namespace kernels::ops

@@ -14,10 +14,10 @@ namespace {
 using ops::Expression;
 
 // Enough to fill the tiles of a GEMM and repay a call.
-constexpr int32_t kBandPixels = 128;
+constexpr int32_t kBandPixels = 256;
 
 // Fewer would not go round the threads.
-constexpr int64_t kMinBands = 16;
+constexpr int64_t kMinBands = 8;
 
 bool IsSameInEveryBand(const ops::Operand& operand, size_t channels) {
   return operand.immediate || operand.is_scalar() || operand.IsPerChannel(channels, 1);

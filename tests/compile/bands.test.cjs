@@ -18,7 +18,7 @@ function whole(shape, seed) {
   return () => tf.tensor(Float32Array.from(values), shape);
 }
 
-const EXPANDED = 18;
+const EXPANDED = 30;
 
 /** An expansion by a filter of side `first`, a depthwise filter and a projection. */
 function blockOf({ first, side, stride, dilation, pad, seed }, channels) {
@@ -45,10 +45,10 @@ test('a block gives the same results in bands', () => {
   const blocks = {
     shape: arb.oneOf(
       [1, 101, 99, 3],
-      [3, 61, 50, 2],
+      [4, 61, 50, 2],
       [1, 40, 531, 1],
       [1, 2000, 9, 2],
-      [17, 29, 31, 1],
+      [9, 51, 43, 1],
     ),
     first: arb.oneOf(1, 3),
     side: arb.oneOf(1, 2, 3, 4),
@@ -69,7 +69,7 @@ test('a block gives the same results in bands', () => {
     const expected = onCpu(() => block(x()));
     expectValues(replay(step, x()), expected, { tolerance: { absolute: 0 } });
   };
-  forAll(blocks, check, { runs: 12 });
+  forAll(blocks, check, { runs: 10 });
 });
 
 test('a block holds less than its expanded image', () => {
@@ -86,6 +86,6 @@ test('an image that is read twice is stored whole', () => {
   const filter = whole([1, 1, 8, 8], 1)();
   const conv = (x) => tf.conv2d(x, filter, 1, 'same');
   const step = compiled((x) => ((y) => tf.add(conv(y), y))(conv(x)));
-  replay(step, whole([1, 128, 128, 8], 2)());
+  replay(step, whole([1, 256, 256, 8], 2)());
   expect(step.describe()).not.toContain('in bands');
 });

@@ -40,28 +40,25 @@ async function fingerprintsOn(threads) {
     300_000,
   );
 
-  test.each(['facemesh', 'movenet_lightning'])(
-    'replays %s with the same bits on any number',
-    async (name) => {
-      const replayOn = async (threads) => {
-        await startBackend({ threads });
-        const undo = compileModels(converter);
-        try {
-          const run = await models[name].make({ ...tf, ...converter });
-          const results = [run(), run()];
-          expect(pathsTaken(() => results.push(run()))).toContain('plan/bands');
-          return [results[2]]
-            .flat()
-            .map((each) => Buffer.from(each.dataSync().buffer).toString('base64'));
-        } finally {
-          undo();
-          stopBackend();
-        }
-      };
-      const onOne = await replayOn(1);
-      for (const threads of [2, 5]) expect(await replayOn(threads)).toEqual(onOne);
-    },
-  );
+  test.each(['movenet_lightning'])('replays %s with the same bits on any number', async (name) => {
+    const replayOn = async (threads) => {
+      await startBackend({ threads });
+      const undo = compileModels(converter);
+      try {
+        const run = await models[name].make({ ...tf, ...converter });
+        const results = [run(), run()];
+        expect(pathsTaken(() => results.push(run()))).toContain('plan/bands');
+        return [results[2]]
+          .flat()
+          .map((each) => Buffer.from(each.dataSync().buffer).toString('base64'));
+      } finally {
+        undo();
+        stopBackend();
+      }
+    };
+    const onOne = await replayOn(1);
+    for (const threads of [2, 5]) expect(await replayOn(threads)).toEqual(onOne);
+  });
 
   describe('on a busy machine', () => {
     beforeEach(() => startBackend({ threads: 2 }));

@@ -7,7 +7,7 @@ namespace kernels::graph {
 namespace {
 
 // A smaller tensor stays in the second-level cache as it is.
-constexpr int64_t kMinBytes = 256 << 10;
+constexpr int64_t kMinBytes = 1 << 20;
 
 // Neighbouring threads both compute the rows that their windows share.
 constexpr int32_t kMaxSpan = 7;

@@ -94,8 +94,12 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
 }
 
 // Eight sums keep the multiply-add units busy. With a row of five weights and an input they still
-// fit the 15 vector registers that V8 hands out on x86.
+// fit the 15 vector registers that V8 hands out on x86. Without SIMD each sum takes four.
+#ifdef __wasm_simd128__
 constexpr int32_t kWidest = 8;
+#else
+constexpr int32_t kWidest = 3;
+#endif
 
 // A kernel for each width of tile.
 template <int32_t kFilter, int32_t kStride>

@@ -113,6 +113,9 @@ test('require and import give one copy', async () => {
   };
   expect((await inNode(program)).outcome).toEqual([
     'BackendWasm',
+    'compile',
+    'compileModels',
+    'extendOps',
     'getBuildInfo',
     'getThreadsCount',
     'setThreadsCount',

@@ -86,7 +86,8 @@ uint32_t AwaitInvitation(Mailbox& mailbox, uint32_t last) {
 [[gnu::noinline]] uint32_t ServeOneJob(size_t thread, uint32_t last) {
   const uint32_t invitation = AwaitInvitation(mailboxes[thread], last);
   const size_t threads = invitation % kJobStep;
-  if (const size_t done = Work(invitation - threads, thread, threads)) done_by_workers.tasks += done;
+  if (const size_t done = Work(invitation - threads, thread, threads))
+    done_by_workers.tasks += done;
   return invitation;
 }
 

@@ -51,20 +51,20 @@ OperatorPtr PrepareForAnyFilter(const Dilation& dilation) {
 
 }  // namespace
 
-OperatorPtr PrepareDilation(const Dilation& given) {
-  DCHECK(given.window.is_planar() && given.out_rows() > 0 && given.out_row_length() > 0);
-  const Dilation dilation = WithColumnAsRow(given);
-  OperatorPtr general = dilation.dtype == DType::kFloat32 ? PrepareForAnyFilter<float>(dilation)
-                                                          : PrepareForAnyFilter<int32_t>(dilation);
-  if (general == nullptr || !PrefersFlatDilation(dilation)) return general;
-  OperatorPtr flat = PrepareFlatDilation(dilation);
+OperatorPtr PrepareDilation(const Dilation& dilation) {
+  DCHECK(dilation.window.is_planar() && dilation.out_rows() > 0 && dilation.out_row_length() > 0);
+  const Dilation turned = WithColumnAsRow(dilation);
+  OperatorPtr general = turned.dtype == DType::kFloat32 ? PrepareForAnyFilter<float>(turned)
+                                                        : PrepareForAnyFilter<int32_t>(turned);
+  if (general == nullptr || !PrefersFlatDilation(turned)) return general;
+  OperatorPtr flat = PrepareFlatDilation(turned);
   if (flat == nullptr) return nullptr;
   // The filter may differ from run to run, so each run looks at it.
   ScratchLayout either;
   either.Add<std::byte>(std::max(general->scratch_bytes(), flat->scratch_bytes()));
-  return MakeOperator(either, [dilation, general = std::move(general),
+  return MakeOperator(either, [turned, general = std::move(general),
                                flat = std::move(flat)](const Arguments& arguments) {
-    if (!IsFlat(dilation, arguments.input<void>(1))) return general->Run(arguments);
+    if (!IsFlat(turned, arguments.input<void>(1))) return general->Run(arguments);
     COUNT_PATH("dilation/flat");
     flat->Run(arguments);
   });

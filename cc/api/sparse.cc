@@ -50,10 +50,8 @@ Status ReduceSegments(Input data, Input indices, Input segment_ids, ResizedOutpu
                              .targets = ids,
                              .width = static_cast<size_t>(width),
                              .out = sums.data(),
-                             .out_rows = static_cast<size_t>(segments),
-                             .sources = indices.data<int32_t>()};
-  ops::SumRows(scatter);
-  if (mean) ops::DivideByCounts(scatter);
+                             .out_rows = static_cast<size_t>(segments)};
+  ops::ReduceSegments(scatter, indices.data<int32_t>(), mean);
   out.Adopt(sums, scatter.out_rows * width);
   return Status::kOk;
 }

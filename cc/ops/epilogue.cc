@@ -101,8 +101,11 @@ void Epilogue::Bound::EvaluateBlock(size_t first_pixel, size_t pixels, size_t fi
 }
 
 void Epilogue::Bound::Finish() const {
-  if (epilogue_->finishes_blocks_ || epilogue_->rest_.instructions().empty()) return;
-  epilogue_->evaluator_.EvaluateAll(bindings_, out_);
+  if (!epilogue_->finishes_blocks_) FinishAtOnce();
+}
+
+void Epilogue::Bound::FinishAtOnce() const {
+  if (!epilogue_->rest_.instructions().empty()) epilogue_->evaluator_.EvaluateAll(bindings_, out_);
 }
 
 }  // namespace kernels::ops

@@ -39,6 +39,9 @@ class Epilogue {
     // To be called once the whole output is stored, outside any parallel loop.
     void Finish() const;
 
+    // Takes the place of both, for an operator that stores its output in no useful order.
+    void FinishAtOnce() const;
+
    private:
     friend Epilogue;
 

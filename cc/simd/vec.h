@@ -57,6 +57,13 @@ template <typename T>
 ALWAYS_INLINE Vec<T> LoadFirst(const T* from, size_t count, std::type_identity_t<T> fill = 0) {
   if (count == kLanes) return Load(from);
   Vec<T> vector = fill;
+#ifdef __wasm_simd128__
+  if constexpr (sizeof vector == sizeof(v128_t)) {
+    if (count == 1) return Vec<T>(wasm_v128_load32_lane(from, v128_t(vector), 0));
+    const v128_t pair = wasm_v128_load64_lane(from, v128_t(vector), 0);
+    return Vec<T>(count == 2 ? pair : wasm_v128_load32_lane(from + 2, pair, 2));
+  }
+#endif
   vector[0] = from[0];
   if (count > 1) vector[1] = from[1];
   if (count > 2) vector[2] = from[2];
@@ -67,6 +74,14 @@ ALWAYS_INLINE Vec<T> LoadFirst(const T* from, size_t count, std::type_identity_t
 template <typename T>
 ALWAYS_INLINE void StoreFirst(T* to, std::type_identity_t<Vec<T>> vector, size_t count) {
   if (count == kLanes) return Store(to, vector);
+#ifdef __wasm_simd128__
+  if constexpr (sizeof vector == sizeof(v128_t)) {
+    if (count == 1) return wasm_v128_store32_lane(to, v128_t(vector), 0);
+    wasm_v128_store64_lane(to, v128_t(vector), 0);
+    if (count > 2) wasm_v128_store32_lane(to + 2, v128_t(vector), 2);
+    return;
+  }
+#endif
   to[0] = vector[0];
   if (count > 1) to[1] = vector[1];
   if (count > 2) to[2] = vector[2];
@@ -75,6 +90,28 @@ ALWAYS_INLINE void StoreFirst(T* to, std::type_identity_t<Vec<T>> vector, size_t
 // Converts each lane's value.
 template <typename To, typename From>
 ALWAYS_INLINE Vec<To> Convert(From vector) {
+#ifdef __wasm_simd128__
+  // Float64 goes by halves. If the compiler could see how they join, it would go a lane at a time.
+  const auto opaque = [](v128_t half) {
+    asm("" : "+r"(half));
+    return half;
+  };
+  using Pair = Vec<double, 2>;
+  if constexpr (std::is_same_v<From, Vec<double>> && std::is_same_v<To, float>) {
+    const auto narrow = [&](Pair x) {
+      return Vec<float>(opaque(wasm_f32x4_demote_f64x2_zero(opaque(v128_t(x)))));
+    };
+    return __builtin_shufflevector(narrow(vector.lo), narrow(vector.hi), 0, 1, 4, 5);
+  } else if constexpr (sizeof(From) == sizeof(v128_t) && std::is_same_v<To, double>) {
+    static_assert(std::is_same_v<From, Vec<float>> || std::is_same_v<From, Vec<int32_t>>);
+    const auto widen = [&](From x) {
+      const v128_t low = opaque(v128_t(x));
+      return Pair(opaque(std::is_same_v<From, Vec<float>> ? wasm_f64x2_promote_low_f32x4(low)
+                                                          : wasm_f64x2_convert_low_i32x4(low)));
+    };
+    return __builtin_shufflevector(widen(vector), widen(vector.zwzw), 0, 1, 2, 3);
+  }
+#endif
   return __builtin_convertvector(vector, Vec<To>);
 }
 

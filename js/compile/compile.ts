@@ -87,6 +87,7 @@ class Compiler {
       this.reason = entry.reason;
       return runEagerly(() => fn(...args));
     }
+    entry.plan?.trimWeights();
     const confirms = entry.recordings === 1 && entry.plan !== undefined;
     const { result, plan } = record(backend, fn, args, tensors, confirms);
     this.learn(entry, plan);

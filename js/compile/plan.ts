@@ -45,6 +45,11 @@ export class Plan {
     );
   }
 
+  /** Makes room for another recording. */
+  trimWeights(): void {
+    this.backend.plans.trimWeights(this.id);
+  }
+
   /** `tensors` are those of the arguments' signature. */
   replay(tensors: Tensor[]): unknown {
     const { backend } = this;

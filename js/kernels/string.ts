@@ -81,18 +81,24 @@ kernel<tf.StringNGramsInputs, tf.StringNGramsAttrs>(
   },
 );
 
-/** Cuts at each byte that is among the `delimiters`, or after every byte if there are none. */
-function split(text: Bytes, delimiters: Bytes, skipEmpty: boolean, tokens: Bytes[]): void {
-  if (delimiters.length === 0) {
-    for (let i = 0; i < text.length; i++) tokens.push(text.subarray(i, i + 1));
-    return;
-  }
-  if (text.length === 0) return;
-  for (let start = 0, end = 0; end <= text.length; end++) {
-    if (end < text.length && !delimiters.includes(text[end])) continue;
-    if (end > start || !skipEmpty) tokens.push(text.subarray(start, end));
-    start = end + 1;
-  }
+type Splitter = (text: Bytes, tokens: Bytes[]) => void;
+
+const splitBytes: Splitter = (text, tokens) => {
+  for (let i = 0; i < text.length; i++) tokens.push(text.subarray(i, i + 1));
+};
+
+/** Cuts at each byte that is among the `delimiters`. */
+function splitterAt(delimiters: Bytes, skipEmpty: boolean): Splitter {
+  const isDelimiter = new Uint8Array(256);
+  for (const byte of delimiters) isDelimiter[byte] = 1;
+  return (text, tokens) => {
+    if (text.length === 0) return;
+    for (let start = 0, end = 0; end <= text.length; end++) {
+      if (end < text.length && !isDelimiter[text[end]]) continue;
+      if (end > start || !skipEmpty) tokens.push(text.subarray(start, end));
+      start = end + 1;
+    }
+  };
 }
 
 kernel<tf.StringSplitInputs, tf.StringSplitAttrs>(
@@ -101,16 +107,22 @@ kernel<tf.StringSplitInputs, tf.StringSplitAttrs>(
     const [delimiters] = readStrings(backend, 'Delimiter', delimiter);
     const texts = readStrings(backend, 'Input', input);
     const tokens: Bytes[] = [];
-    const indices: number[] = [];
-    let width = 0;
-    texts.forEach((text, row) => {
+    const split = delimiters.length > 0 ? splitterAt(delimiters, skipEmpty) : splitBytes;
+    const counts = texts.map((text) => {
       const first = tokens.length;
-      split(text, delimiters, skipEmpty, tokens);
-      for (let i = first; i < tokens.length; i++) indices.push(row, i - first);
-      width = Math.max(width, tokens.length - first);
+      split(text, tokens);
+      return tokens.length - first;
     });
+    const indices = new Int32Array(2 * tokens.length);
+    for (let row = 0, at = 0; row < counts.length; row++) {
+      for (let i = 0; i < counts[row]; i++) {
+        indices[at++] = row;
+        indices[at++] = i;
+      }
+    }
+    const width = counts.reduce((most, count) => Math.max(most, count), 0);
     return [
-      ints(backend, indices, [tokens.length, 2]),
+      backend.makeOutput([tokens.length, 2], 'int32', undefined, indices),
       strings(backend, tokens),
       ints(backend, [texts.length, width]),
     ];

@@ -77,6 +77,11 @@ export class Plans {
     return this.wasm._internal_plans_match(first, second) !== 0;
   }
 
+  /** Frees the packed copies of a plan's weights, but for those that some plan is using. */
+  trimWeights(plan: number): void {
+    this.wasm._internal_trim_weights_of(plan);
+  }
+
   /** Whether the recording has read the tensor as it was at the start. */
   uses(tensor: number): boolean {
     return this.wasm._internal_recording_uses(tensor) !== 0;

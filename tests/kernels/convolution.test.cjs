@@ -13,6 +13,7 @@ const {
   testCases,
   tf,
 } = require('../support/index.cjs');
+const { withinUlps } = require('../support/sums.cjs');
 const { reference, shapesOf } = require('./convolution-reference.cjs');
 
 const { R, iota, train } = builders;
@@ -184,7 +185,11 @@ test.each([
   ['conv/winograd on lines', 'convolution', [same(20, 5), same(150, 5, 3)], 12, 32],
   ['conv/direct', 'convolution', [same(90, 5, 2), same(3, 2)], 2, 7],
   ['conv/direct', 'convolution', [same(90, 3), same(2, 3)], 7, 7, 7],
-  ['conv/direct', 'input gradient', [same(90, 3, 2), same(3, 3, 2)], 3, 2],
+  ['conv/direct', 'convolution', [same(90, 3), same(2, 3)], 3, 3, 3],
+  ['conv/col2im', 'input gradient', [same(90, 3, 2), same(3, 3, 2)], 3, 2],
+  ['conv/col2im', 'input gradient', [same(290, 9, 3), same(2, 2, 2)], 1, 37],
+  ['conv/direct filter gradient', 'filter gradient', [same(9000, 3, 2), same(3, 2)], 2, 5],
+  ['conv/filter gradient', 'filter gradient', square(9, 3), 26, 34],
   ['conv/xnnpack', 'convolution', square(5, 4), 33, 16],
   ['conv/xnnpack', 'input gradient', square(5, 4), 8, 33],
   ['conv/transposed', 'input gradient', [same(5, 3, 2), same(90, 3, 2)], 1, 17],
@@ -303,8 +308,9 @@ describe('the ops agree with the cpu backend', () => {
     forAll(
       withOperands,
       ([{ x, filter, attrs }, bias, slopes]) => {
+        // The sums are exact, which leaves the activation's own error.
         expectSameAsCpu(fused, [x, filter, bias, slopes, { activation, ...attrs }], {
-          tolerance: 1e-6,
+          tolerance: withinUlps(3),
         });
       },
       { runs: 8 },
@@ -314,8 +320,11 @@ describe('the ops agree with the cpu backend', () => {
   test.each(['relu6', 'prelu'])("fused.conv2d with %s after Winograd's algorithm", (activation) => {
     const shapes = [[2, 11, 14, 13], [3, 3, 13, 18], [18], [18]];
     const inputs = shapes.map((shape, seed) => sample(shape, { seed, min: -1, max: 1 }));
+    const [x, filter] = inputs.map((input) => tf.abs(input.tensor()));
+    // What docs/differences.md says of random data. Neither activation makes an error larger.
+    const absolute = 2 ** -18 * tf.max(tf.conv2d(x, filter, 1, 'same')).arraySync();
     expectSameAsCpu(fused, [...inputs, { activation, strides: 1, pad: 'same' }], {
-      tolerance: 1e-4,
+      tolerance: { absolute },
     });
   });
 

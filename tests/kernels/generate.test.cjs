@@ -8,6 +8,7 @@ const {
   testCases,
   tf,
 } = require('../support/index.cjs');
+const { ROUNDOFF } = require('../support/sums.cjs');
 
 test('Fill is identical to the cpu backend', () => {
   const value = arb.oneOf(0, -0, 1, -2.5, 2 ** 24 + 1, 2 ** 31, 1e40, NaN);
@@ -50,9 +51,12 @@ test('a Range that steps away from its end is empty', () => {
 });
 
 test('LinSpace agrees with the cpu backend', () => {
-  forAll({ start: arb.int(-9, 9), stop: arb.int(-9, 9), num: arb.int(1, 20) }, (given) =>
-    expectSameAsCpu(() => tf.linspace(given.start, given.stop, given.num), [], { tolerance: 1e-5 }),
-  );
+  forAll({ start: arb.int(-9, 9), stop: arb.int(-9, 9), num: arb.int(1, 20) }, (given) => {
+    const { start, stop, num } = given;
+    // The cpu backend rounds at every step.
+    const absolute = num * ROUNDOFF * Math.max(Math.abs(start), Math.abs(stop));
+    expectSameAsCpu(() => tf.linspace(start, stop, num), [], { tolerance: { absolute } });
+  });
 });
 
 testCases([{ what: 'Fill infers its dtype from a number.', run: (tf) => [tf.fill([2, 2], 1.5)] }]);

@@ -6,6 +6,7 @@ const {
   fc,
   forAll,
   onCpu,
+  pathsTaken,
   sample,
   testCases,
   tf,
@@ -136,6 +137,19 @@ describe('resizing', () => {
     });
   });
 
+  test.each([
+    ['resize/reused rows', [30, 33]],
+    ['resize/direct', [7, 33]],
+    ['resize/direct', [30, 2]],
+  ])('%s resizes to %j', (path, size) => {
+    for (const op of [tf.image.resizeBilinear, tf.image.resizeNearestNeighbor]) {
+      for (const depth of [1, 2, 3, 5]) {
+        const given = { x: sample([3, 13, 11, depth]), size, flags: [false, true] };
+        expect(pathsTaken(() => agrees(op, INTERPOLATED)(given))).toContain(path);
+      }
+    }
+  });
+
   test('resizeBilinear spreads NaN and infinities no further than the cpu backend', () => {
     const values = [1, NaN, 2, 3, 4, 5, Infinity, 6, 7, 8, 9, -Infinity];
     expectSameAsCpu(() => tf.image.resizeBilinear(tf.tensor(values, [3, 4, 1]), [6, 8]));
@@ -236,6 +250,7 @@ describe('cropAndResize', () => {
     });
     const examples = [
       { x: large[1].x, size: [61, 47], boxes: sample([7, 4], { min: -0.1, max: 1.1 }) },
+      { x: large[0].x, size: [601, 3], boxes: sample([3, 4], { min: -0.1, max: 1.1 }) },
     ];
     forAll(
       { x, size, boxes },
@@ -322,7 +337,12 @@ test('rotateWithOffset agrees with the cpu backend', () => {
     fill: arb.oneOf(0, 0.75, [1, 2, 3]),
     center: arb.oneOf(0.5, 0.3, [0.25, 1.5], [NaN, 1e30]),
   };
-  const examples = [{ x: large[2].x, radians: 1, fill: 0, center: 0.5 }];
+  const examples = [large[2].x, sample([500, 2, 3, 3])].map((x) => ({
+    x,
+    radians: 1,
+    fill: 0,
+    center: 0.5,
+  }));
   forAll(
     rotations,
     ({ x, radians, fill, center }) =>

@@ -11,6 +11,7 @@ const {
   testCases,
   tf,
 } = require('../support/index.cjs');
+const { withinUlps } = require('../support/sums.cjs');
 
 const { R, i32 } = builders;
 const int = (min, max) => fc.noBias(arb.int(min, max));
@@ -206,7 +207,8 @@ test.each(['linear', 'relu', 'relu6', 'prelu', 'leakyrelu', 'sigmoid', 'elu'])(
     const holds = ([{ a, b, transposeA, transposeB }, bias, slopes]) => {
       const run = (a, b, bias, preluActivationWeights) =>
         tf.fused.matMul({ a, b, bias, preluActivationWeights, transposeA, transposeB, activation });
-      expectSameAsCpu(run, [a, b, bias, slopes], { tolerance: 1e-6 });
+      // The sums are exact, which leaves the activation's own error.
+      expectSameAsCpu(run, [a, b, bias, slopes], { tolerance: withinUlps(3) });
     };
     forAll(withOperands, holds, { runs: 12 });
   },

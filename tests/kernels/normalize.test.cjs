@@ -40,10 +40,18 @@ describe('batchNorm', () => {
       return fc.tuple(arb.data(shape), parameter(), parameter({ min: 0.1 }), optional, optional);
     });
 
+  /** Either side rounds up to six times, each time something no larger than this. */
+  function toleranceOf([x, mean, variance, offset, scale]) {
+    const [centred, spread] = [tf.sub(x.tensor(), mean.tensor()), tf.sqrt(variance.tensor())];
+    const scaled = tf.abs(tf.div(tf.mul(centred, scale?.tensor() ?? 1), spread));
+    const magnitudes = tf.add(scaled, tf.abs(offset?.tensor() ?? 0));
+    return { absolute: tf.mul(magnitudes, 12 * ROUNDOFF).dataSync() };
+  }
+
   test('agrees with the cpu backend for each channel', () => {
     forAll(
       inputs((shape) => shape.slice(-1)),
-      (given) => expectSameAsCpu(tf.batchNorm, given, { tolerance: 2e-6 }),
+      (given) => expectSameAsCpu(tf.batchNorm, given, { tolerance: toleranceOf(given) }),
     );
   });
 
@@ -54,14 +62,14 @@ describe('batchNorm', () => {
     const either = (...given) => (tf.getBackend() === 'cpu' ? definition : tf.batchNorm)(...given);
     forAll(
       inputs((shape) => fc.tuple(...shape.map((length) => arb.oneOf(length, 1)))),
-      (given) => expectSameAsCpu(either, given, { tolerance: 4e-6 }),
+      (given) => expectSameAsCpu(either, given, { tolerance: toleranceOf(given) }),
     );
   });
 
   test('keeps the digits of data far from zero', () => {
     const x = sample([9, 5], { min: 1e5, max: 1e5 + 1 });
     const run = (x) => tf.batchNorm(x, tf.fill([5], 1e5), tf.fill([5], 0.1));
-    expectSameAsCpu(run, [x], { tolerance: 1e-6 });
+    expectSameAsCpu(run, [x], { tolerance: { relative: 12 * ROUNDOFF } });
   });
 
   test('names a parameter that does not broadcast', () => {

@@ -9,6 +9,7 @@ const {
   testCases,
   tf,
 } = require('../support/index.cjs');
+const { withinUlps } = require('../support/sums.cjs');
 
 const run = (kernel, x, attrs) => tf.engine().runKernel(kernel, { x }, attrs);
 const special = (dtype) => arb.data(arb.shape(), { dtype, kind: 'special' });
@@ -89,7 +90,7 @@ test.each(['Abs', 'Square', 'Exp', 'Sqrt', 'Log1p', 'Atan', 'Asinh', 'Softplus',
   (kernel) => {
     const dtype = arb.dtype('int32', 'bool');
     const data = arb.data(arb.shape({ large: false }), { dtype, min: -9, max: 9 });
-    const agrees = (x) => expectSameAsCpu((x) => run(kernel, x), [x], { tolerance: 1e-6 });
+    const agrees = (x) => expectSameAsCpu((x) => run(kernel, x), [x], { tolerance: withinUlps(4) });
     forAll(data, agrees, { runs: 8 });
   },
 );

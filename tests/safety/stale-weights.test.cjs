@@ -87,8 +87,12 @@ describe.each([
     op(weights);
     return weights;
   }
-  const expectChanged = (weights) =>
-    expectValues(op(weights), op(changed.tensor()), { tolerance: 1e-5 });
+  function expectChanged(weights) {
+    const expected = op(changed.tensor());
+    // Weights that are not kept may take another path. Stale ones would be off by the whole.
+    const absolute = 2 ** -18 * tf.max(tf.abs(expected)).arraySync();
+    expectValues(op(weights), expected, { tolerance: { absolute } });
+  }
 
   test('disposed, with others made in their place', () => {
     used(old.tensor()).dispose();

@@ -4,6 +4,9 @@ const { expectValues } = require('./compare.cjs');
 /** The most by which one float32 operation errs, relative to its result. */
 const ROUNDOFF = 2 ** -24;
 
+/** For a function that is within so many units in the last place, beside a rounded reference. */
+const withinUlps = (units) => ({ relative: (2 * units + 1) * ROUNDOFF, absolute: 2 ** -126 });
+
 class Sums {
   constructor(size) {
     [this.values, this.magnitudes, this.terms] = [0, 1, 2].map(() => new Float64Array(size));
@@ -22,4 +25,4 @@ class Sums {
   }
 }
 
-module.exports = { ROUNDOFF, Sums };
+module.exports = { ROUNDOFF, Sums, withinUlps };

@@ -112,6 +112,14 @@ EMSCRIPTEN_KEEPALIVE bool internal_plans_match(int32_t first_id, int32_t second_
   return first != nullptr && second != nullptr && first->recording().Matches(second->recording());
 }
 
+// For `compile`, before it records a function again. The first call filled the heap with packed
+// weights as its activations shrank. Meeting the largest activations now, they would make it grow.
+EMSCRIPTEN_KEEPALIVE void internal_trim_weights_of(int32_t id) {
+  if (const graph::Plan* plan = graph::FindPlan(id)) {
+    for (const graph::Value& value : plan->recording().graph.values) TrimPackedWeights(value.tensor);
+  }
+}
+
 // For `compile`, which learns in this way which variables a function reads.
 EMSCRIPTEN_KEEPALIVE bool internal_recording_uses(int32_t tensor_id) {
   return ActiveRecorder() != nullptr && ActiveRecorder()->Uses(tensor_id);

@@ -41,6 +41,7 @@ OperatorPtr PrepareXnnpack(const Forward& conv, Weights filter, const Fusion& fu
 float CostOfTransposed(const Convolution& conv);
 OperatorPtr PrepareTransposed(const Convolution& conv, Weights filter, const Fusion& fusion);
 
+float CostOfFilterGradient(const Convolution& conv);
 OperatorPtr PrepareFilterGradient(const Convolution& conv);
 
 }  // namespace kernels::ops::conv

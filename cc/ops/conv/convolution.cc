@@ -60,15 +60,15 @@ OperatorPtr ChooseForward(const conv::Forward& conv, Weights filter, const Fusio
                           .transpose_b = conv.reversed},
                          filter, fusion);
   }
-  if (conv.dtype == DType::kInt32) return conv::PrepareDirect(conv, false, fusion);
+  if (conv.dtype == DType::kInt32) return conv::PrepareDirect(conv, fusion);
   if (!conv.reversed && (IsDepthwise(conv) || FiltersOneChannel(conv))) {
     return PrepareDepthwise(AsDepthwise(conv), filter, fusion);
   }
   if (winograd_allowed && conv::WinogradPays(conv)) {
     return conv::PrepareWinograd(conv, filter, fusion);
   }
-  if (!conv.reversed && conv::CostOfDirect(conv, false) < conv::CostOfIndirect(conv)) {
-    return conv::PrepareDirect(conv, false, fusion);
+  if (!conv.reversed && conv::CostOfDirect(conv) < conv::CostOfIndirect(conv)) {
+    return conv::PrepareDirect(conv, fusion);
   }
   if (conv::XnnpackPays(conv, filter)) return conv::PrepareXnnpack(conv, filter, fusion);
   return conv::PrepareIndirect(conv, filter, fusion);
@@ -96,11 +96,18 @@ OperatorPtr ChooseTransposed(const Convolution& conv, Weights filter, const Fusi
       reverses ? conv::CostOfIndirect(Reversed(conv)) * conv.in_pixels() / conv.out_pixels()
                : conv::CostOfTransposed(conv);
   if (conv.groups == 1 && !conv.window.EveryAxis(IsPointwise) &&
-      conv::CostOfDirect(conv, true) < cost) {
-    return conv::PrepareDirect(conv, true, fusion);
+      conv::CostOfCol2im(conv) < cost) {
+    return conv::PrepareCol2im(conv, filter, fusion);
   }
   return reverses ? ChooseForward(Reversed(conv), filter, fusion)
                   : conv::PrepareTransposed(conv, filter, fusion);
+}
+
+OperatorPtr ChooseFilterGradient(const Convolution& conv) {
+  if (IsDepthwise(conv)) return PrepareDepthwiseFilterGradient(AsDepthwise(conv));
+  const bool direct =
+      conv.groups == 1 && conv::CostOfDirectFilterGradient(conv) < conv::CostOfFilterGradient(conv);
+  return direct ? conv::PrepareDirectFilterGradient(conv) : conv::PrepareFilterGradient(conv);
 }
 
 }  // namespace
@@ -140,9 +147,7 @@ OperatorPtr PrepareConvolutionFilterGradient(const Convolution& conv) {
   if (conv.input_empty() || conv.output_empty()) {
     return PrepareEmptySums(conv.dtype, conv.patch_size(), conv.out_channels, {});
   }
-  const Convolution simple = Simplified(conv);
-  OperatorPtr gradient = IsDepthwise(simple) ? PrepareDepthwiseFilterGradient(AsDepthwise(simple))
-                                             : conv::PrepareFilterGradient(simple);
+  OperatorPtr gradient = ChooseFilterGradient(Simplified(conv));
   if (conv.layout == Layout::kNhwc) return gradient;
   return WithChannelsLast(std::move(gradient), {InputOf(conv), OutputOf(conv)}, {}, {});
 }

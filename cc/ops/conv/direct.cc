@@ -5,9 +5,6 @@
 #include <array>
 #include <type_traits>
 
-#include "cc/ops/gemm/microkernels.h"
-#include "cc/ops/window/window_walk.h"
-#include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::conv {
@@ -25,228 +22,201 @@ enum class Mode : uint8_t {
   kDense,
   // Each lane has an input channel of its own.
   kDepthwise,
-  // As kDense, but adds to the output.
-  kAccumulate,
 };
 
-// A vector of channels of a run of pixels. Steps and strides count values.
+// A run of pixels. Steps count values.
 template <typename T>
 struct Strip {
   std::span<const BoxTap> taps;
   size_t pixels;
   const T* x;
   size_t x_step;
-  size_t x_channels;
-  // Is [taps, depth, out_channels], and may be read a vector beyond its end.
-  const T* filter;
-  size_t depth;
-  size_t out_channels;
   T* out;
   size_t out_step;
-  size_t lanes = kLanes;
+};
+
+template <typename T>
+struct Filter {
+  // Is [taps, depth, out_channels]. It and the bias may be read a vector beyond their ends.
+  const T* weights;
+  const T* bias;
+  size_t depth;
+  size_t in_channels;
+  size_t out_channels;
+  float low;
+  float high;
+};
+
+// Some output channels that make one vector, and the first input channel that they read.
+struct Channels {
+  size_t in;
+  size_t out;
+  size_t lanes;
 };
 
 template <typename T, Mode kMode, int32_t kPixels>
-ALWAYS_INLINE void ConvolveTile(const Strip<T>& strip, size_t first) {
+ALWAYS_INLINE void ConvolveTile(const Strip<T>& strip, const Filter<T>& filter, size_t first,
+                                Channels channels) {
+  constexpr bool kFuses = std::is_same_v<T, float>;
   std::array<Vec<T>, kPixels> sums{};
-  const size_t depth = kMode == Mode::kDepthwise ? 1 : strip.depth;
+  if constexpr (kFuses) sums.fill(simd::Load(filter.bias + channels.out));
+  const size_t depth = kMode == Mode::kDepthwise ? 1 : filter.depth;
 #pragma nounroll
   for (const BoxTap& tap : strip.taps) {
-    const T* x = strip.x + first * strip.x_step + tap.offset * strip.x_channels;
-    const T* filter = strip.filter + tap.index * depth * strip.out_channels;
+    const T* x = strip.x + first * strip.x_step + channels.in + tap.offset * filter.in_channels;
+    const T* row = filter.weights + channels.out + tap.index * depth * filter.out_channels;
     const T* const end = x + depth;
 #pragma nounroll
     do {
-      const Vec<T> weights = simd::Load(filter);
+      const Vec<T> weights = simd::Load(row);
       simd::Cursor<const T> pixel(x, 0, strip.x_step);
       Unroll<kPixels>([&](auto i) INLINE_LAMBDA {
         const T* from = pixel.Next();
         const Vec<T> values = kMode == Mode::kDepthwise ? simd::Load(from) : simd::Splat(*from);
         sums[i] = simd::MulAdd(values, weights, sums[i]);
       });
-      filter += strip.out_channels;
+      row += filter.out_channels;
     } while (++x != end);
   }
-  simd::Cursor<T> pixel(strip.out, first * strip.out_step, strip.out_step);
+  if constexpr (kFuses) {
+    const Vec<float> low = filter.low;
+    const Vec<float> high = filter.high;
+    Unroll<kPixels>([&](auto i) INLINE_LAMBDA { sums[i] = simd::Clamp(sums[i], low, high); });
+  }
+  simd::Cursor<T> pixel(strip.out, first * strip.out_step + channels.out, strip.out_step);
   Unroll<kLanes>([&](auto less) INLINE_LAMBDA {
     constexpr size_t kUsed = kLanes - less;
-    if (kMode == Mode::kDepthwise ? kUsed != kLanes : kUsed != strip.lanes) return;
-    Unroll<kPixels>([&](auto i) INLINE_LAMBDA {
-      T* to = pixel.Next();
-      if (kMode == Mode::kAccumulate) sums[i] = simd::Add(sums[i], simd::LoadFirst(to, kUsed));
-      simd::StoreFirst(to, sums[i], kUsed);
-    });
+    if (kUsed != channels.lanes) return;
+    Unroll<kPixels>([&](auto i) INLINE_LAMBDA { simd::StoreFirst(pixel.Next(), sums[i], kUsed); });
   });
 }
 
-template <typename T, Mode kMode>
-MICRO_KERNEL void ConvolveStrip(const Strip<T>& given) {
-  const Strip<T> strip = given;
-  size_t first = 0;
-  for (; first + kTilePixels <= strip.pixels; first += kTilePixels) {
-    ConvolveTile<T, kMode, kTilePixels>(strip, first);
-  }
-  for (; first < strip.pixels; ++first) ConvolveTile<T, kMode, 1>(strip, first);
-}
-
-bool HasLaneForEachGroup(const Convolution& conv) {
-  return conv.in_channels == conv.groups && conv.out_channels == conv.groups &&
-         conv.groups >= kLanes;
-}
-
-// Covers all channels, a few pixels at a time so that those stay in the first-level cache. The
-// `strip` starts at the first channel.
-template <typename T, Mode kMode>
-void ConvolveRun(Strip<T> strip, size_t groups) {
-  constexpr size_t kCachedPixels = 10 * kTilePixels;
-  const size_t pixels = strip.pixels;
-  const size_t outputs = strip.out_channels / groups;
-  for (size_t first = 0; first < pixels; first += kCachedPixels) {
-    Strip<T> part = strip;
-    part.pixels = std::min(kCachedPixels, pixels - first);
+// Covers the whole tiles of the strip, of which the last may overlap the one before it. So may the
+// last vector of a group.
+template <typename T, Mode kMode, int32_t kPixels>
+MICRO_KERNEL void ConvolveTiles(const Strip<T>& given_strip, const Filter<T>& given_filter) {
+  const Strip<T> strip = given_strip;
+  const Filter<T> filter = given_filter;
+  const size_t groups = kMode == Mode::kDepthwise ? 1 : filter.in_channels / filter.depth;
+  const size_t outputs = filter.out_channels / groups;
+  const size_t lanes = std::min<size_t>(outputs, kLanes);
+  for (size_t next = 0; next < strip.pixels; next += kPixels) {
     for (size_t group = 0; group < groups; ++group) {
       for (size_t done = 0; done < outputs; done += kLanes) {
-        // Without kAccumulate, the last vector may overlap the one before it.
-        const bool overlaps = kMode != Mode::kAccumulate && outputs >= kLanes;
-        const size_t own = overlaps ? std::min(done, outputs - kLanes) : done;
-        const size_t channel = group * outputs + own;
-        part.x = strip.x + first * strip.x_step +
-                 (kMode == Mode::kDepthwise ? channel : group * strip.depth);
-        part.filter = strip.filter + channel;
-        part.out = strip.out + first * strip.out_step + channel;
-        part.lanes = std::min<size_t>(outputs - own, kLanes);
-        ConvolveStrip<T, kMode>(part);
+        const size_t channel = group * outputs + std::min(done, outputs - lanes);
+        ConvolveTile<T, kMode, kPixels>(
+            strip, filter, std::min(next, strip.pixels - kPixels),
+            {kMode == Mode::kDepthwise ? channel : group * filter.depth, channel, lanes});
       }
     }
   }
+}
+
+template <typename T, Mode kMode>
+void ConvolveStrip(const Strip<T>& strip, const Filter<T>& filter) {
+  constexpr size_t kHalf = kTilePixels / 2;
+  if (strip.pixels >= kTilePixels) return ConvolveTiles<T, kMode, kTilePixels>(strip, filter);
+  if (strip.pixels >= kHalf) return ConvolveTiles<T, kMode, kHalf>(strip, filter);
+  if (strip.pixels > 0) ConvolveTiles<T, kMode, 1>(strip, filter);
+}
+
+bool HasLaneForEachGroup(const Convolution& conv) {
+  return conv.in_channels == conv.groups && conv.out_channels == conv.groups && conv.groups > 1;
+}
+
+// A pixel of few channels loads a whole vector all the same, unless that would leave the input.
+size_t PixelsWithWholeVectors(const Runs& run, size_t channels) {
+  if (channels >= kLanes || run.taps.empty()) return run.count;
+  const size_t last_tap = run.in + run.taps.back().offset;
+  size_t pixels = run.count;
+  while (pixels > 0 && (run.in_count - last_tap - (pixels - 1) * run.in_step) * channels < kLanes) {
+    --pixels;
+  }
+  return pixels;
 }
 
 template <typename T>
 class DirectConvolution final : public Operator {
  public:
-  Status Prepare(const Convolution& conv, bool transposed, const Fusion& fusion) {
+  Status Prepare(const Convolution& conv, const Fusion& fusion) {
     COUNT_PATH("conv/direct");
     conv_ = conv;
-    transposed_ = transposed;
-    const auto cost_per_tap =
-        static_cast<int64_t>(CostOfDirect(conv, transposed) / (conv.taps() + 2)) + 1;
-    walk_ = WindowWalk(
-        conv.batch, 1, conv.window,
-        {.runs_are_pixels = true, .scatters = transposed, .cost_per_tap = cost_per_tap}, scratch());
-    filter_ = scratch().template Add<T>(int64_t{conv.patch_size() * conv.out_channels} + kLanes);
-    fuses_ = !fusion.instructions().empty();
-    epilogue_.Prepare(fusion, channels(), 1, /*takes_addend=*/true, scratch());
+    walk_ = WalkOverPixels(conv, CostOfDirect(conv), {}, scratch());
+    weights_ = scratch().template Add<T>(int64_t{conv.patch_size() * conv.out_channels} + kLanes);
+    bias_ = scratch().template Add<T>(int64_t{conv.out_channels} + kLanes);
+    epilogue_.Prepare(fusion, conv.out_channels, 1, /*takes_addend=*/false, scratch());
     return Status::kOk;
   }
 
   void Run(const Arguments& arguments) const override {
-    if constexpr (std::is_same_v<T, float>) {
-      transposed_ ? Scatter(arguments) : Gather(arguments);
-      if (fuses_) Fuse(arguments);
-    } else {
-      Gather(arguments);
-    }
+    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
+    const size_t inputs = conv_.in_channels;
+    const size_t outputs = conv_.out_channels;
+    T* weights = weights_.In(arguments.scratch);
+    T* bias = bias_.In(arguments.scratch);
+    CopyAndPad(arguments.input<T>(1), conv_.patch_size() * outputs, weights);
+    if constexpr (std::is_same_v<T, float>) CopyAndPad(epilogue.bias(), outputs, bias);
+    const Filter<T> filter{weights, bias, conv_.group_inputs(), inputs, outputs, epilogue.low(), epilogue.high()};
+    walk_.ForEachRuns(arguments.scratch, [&](const Runs& run) {
+      const auto strip = [&](size_t begin, size_t end) {
+        return Strip<T>{run.taps,
+                        end - begin,
+                        arguments.input<T>() + (run.in + begin * run.in_step) * inputs,
+                        run.in_step * inputs,
+                        arguments.output<T>() + (run.out + begin * run.out_step) * outputs,
+                        run.out_step * outputs};
+      };
+      size_t done = 0;
+      if constexpr (std::is_same_v<T, float>) {
+        done = HasLaneForEachGroup(conv_) ? PixelsWithWholeVectors(run, inputs) : 0;
+        ConvolveStrip<T, Mode::kDepthwise>(strip(0, done), filter);
+      }
+      if (done < run.count) ConvolveStrip<T, Mode::kDense>(strip(done, run.count), filter);
+    });
+    epilogue.FinishAtOnce();
   }
 
  private:
-  size_t channels() const { return transposed_ ? conv_.in_channels : conv_.out_channels; }
-  size_t pixels() const { return transposed_ ? conv_.in_pixels() : conv_.out_pixels(); }
-
-  void Gather(const Arguments& arguments) const {
-    const size_t inputs = conv_.in_channels;
-    const size_t outputs = conv_.out_channels;
-    T* filter = filter_.In(arguments.scratch);
-    simd::Copy(arguments.input<T>(1), conv_.patch_size() * outputs, filter);
-    simd::Store(filter + conv_.patch_size() * outputs, 0);
-    walk_.ForEachRuns(arguments.scratch, [&](const Runs& run) {
-      const Strip<T> strip{run.taps,
-                           run.count,
-                           arguments.input<T>() + run.in * inputs,
-                           run.in_step * inputs,
-                           inputs,
-                           filter,
-                           conv_.group_inputs(),
-                           outputs,
-                           arguments.output<T>() + run.out * outputs,
-                           run.out_step * outputs};
-      if constexpr (std::is_same_v<T, float>) {
-        if (HasLaneForEachGroup(conv_)) return ConvolveRun<T, Mode::kDepthwise>(strip, 1);
-      }
-      ConvolveRun<T, Mode::kDense>(strip, conv_.groups);
-    });
-  }
-
-  // Each pixel of `dy` adds to the inputs under its window, a tap at a time.
-  void Scatter(const Arguments& arguments) const {
-    DCHECK(conv_.groups == 1);
-    const size_t inputs = conv_.in_channels;
-    const size_t outputs = conv_.out_channels;
-    float* filter = filter_.In(arguments.scratch);
-    for (size_t at = 0; at < conv_.patch_size() * outputs; at += inputs * outputs) {
-      gemm::Transpose(arguments.input(1) + at, outputs, inputs, outputs, filter + at, inputs);
-    }
-    simd::Store(filter + conv_.patch_size() * outputs, 0);
-    simd::Fill(arguments.output(), pixels() * inputs, 0);
-    walk_.ForEachRuns(arguments.scratch, [&](const Runs& run) {
-      for (const BoxTap& tap : run.taps) {
-        const BoxTap alone{0, tap.index};
-        ConvolveRun<float, Mode::kAccumulate>({{&alone, 1},
-                                               run.count,
-                                               arguments.input() + run.out * outputs,
-                                               run.out_step * outputs,
-                                               outputs,
-                                               filter,
-                                               outputs,
-                                               inputs,
-                                               arguments.output() + (run.in + tap.offset) * inputs,
-                                               run.in_step * inputs},
-                                              1);
-      }
-    });
-  }
-
-  void Fuse(const Arguments& arguments) const {
-    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
-    const gemm::Destination whole = gemm::DestinationOf(arguments, channels(), epilogue);
-    ParallelFor(pixels(), DivideRoundingUp<size_t>(channels(), 2),
-                [&](size_t begin, size_t end, size_t) {
-                  const gemm::Destination out = whole.At(begin, 0);
-                  gemm::StoreSums(out.data, end - begin, channels(), out);
-                  epilogue.FinishBlock(begin, end - begin, 0, channels());
-                });
-    epilogue.Finish();
+  static void CopyAndPad(const T* values, size_t count, T* to) {
+    simd::Copy(values, count, to);
+    simd::Store(to + count, 0);
   }
 
   Convolution conv_;
-  bool transposed_;
-  bool fuses_;
   WindowWalk walk_;
-  ScratchArray<T> filter_;
+  ScratchArray<T> weights_;
+  ScratchArray<T> bias_;
   Epilogue epilogue_;
 };
 
 }  // namespace
 
-float CostOfDirect(const Convolution& conv, bool transposed) {
+size_t LengthOfRuns(const Convolution& conv) {
   const auto& [planes, rows, columns] = conv.window;
-  const float run = std::max<size_t>(
+  return std::max<size_t>(
       conv.batch,
       std::max({planes.Interior().size(), rows.Interior().size(), columns.Interior().size()}));
-  const float taps = conv.taps();
-  const size_t groups = HasLaneForEachGroup(conv) ? 1 : conv.groups;
-  const float depth = transposed ? conv.group_outputs() : conv.group_inputs();
-  const size_t outputs = (transposed ? conv.in_channels : conv.out_channels) / groups;
-  const float strips = groups * DivideRoundingUp<size_t>(outputs, kLanes);
-  // Short runs leave many pixels outside the whole tiles.
-  const float products = taps * (2 * depth * (1 + 4 / run) + 0.5F);
-  // Sums are stored once for all the taps, unless they are scattered.
-  const float stores = (transposed ? taps : 1) * (6 + 36 / run);
-  return strips * (products + stores) + 85 / run;
 }
 
-OperatorPtr PrepareDirect(const Convolution& conv, bool transposed, const Fusion& fusion) {
-  return conv.dtype == DType::kInt32 ? Prepare<DirectConvolution<int32_t>>(conv, false, fusion)
-                                     : Prepare<DirectConvolution<float>>(conv, transposed, fusion);
+WindowWalk WalkOverPixels(const Convolution& conv, float cost, WindowWalk::Options options,
+                          ScratchLayout& scratch) {
+  options.runs_are_pixels = true;
+  options.cost_per_tap = static_cast<int64_t>(cost / (conv.taps() + 2)) + 1;
+  return {static_cast<int32_t>(conv.batch), 1, conv.window, options, scratch};
+}
+
+float CostOfDirect(const Convolution& conv) {
+  const float run = LengthOfRuns(conv);
+  const size_t groups = HasLaneForEachGroup(conv) ? 1 : conv.groups;
+  const float vectors = groups * DivideRoundingUp<size_t>(conv.out_channels / groups, kLanes);
+  // Short runs fill their tiles badly.
+  const float products = conv.taps() * (2 * conv.group_inputs() * (1 + 4 / run) + 0.5F);
+  return vectors * (products + 6 + 18 / run) + 110 / run;
+}
+
+OperatorPtr PrepareDirect(const Convolution& conv, const Fusion& fusion) {
+  return conv.dtype == DType::kInt32 ? Prepare<DirectConvolution<int32_t>>(conv, fusion)
+                                     : Prepare<DirectConvolution<float>>(conv, fusion);
 }
 
 }  // namespace kernels::ops::conv

@@ -25,6 +25,7 @@ static_assert(kSlabRows % gemm::kTileRows == 0);
 class FilterGradient final : public Operator {
  public:
   Status Prepare(const Convolution& conv) {
+    COUNT_PATH("conv/filter gradient");
     conv_ = conv;
     const size_t pixels = conv.out_pixels();
     const size_t rows = conv.patch_size();
@@ -119,6 +120,12 @@ class FilterGradient final : public Operator {
 };
 
 }  // namespace
+
+float CostOfFilterGradient(const Convolution& conv) {
+  const size_t segments = conv.taps() / Im2col::TapsPerSegment(conv);
+  const float transposing = 5.0F * segments + 0.7F * conv.patch_size() + conv.group_outputs();
+  return CostOfIndirect(conv) + conv.groups * transposing;
+}
 
 OperatorPtr PrepareFilterGradient(const Convolution& conv) { return Prepare<FilterGradient>(conv); }
 

@@ -118,9 +118,9 @@ OperatorPtr PrepareDepthwise(const Depthwise& given, Weights filter, const Fusio
   const bool slides = CanSlide(depthwise);
   if (depthwise.layout == Layout::kNhwc && depthwise.window.in_pixels() > 0) {
     const Convolution conv = AsConvolution(depthwise);
-    if (conv::CostOfDirect(conv, false) <
+    if (conv::CostOfDirect(conv) <
         (slides ? CostOfSliding(depthwise) : CostOfStaged(depthwise))) {
-      return conv::PrepareDirect(conv, false, fusion);
+      return conv::PrepareDirect(conv, fusion);
     }
   }
   if (slides) return PrepareSliding(depthwise, filter, fusion);

@@ -1,8 +1,10 @@
 #include "cc/ops/image/crop.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "cc/ops/image/resampler.h"
 #include "cc/runtime/parallel.h"
@@ -13,6 +15,19 @@ namespace {
 using image::Sample;
 
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+// Halves round up, as in JavaScript. Adding a half first would round up the double just below one.
+double RoundToPixel(double position) {
+  const double below = std::floor(position);
+  return position - below >= 0.5 ? below + 1 : below;
+}
+
+// The sample at a `position` on an axis whose steps are `stride` elements.
+Sample SampleAt(double position, uint32_t stride) {
+  const auto low = static_cast<int32_t>(position);
+  const double weight = position - low;
+  return {low * stride, (weight > 0 ? low + 1 : low) * stride, static_cast<float>(weight)};
+}
 
 // Where the rows, or the columns, of one crop lie in its image.
 class CropAxis {
@@ -26,13 +41,27 @@ class CropAxis {
                                  : from),
         to_(out == 1 ? 0 : to) {}
 
-  // Both are false where the position is NaN.
-  bool Inside(int32_t i) const { return Position(i) >= 0 && Position(i) <= in_ - 1; }
+  // False where the position is NaN, which is not inside either.
   bool Outside(int32_t i) const { return Position(i) < 0 || Position(i) > in_ - 1; }
 
-  Sample SampleAt(int32_t i, Interpolation method, size_t stride) const {
-    const bool nearest = method == Interpolation::kNearest;
-    return image::SampleAt(nearest ? image::RoundToPixel(Position(i)) : Position(i), in_, stride);
+  // Samples those of `range` that are inside the image. Positions are in order, so they are
+  // adjacent.
+  ALWAYS_INLINE Range SampleInside(Range range, Interpolation method, size_t stride,
+                                   Sample* samples) const {
+    Range inside{range.begin, range.begin};
+    for (int32_t i = range.begin; i < range.end; ++i) {
+      const double position = Position(i);
+      if (position >= 0 && position <= in_ - 1) {
+        const bool nearest = method == Interpolation::kNearest;
+        *samples++ = SampleAt(nearest ? RoundToPixel(position) : position, stride);
+        ++inside.end;
+      } else if (inside.empty()) {
+        inside = {i + 1, i + 1};
+      } else {
+        break;
+      }
+    }
+    return inside;
   }
 
  private:
@@ -46,18 +75,6 @@ class CropAxis {
   double to_;
 };
 
-// Fills `samples` for the columns inside the image. Positions are in order, so those are adjacent.
-Range SampleColumns(const Crops& crops, const CropAxis& axis, Sample* samples) {
-  const int32_t width = crops.sizes.out_w;
-  int32_t begin = 0;
-  while (begin < width && !axis.Inside(begin)) ++begin;
-  int32_t end = begin;
-  for (; end < width && axis.Inside(end); ++end) {
-    *samples++ = axis.SampleAt(end, crops.method, crops.sizes.channels);
-  }
-  return {begin, end};
-}
-
 // Fills the `range` of columns, where there is no pixel to read.
 void FillUnsampled(const Crops& crops, const CropAxis& columns, Range range, float* row) {
   const size_t channels = crops.sizes.channels;
@@ -66,33 +83,51 @@ void FillUnsampled(const Crops& crops, const CropAxis& columns, Range range, flo
   }
 }
 
+constexpr int32_t kRowsAtOnce = 256;
+
+// Makes a `range` of up to kRowsAtOnce rows of one crop. `samples` has room for its columns.
 template <typename In>
-void CropRows(const Crops& crops, size_t crop, Range range, const Arguments& arguments,
-              Sample* samples, float* scratch) {
+MICRO_KERNEL void CropRows(const Crops& crops, size_t crop, Range range, const Arguments& arguments,
+                           Sample* samples, float* scratch) {
   const Resampling& sizes = crops.sizes;
+  const size_t channels = sizes.channels;
   const size_t out_row = sizes.out_row();
-  float* out = arguments.output() + (crop * sizes.out_h + range.begin) * out_row;
+  float* out = arguments.output() + crop * sizes.out_h * out_row;
   const int32_t index = arguments.input<int32_t>(2)[crop];
-  if (index >= sizes.batch) return simd::Fill(out, range.size() * out_row, 0);
+  if (index >= sizes.batch)
+    return simd::Fill(out + range.begin * out_row, range.size() * out_row, 0);
   const float* box = arguments.input(1) + 4 * crop;
   const CropAxis rows(box[0], box[2], sizes.in_h, sizes.out_h);
   const CropAxis columns(box[1], box[3], sizes.in_w, sizes.out_w);
-  const Range inside = SampleColumns(crops, columns, samples);
-  image::Resampler<In, float> resampler(sizes, crops.method, {samples, samples + inside.size()},
-                                        scratch);
-  for (int32_t y = range.begin; y < range.end; ++y, out += out_row) {
+  std::array<Sample, kRowsAtOnce> row_samples;
+  const Range across = columns.SampleInside({0, sizes.out_w}, crops.method, channels, samples);
+  const Range down =
+      index < 0 || across.empty()
+          ? Range{0, 0}
+          : rows.SampleInside(range, crops.method, sizes.in_row(), row_samples.data());
+  const bool is_whole = down.size() == range.size() && across.size() == sizes.out_w;
+  for (int32_t y = range.begin; !is_whole && y < range.end; ++y) {
+    float* row = out + y * out_row;
     if (rows.Outside(y)) {
-      simd::Fill(out, out_row, crops.extrapolation_value);
-    } else if (!rows.Inside(y) || index < 0 || inside.empty()) {
-      FillUnsampled(crops, columns, {0, sizes.out_w}, out);
+      simd::Fill(row, out_row, crops.extrapolation_value);
     } else {
-      FillUnsampled(crops, columns, {0, inside.begin}, out);
-      resampler.MakeRow(arguments.input<In>(0) + index * sizes.in_h * sizes.in_row(),
-                        rows.SampleAt(y, crops.method, sizes.in_row()),
-                        out + inside.begin * sizes.channels);
-      FillUnsampled(crops, columns, {inside.end, sizes.out_w}, out);
+      const Range sampled = down.contains(y) ? across : Range{0, 0};
+      FillUnsampled(crops, columns, {0, sampled.begin}, row);
+      FillUnsampled(crops, columns, {sampled.end, sizes.out_w}, row);
     }
   }
+  if (down.empty()) return;
+  const size_t in_size = sizes.in_h * sizes.in_row();
+  image::Resample<In, float>(
+      {.image = arguments.input<In>() + index * in_size,
+       .readable = (sizes.batch - index) * in_size,
+       .channels = channels,
+       .rows = std::span(row_samples).first(down.size()),
+       .columns = {samples, samples + across.size()},
+       .out = out + down.begin * out_row + across.begin * channels,
+       .out_stride = out_row},
+      crops.method, image::ReusesRows(std::abs(box[2] - box[0]) * sizes.in_h, sizes.out_h, out_row),
+      scratch);
 }
 
 }  // namespace
@@ -110,8 +145,12 @@ OperatorPtr PrepareCropAndResize(const Crops& crops, DType dtype) {
   return MakeOperator(layout, [=](const Arguments& arguments) {
     ParallelFor(rows, cost, [&](size_t begin, size_t end, size_t thread) {
       image::ForEachImage(begin, end, crops.sizes.out_h, [&](size_t crop, Range range) {
-        crop_rows(crops, crop, range, arguments, samples.In(arguments.scratch, thread),
-                  kept_rows.In(arguments.scratch, thread));
+        while (!range.empty()) {
+          const Range part{range.begin, range.begin + std::min(range.size(), kRowsAtOnce)};
+          crop_rows(crops, crop, part, arguments, samples.In(arguments.scratch, thread),
+                    kept_rows.In(arguments.scratch, thread));
+          range.begin = part.end;
+        }
       });
     });
   });

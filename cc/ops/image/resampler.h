@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -26,16 +24,6 @@ struct Sample {
   float weight;
 };
 
-// The sample at a finite `position`, clamped to an axis of `size` steps of `stride` elements.
-inline Sample SampleAt(double position, int32_t size, size_t stride) {
-  const double inside = std::clamp<double>(position, 0, size - 1);
-  const auto low = static_cast<uint32_t>(inside);
-  const double weight = inside - low;
-  const uint32_t high = weight > 0 ? low + 1 : low;
-  return {static_cast<uint32_t>(low * stride), static_cast<uint32_t>(high * stride),
-          static_cast<float>(weight)};
-}
-
 // Calls `visit(entry, rows)` for each image that has rows among those from `begin` up to `end` of a
 // batch.
 template <typename Visit>
@@ -48,57 +36,88 @@ ALWAYS_INLINE void ForEachImage(size_t begin, size_t end, int32_t height, const 
   }
 }
 
-// Halves round up, as in JavaScript. Adding a half first would round up the double just below one.
-inline double RoundToPixel(double position) {
-  const double below = std::floor(position);
-  return position - below >= 0.5 ? below + 1 : below;
-}
-
 ALWAYS_INLINE Vec<float> Lerp(Vec<float> low, Vec<float> high, Vec<float> weight) {
   return simd::MulAdd(high - low, weight, low);
 }
 
-template <Interpolation kMethod, typename Out, typename V>
-ALWAYS_INLINE Vec<Out> Blend(V low, V high, Vec<float> weight) {
-  if constexpr (kMethod == Interpolation::kNearest) {
-    return simd::Convert<Out>(low);
+// Output pixels at each of `rows` and each of `columns` of one image.
+template <typename In, typename Out>
+struct Patch {
+  const In* image;
+  // How many elements may be read from `image` on.
+  size_t readable;
+  size_t channels;
+  std::span<const Sample> rows;
+  std::span<const Sample> columns;
+  Out* out;
+  size_t out_stride;
+};
+
+// How many input pixels make an output pixel.
+enum class Taps : uint8_t { kNearest, kAlongRow, kFourCorners };
+
+// `read(row, side)` gives the values at one side, `low` or `high`, of the columns' samples.
+template <Taps kTaps, typename Out, typename Read>
+ALWAYS_INLINE Vec<Out> Interpolate(const Read& read, Sample row, Vec<float> column_weights) {
+  if constexpr (kTaps == Taps::kNearest) {
+    return simd::Convert<Out>(read(row.low, &Sample::low));
   } else {
-    return Lerp(simd::Convert<float>(low), simd::Convert<float>(high), weight);
+    const auto along = [&](uint32_t offset) INLINE_LAMBDA {
+      return Lerp(simd::Convert<float>(read(offset, &Sample::low)),
+                  simd::Convert<float>(read(offset, &Sample::high)), column_weights);
+    };
+    if constexpr (kTaps == Taps::kAlongRow) return along(row.low);
+    return Lerp(along(row.low), along(row.high), row.weight);
   }
 }
 
-// Samples one input row, of `length` elements, at each of `columns`.
-template <Interpolation kMethod, typename In, typename Out>
-MICRO_KERNEL void SampleRow(const In* row, size_t length, std::span<const Sample> columns,
-                            size_t channels, Out* out) {
-  const auto blend = [&](Sample at, size_t channel, size_t lanes) INLINE_LAMBDA {
-    const Vec<In> low = simd::LoadFirst(row + at.low + channel, lanes);
-    const Vec<In> high = simd::LoadFirst(row + at.high + channel, lanes);
-    simd::StoreFirst(out + channel, Blend<kMethod, Out>(low, high, at.weight), lanes);
+template <Taps kTaps, typename In, typename Out>
+ALWAYS_INLINE void SampleRow(const Patch<In, Out>& patch, Sample row, Out* out) {
+  const size_t channels = patch.channels;
+  const auto pixel = [&](Sample column, size_t channel, size_t loaded_lanes) INLINE_LAMBDA {
+    const auto read = [&](uint32_t offset, auto side) INLINE_LAMBDA {
+      return simd::LoadFirst(patch.image + offset + column.*side + channel, loaded_lanes);
+    };
+    return Interpolate<kTaps, Out>(read, row, column.weight);
   };
   if (channels >= kLanes) {
-    for (const Sample at : columns) {
-      for (size_t c = 0; c < channels - kLanes; c += kLanes) blend(at, c, kLanes);
-      blend(at, channels - kLanes, kLanes);
+    for (const Sample column : patch.columns) {
+#pragma nounroll
+      for (size_t c = 0; c < channels - kLanes; c += kLanes) {
+        simd::Store(out + c, pixel(column, c, kLanes));
+      }
+      simd::Store(out + channels - kLanes, pixel(column, channels - kLanes, kLanes));
       out += channels;
     }
     return;
   }
-  const Sample* s = columns.data();
-  const Sample* end = s + columns.size();
+  const Sample* s = patch.columns.data();
+  const Sample* end = s + patch.columns.size();
   for (; channels == 1 && end - s >= kLanes; s += kLanes, out += kLanes) {
-    const Vec<In> low{row[s[0].low], row[s[1].low], row[s[2].low], row[s[3].low]};
-    const Vec<In> high{row[s[0].high], row[s[1].high], row[s[2].high], row[s[3].high]};
-    const Vec<float> weight{s[0].weight, s[1].weight, s[2].weight, s[3].weight};
-    simd::Store(out, Blend<kMethod, Out>(low, high, weight));
+    const auto read = [&](uint32_t offset, auto side) INLINE_LAMBDA {
+      const In* from = patch.image + offset;
+      return Vec<In>{from[s[0].*side], from[s[1].*side], from[s[2].*side], from[s[3].*side]};
+    };
+    const Vec<float> weights{s[0].weight, s[1].weight, s[2].weight, s[3].weight};
+    simd::Store(out, Interpolate<kTaps, Out>(read, row, weights));
   }
-  // A whole vector for each pixel where that stays inside both rows: the next overwrites the rest.
-  for (const Sample* last = end - (channels == 1 ? 0 : 1); s != end; ++s, out += channels) {
-    if (channels > 1 && s != last && s->high + kLanes <= length) [[likely]] {
-      blend(*s, 0, kLanes);
-    } else {
-      blend(*s, 0, channels);
-    }
+  // Each pixel takes a whole vector where there is room for one. The next overwrites the surplus.
+  const size_t readable = patch.readable - row.high;
+  const auto can_load = [&] { return s->high + kLanes <= readable; };
+  for (; channels > 1 && end - s > 1 && can_load(); ++s, out += channels) {
+    simd::Store(out, pixel(*s, 0, kLanes));
+  }
+  for (; s != end; ++s, out += channels) {
+    simd::StoreFirst(out, can_load() ? pixel(*s, 0, kLanes) : pixel(*s, 0, channels), channels);
+  }
+}
+
+template <Taps kTaps, typename In, typename Out>
+MICRO_KERNEL void SamplePatch(const Patch<In, Out>& given) {
+  const Patch<In, Out> patch = given;
+  Out* out = patch.out;
+  for (const Sample row : patch.rows) {
+    SampleRow<kTaps>(patch, row, std::exchange(out, out + patch.out_stride));
   }
 }
 
@@ -108,56 +127,61 @@ MICRO_KERNEL inline void BlendRows(const float* low, const float* high, float we
   simd::Transform(length, out, blend, low, high);
 }
 
-// Makes output rows from input rows. It keeps the last two that it has sampled along their width,
-// since an enlargement uses each several times.
-template <typename In, typename Out>
-class Resampler {
- public:
-  // Bilinear interpolation takes `scratch` for two rows of `columns`.
-  Resampler(const Resampling& sizes, Interpolation method, std::span<const Sample> columns,
-            Out* scratch)
-      : method_(method),
-        channels_(sizes.channels),
-        in_row_(sizes.in_row()),
-        out_row_(columns.size() * channels_),
-        columns_(columns),
-        kept_{{{nullptr, scratch}, {nullptr, scratch + out_row_}}} {}
+// An enlargement uses each input row several times, so it samples each once along its width, and
+// keeps the last two in `scratch`.
+template <typename In>
+void BlendKeptRows(const Patch<In, float>& patch, float* scratch) {
+  struct KeptRow {
+    uint32_t offset;
+    float* values;
+  };
+  const size_t length = patch.columns.size() * patch.channels;
+  KeptRow low{UINT32_MAX, scratch};
+  KeptRow high{UINT32_MAX, scratch + length};
+  const auto keep = [&](uint32_t offset, KeptRow& kept) {
+    if (std::exchange(kept.offset, offset) == offset) return;
+    const Sample row{offset, offset, 0};
+    SamplePatch<Taps::kAlongRow, In, float>(
+        {patch.image, patch.readable, patch.channels, {&row, 1}, patch.columns, kept.values, 0});
+  };
+  for (float* out = patch.out; const Sample row : patch.rows) {
+    if (low.offset != row.low) std::swap(low, high);
+    keep(row.low, low);
+    const bool between = row.high != row.low;
+    if (between) keep(row.high, high);
+    BlendRows(low.values, between ? high.values : low.values, row.weight, length,
+              std::exchange(out, out + patch.out_stride));
+  }
+}
 
-  void MakeRow(const In* image, Sample row, Out* out) {
-    const In* low = image + row.low;
-    if (method_ == Interpolation::kNearest) return PickRow(low, out);
-    if constexpr (std::is_same_v<Out, float>) {
-      if (kept_[0].source != low) std::swap(kept_[0], kept_[1]);
-      Keep(low, kept_[0]);
-      const bool between = row.high != row.low;
-      if (between) Keep(image + row.high, kept_[1]);
-      BlendRows(kept_[0].values, kept_[between ? 1 : 0].values, row.weight, out_row_, out);
+template <typename In, typename Out>
+void RepeatNearestRows(const Patch<In, Out>& patch) {
+  Patch<In, Out> one = patch;
+  for (size_t i = 0; i < patch.rows.size(); ++i, one.out += patch.out_stride) {
+    one.rows = patch.rows.subspan(i, 1);
+    if (i > 0 && patch.rows[i].low == patch.rows[i - 1].low) {
+      simd::Copy(one.out - patch.out_stride, patch.columns.size() * patch.channels, one.out);
+    } else {
+      SamplePatch<Taps::kNearest>(one);
     }
   }
+}
 
- private:
-  struct SampledRow {
-    const In* source;
-    Out* values;
-  };
+// Whether output rows share enough input rows, and are long enough, to repay a call for each.
+inline bool ReusesRows(double in_rows, size_t out_rows, size_t out_row_length) {
+  return out_row_length >= 32 && in_rows < 1.25 * static_cast<double>(out_rows);
+}
 
-  void Keep(const In* source, SampledRow& row) const {
-    if (std::exchange(row.source, source) == source) return;
-    SampleRow<Interpolation::kBilinear>(source, in_row_, columns_, channels_, row.values);
+// The result does not depend on `reuses_rows`, with which bilinear interpolation takes `scratch`
+// for two rows of the patch.
+template <typename In, typename Out>
+ALWAYS_INLINE void Resample(const Patch<In, Out>& patch, Interpolation method, bool reuses_rows,
+                            Out* scratch) {
+  if (method == Interpolation::kNearest) {
+    reuses_rows ? RepeatNearestRows(patch) : SamplePatch<Taps::kNearest>(patch);
+  } else if constexpr (std::is_same_v<Out, float>) {
+    reuses_rows ? BlendKeptRows(patch, scratch) : SamplePatch<Taps::kFourCorners>(patch);
   }
-
-  void PickRow(const In* source, Out* out) {
-    if (kept_[0].source == source) return simd::Copy(kept_[0].values, out_row_, out);
-    SampleRow<Interpolation::kNearest>(source, in_row_, columns_, channels_, out);
-    kept_[0] = {source, out};
-  }
-
-  Interpolation method_;
-  size_t channels_;
-  size_t in_row_;
-  size_t out_row_;
-  std::span<const Sample> columns_;
-  std::array<SampledRow, 2> kept_;
-};
+}
 
 }  // namespace kernels::ops::image

@@ -15,7 +15,8 @@ using image::Sample;
 
 // Positions are fractions of integers. In floating point, one that falls on a pixel could come out
 // just short of it, and take the pixel before.
-void SampleAxis(const Resizing& resizing, int32_t in, size_t stride, std::span<Sample> samples) {
+MICRO_KERNEL void SampleAxis(const Resizing& resizing, int32_t in, uint32_t stride,
+                             std::span<Sample> samples) {
   const auto out = static_cast<int64_t>(samples.size());
   const int64_t corner = resizing.align_corners && out > 1 ? 1 : 0;
   const int64_t in_span = in - corner;
@@ -27,14 +28,20 @@ void SampleAxis(const Resizing& resizing, int32_t in, size_t stride, std::span<S
   // Between aligned corners, the nearest pixel is found by rounding instead of truncating.
   if (resizing.align_corners && !bilinear) first += out_span;
 
-  for (size_t i = 0; i < samples.size(); ++i) {
-    const int64_t numerator =
-        std::clamp<int64_t>(first + 2 * in_span * i, 0, (in - 1) * denominator);
-    const auto low = static_cast<uint32_t>(numerator / denominator);
-    const int64_t rest = bilinear ? numerator - low * denominator : 0;
-    const uint32_t high = rest > 0 ? low + 1 : low;
-    samples[i] = {static_cast<uint32_t>(low * stride), static_cast<uint32_t>(high * stride),
-                  static_cast<float>(static_cast<double>(rest) / static_cast<double>(denominator))};
+  // A position is `whole + rest / denominator`. Stepping it spares a slow division for each sample.
+  const int64_t whole_step = in_span / out_span;
+  const int64_t rest_step = 2 * (in_span % out_span);
+  int64_t whole = (first + denominator) / denominator - 1;
+  int64_t rest = first - whole * denominator;
+  const double unit = 1.0 / static_cast<double>(denominator);
+  for (Sample& sample : samples) {
+    const auto low = static_cast<uint32_t>(std::clamp<int64_t>(whole, 0, in - 1)) * stride;
+    const bool between = bilinear && rest > 0 && whole >= 0 && whole < in - 1;
+    sample = {low, between ? low + stride : low,
+              between ? static_cast<float>(static_cast<double>(rest) * unit) : 0};
+    const bool carries = (rest += rest_step) >= denominator;
+    rest -= carries ? denominator : 0;
+    whole += whole_step + (carries ? 1 : 0);
   }
 }
 
@@ -71,19 +78,30 @@ OperatorPtr PrepareResizeOf(const Resizing& resizing) {
   const Interpolation method = resizing.method;
   const size_t rows = sizes.batch * sizes.out_h;
   const Cost cost = Cost{sizes.out_row()} / 2 + 2 * Cost{sizes.out_w};
+  const bool reuses_rows = image::ReusesRows(sizes.in_h, sizes.out_h, sizes.out_row());
+  if (reuses_rows) {
+    COUNT_PATH("resize/reused rows");
+  } else {
+    COUNT_PATH("resize/direct");
+  }
   ScratchLayout layout;
   const auto kept_rows = layout.AddPerThread<Out>(
-      ThreadsFor(rows, cost), method == Interpolation::kBilinear ? 2 : 0, sizes.out_row());
+      ThreadsFor(rows, cost), reuses_rows && method == Interpolation::kBilinear ? 2 : 0,
+      sizes.out_row());
   return MakeOperator(layout, [=, grid = std::move(grid)](const Arguments& arguments) {
     ParallelFor(rows, cost, [&](size_t begin, size_t end, size_t thread) {
-      image::Resampler<In, Out> resampler(sizes, method, grid.columns,
-                                          kept_rows.In(arguments.scratch, thread));
+      const size_t in_size = sizes.in_h * sizes.in_row();
+      Out* scratch = kept_rows.In(arguments.scratch, thread);
+      image::Patch<In, Out> patch{.channels = static_cast<size_t>(sizes.channels),
+                                  .columns = grid.columns,
+                                  .out = arguments.output<Out>() + begin * sizes.out_row(),
+                                  .out_stride = sizes.out_row()};
       image::ForEachImage(begin, end, sizes.out_h, [&](size_t entry, Range range) {
-        const In* image = arguments.input<In>() + entry * sizes.in_h * sizes.in_row();
-        Out* out = arguments.output<Out>() + entry * sizes.out_h * sizes.out_row();
-        for (int32_t row = range.begin; row < range.end; ++row) {
-          resampler.MakeRow(image, grid.rows[row], out + row * sizes.out_row());
-        }
+        patch.image = arguments.input<In>() + entry * in_size;
+        patch.readable = (sizes.batch - entry) * in_size;
+        patch.rows = grid.rows.subspan(range.begin, range.size());
+        image::Resample(patch, method, reuses_rows, scratch);
+        patch.out += range.size() * patch.out_stride;
       });
     });
   });
@@ -108,10 +126,14 @@ void GatherRows(const Grid& grid, Range range, const float* dy, float* sum, floa
   for (size_t offset = range.begin * in_row; offset < range.end * in_row; offset += in_row) {
     while (first != grid.rows.end() && first->high < offset) ++first;
     if (first == grid.rows.end() || first->low > offset) continue;
-    simd::Fill(sum, out_row, 0);
     for (auto at = first; at != grid.rows.end() && at->low <= offset; ++at) {
       const float weight = at->low == offset ? 1 - at->weight : at->weight;
-      simd::AddScaled(dy + (at - grid.rows.begin()) * out_row, out_row, weight, sum);
+      const float* row = dy + (at - grid.rows.begin()) * out_row;
+      if (at == first) {
+        simd::Transform(out_row, sum, [&](auto x) { return x * weight; }, row);
+      } else {
+        simd::AddScaled(row, out_row, weight, sum);
+      }
     }
     SpreadRow(sum, grid.columns, grid.sizes.channels, dx + offset);
   }

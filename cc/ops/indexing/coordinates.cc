@@ -29,14 +29,39 @@ MICRO_KERNEL bool HasOutside(const int32_t* coordinates, size_t fours, Shape sha
   return simd::AnyLane(outside);
 }
 
-// An axis at a time, which keeps the long loop innermost. `Position` is unsigned.
+// Flattens rows four at a time, and returns how many. A transpose makes a vector of each axis.
+ALWAYS_INLINE size_t FlattenByVectors(const int32_t* coordinates, size_t count, Shape shape,
+                                      uint32_t* out) {
+  using Lanes = simd::Vec<uint32_t>;
+  const size_t rank = shape.size();
+  if (rank < 2 || rank > kLanes) return 0;
+  // Lanes beyond the rank hold the next row, and have a stride of 0.
+  std::array<Lanes, kLanes> strides{};
+  for (uint32_t axis = rank, stride = 1; axis-- > 0; stride *= shape[axis]) strides[axis] = stride;
+  size_t row = 0;
+  for (; row + kLanes < count; row += kLanes) {
+    std::array<Lanes, kLanes> v;
+    simd::Unroll<kLanes>([&](size_t i) INLINE_LAMBDA {
+      v[i] = simd::BitCast<uint32_t>(simd::Load(coordinates + (row + i) * rank));
+    });
+    simd::Transpose(v[0], v[1], v[2], v[3]);
+    simd::Store(out + row, v[0] * strides[0] + v[1] * strides[1] + v[2] * strides[2] + v[3] * strides[3]);
+  }
+  return row;
+}
+
+// `Position` is unsigned.
 template <typename Position>
 MICRO_KERNEL void Flatten(const int32_t* coordinates, size_t count, Shape shape, Position* out) {
-  const size_t rank = shape.size();
-  for (size_t i = 0; i < count; ++i) out[i] = rank > 0 ? coordinates[i * rank] : 0;
-  for (size_t axis = 1; axis < rank; ++axis) {
-    const Position extent = shape[axis];
-    for (size_t i = 0; i < count; ++i) out[i] = out[i] * extent + coordinates[i * rank + axis];
+  size_t row = 0;
+  if constexpr (sizeof(Position) == sizeof(int32_t)) {
+    row = FlattenByVectors(coordinates, count, shape, out);
+  }
+  for (coordinates += row * shape.size(); row < count; ++row) {
+    Position position = 0;
+#pragma nounroll
+    for (const Position extent : shape) position = position * extent + *coordinates++;
+    out[row] = position;
   }
 }
 

@@ -33,13 +33,12 @@ void ForEachShare(const Scatter& scatter, FunctionRef<void(Range)> body) {
 template <typename Visit>
 ALWAYS_INLINE void ForEachMove(const Scatter& scatter, Range share, const Visit& visit) {
   const Ints targets = scatter.targets;
-  const int32_t* sources = scatter.sources;
   const size_t step = scatter.one_source ? 0 : 1;
   const auto is_shared = [first = share.begin, size = share.size()](uint32_t target) {
     return target - first < static_cast<uint32_t>(size);
   };
   for (size_t i = 0, source = 0; i < targets.size(); ++i, source += step) {
-    if (is_shared(targets[i])) visit(sources != nullptr ? sources[i] : source, targets[i]);
+    if (is_shared(targets[i])) visit(source, targets[i]);
   }
 }
 
@@ -80,10 +79,43 @@ void AddShareOfAnyType(const Scatter& scatter, Range share) {
 }
 
 template <typename T>
-void DivideRow(void* rows, size_t row, size_t width, size_t divisor) {
-  T* values = static_cast<T*>(rows) + row * width;
-  simd::Transform(
-      width, values, [&](simd::Vec<T> sum) { return sum / static_cast<T>(divisor); }, values);
+ALWAYS_INLINE void ReduceRows(const T* in, size_t width, Ints rows, bool mean, T* out) {
+  using V = simd::Vec<T>;
+  const V count = static_cast<T>(rows.size());
+  if (width <= simd::kLanes) {
+    V sum = 0;
+#pragma nounroll
+    for (const size_t row : rows) sum = simd::Add(sum, simd::LoadFirst(in + row * width, width));
+    return simd::StoreFirst(out, mean ? sum / count : sum, width);
+  }
+  simd::Copy(in + rows[0] * width, width, out);
+  for (const size_t row : rows.subspan(1)) {
+    simd::Transform(width, out, [](V a, V b) { return simd::Add(a, b); }, out, in + row * width);
+  }
+  if (mean && rows.size() > 1) simd::Transform(width, out, [&](V sum) { return sum / count; }, out);
+}
+
+template <typename T>
+MICRO_KERNEL void ReduceShare(const Scatter& scatter, const int32_t* sources, bool mean,
+                              Range share) {
+  const Ints targets = scatter.targets;
+  const size_t width = scatter.width;
+  const auto* in = static_cast<const T*>(scatter.in);
+  auto* out = static_cast<T*>(scatter.out);
+  const size_t last = std::ranges::lower_bound(targets, share.end) - targets.begin();
+  size_t end = std::ranges::lower_bound(targets, share.begin) - targets.begin();
+  size_t unwritten = share.begin;
+  const auto clear_up_to = [&](size_t row) INLINE_LAMBDA {
+    if (row > unwritten) simd::Fill(out + unwritten * width, (row - unwritten) * width, 0);
+    unwritten = row + 1;
+  };
+  while (end < last) {
+    const size_t begin = end++;
+    while (end < last && targets[end] == targets[begin]) ++end;
+    clear_up_to(targets[begin]);
+    ReduceRows(in, width, Ints(sources + begin, end - begin), mean, out + targets[begin] * width);
+  }
+  clear_up_to(share.end);
 }
 
 }  // namespace
@@ -124,13 +156,9 @@ Status SumRowsAccurately(const Scatter& scatter) {
   return Status::kOk;
 }
 
-void DivideByCounts(const Scatter& scatter) {
-  const auto divide = scatter.dtype == DType::kFloat32 ? DivideRow<float> : DivideRow<int32_t>;
-  const Ints targets = scatter.targets;
-  for (size_t begin = 0, end = 0; begin < targets.size(); begin = end) {
-    while (end < targets.size() && targets[end] == targets[begin]) ++end;
-    divide(scatter.out, targets[begin], scatter.width, end - begin);
-  }
+void ReduceSegments(const Scatter& scatter, const int32_t* sources, bool mean) {
+  const auto reduce = scatter.dtype == DType::kFloat32 ? ReduceShare<float> : ReduceShare<int32_t>;
+  ForEachShare(scatter, [&](Range share) { reduce(scatter, sources, mean, share); });
 }
 
 }  // namespace kernels::ops

@@ -20,8 +20,6 @@ struct Scatter {
   size_t out_rows;
   // Whether `in` has just one row, which serves every target.
   bool one_source = false;
-  // If set, row sources[i] of `in` takes the place of row i.
-  const int32_t* sources = nullptr;
 };
 
 // Leaves the other rows alone. The last of several writes to a row stays.
@@ -33,7 +31,8 @@ void SumRows(const Scatter& scatter);
 // As SumRows, but long float32 sums are kept in float64.
 Status SumRowsAccurately(const Scatter& scatter);
 
-// Divides each row of `out` by the number sent to it. The targets are sorted and all in range.
-void DivideByCounts(const Scatter& scatter);
+// Each row of `out` becomes the sum, or the mean, of the rows sources[i] whose targets[i] it is.
+// The targets are sorted and all in range. For float32 and int32.
+void ReduceSegments(const Scatter& scatter, const int32_t* sources, bool mean);
 
 }  // namespace kernels::ops

@@ -52,18 +52,20 @@ WindowWalk::WindowWalk(int32_t batch, int32_t channels, const Window& window, Op
   const size_t step = out_strides_[split_axis_];
   parts_ = DivideRoundingUp<int32_t>(extent, std::max<size_t>(tile_outputs / step, 1));
   part_size_ = DivideRoundingUp(extent, parts_);
-  const size_t tiles = out_count / step / extent * parts_;
-  tasks_ = options.scatters && split_axis_ > 0 ? batch : tiles;
-  tiles_per_task_ = tiles / tasks_;
+  tiles_ = out_count / step / extent * parts_;
+  tiles_per_task_ = options.scatters && split_axis_ > 0
+                        ? tiles_ / batch
+                        : DivideRoundingUp(tiles_, options.max_tasks);
+  tasks_ = DivideRoundingUp(tiles_, tiles_per_task_);
   task_cost_ =
       SaturatingProduct(out_count / tasks_, reads_per_output) / std::min(channels, simd::kLanes);
-  tap_lists_ = layout.AddPerThread<BoxTap>(ThreadsFor(tasks_, task_cost_), taps);
+  tap_lists_ = layout.AddPerThread<BoxTap>(threads(), taps);
 }
 
 void WindowWalk::ForEachRuns(std::byte* scratch, FunctionRef<void(const Runs&)> visit) const {
   ParallelFor(tasks_, task_cost_, [&](size_t begin, size_t end, size_t thread) {
-    for (size_t tile = begin * tiles_per_task_; tile < end * tiles_per_task_; ++tile) {
-      WalkTile(OutputsOfTile(tile), tap_lists_.In(scratch, thread), visit);
+    for (size_t tile = begin * tiles_per_task_; tile < std::min(end * tiles_per_task_, tiles_); ++tile) {
+      WalkTile(OutputsOfTile(tile), {tile / tiles_per_task_, thread, tap_lists_.In(scratch, thread), visit});
     }
   });
 }
@@ -83,20 +85,19 @@ WindowWalk::Ranges WindowWalk::OutputsOfTile(size_t tile) const {
   return outputs;
 }
 
-void WindowWalk::WalkTile(const Ranges& tile, BoxTap* list,
-                          FunctionRef<void(const Runs&)> visit) const {
+void WindowWalk::WalkTile(const Ranges& tile, const Worker& worker) const {
   ForEachStretch(axes_[1], interiors_[1], tile[1], [&](Range planes, Range plane_taps) {
     ForEachStretch(axes_[2], interiors_[2], tile[2], [&](Range rows, Range row_taps) {
       ForEachStretch(axes_[3], interiors_[3], tile[3], [&](Range columns, Range column_taps) {
         WalkBox({tile[0], planes, rows, columns}, {Range{0, 1}, plane_taps, row_taps, column_taps},
-                list, visit);
+                worker);
       });
     });
   });
 }
 
-void WindowWalk::WalkBox(const Ranges& outputs, const Ranges& taps, BoxTap* list,
-                         FunctionRef<void(const Runs&)> visit) const {
+void WindowWalk::WalkBox(const Ranges& outputs, const Ranges& taps, const Worker& worker) const {
+  const auto& [task, thread, list, visit] = worker;
   const auto tap_offset = [&](int32_t axis, int32_t tap) {
     return (tap - taps[axis].begin) * axes_[axis].dilation * in_strides_[axis];
   };
@@ -114,7 +115,7 @@ void WindowWalk::WalkBox(const Ranges& outputs, const Ranges& taps, BoxTap* list
     }
   }
 
-  Runs runs{.taps = {list, next}, .length = 1, .count = 1, .in_count = in_count_};
+  Runs runs{.taps = {list, next}, .length = 1, .count = 1, .in_count = in_count_, .task = task, .thread = thread};
   LoopNest<2> nest;
   if (!runs_are_pixels_) nest.AddOuterAxis(channels_, {1, 1});
   for (int32_t axis = kAxes - 1; axis >= 0; --axis) {
@@ -132,8 +133,10 @@ void WindowWalk::WalkBox(const Ranges& outputs, const Ranges& taps, BoxTap* list
   } else if (nest.axis(0).strides == LoopNest<2>::Offsets{1, 1}) {
     runs.length = nest.axis(first_axis++).extent;
   }
+  // Outer axes jump about in memory, so an inner one will do once it repays a visit.
+  const auto is_long_enough = [&] { return runs.count >= 8 && runs.count * runs.length >= 512; };
   int32_t longest = first_axis;
-  for (int32_t i = first_axis; i < nest.rank(); ++i) {
+  for (int32_t i = first_axis; i < nest.rank() && !is_long_enough(); ++i) {
     const auto& [extent, strides] = nest.axis(i);
     if (static_cast<size_t>(extent) <= runs.count) continue;
     longest = i;

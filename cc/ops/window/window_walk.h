@@ -38,6 +38,9 @@ struct Runs {
   size_t out_step;
   // The size of the whole input.
   size_t in_count;
+  // Which task visits them. Its runs come in a fixed order, on one thread.
+  size_t task;
+  size_t thread;
 };
 
 // For tensors of [batch, planes, rows, columns, channels].
@@ -51,6 +54,8 @@ class WindowWalk {
     bool scatters = false;
     // In vector operations, for a visitor that does more than one for each tap of an output.
     int64_t cost_per_tap = 1;
+    // For a visitor that keeps something for each task.
+    size_t max_tasks = SIZE_MAX;
   };
 
   WindowWalk() = default;
@@ -62,16 +67,25 @@ class WindowWalk {
   void ForEachRuns(std::byte* scratch, FunctionRef<void(const Runs&)> visit) const;
 
   size_t in_count() const { return in_count_; }
+  // Follows from the shapes alone.
+  size_t tasks() const { return tasks_; }
+  int32_t threads() const { return ThreadsFor(tasks_, task_cost_); }
 
  private:
   // The batch, planes, rows and columns.
   static constexpr int32_t kAxes = 4;
   using Ranges = std::array<Range, kAxes>;
 
+  struct Worker {
+    size_t task;
+    size_t thread;
+    BoxTap* list;
+    FunctionRef<void(const Runs&)> visit;
+  };
+
   Ranges OutputsOfTile(size_t tile) const;
-  void WalkTile(const Ranges& tile, BoxTap* list, FunctionRef<void(const Runs&)> visit) const;
-  void WalkBox(const Ranges& outputs, const Ranges& taps, BoxTap* list,
-               FunctionRef<void(const Runs&)> visit) const;
+  void WalkTile(const Ranges& tile, const Worker& worker) const;
+  void WalkBox(const Ranges& outputs, const Ranges& taps, const Worker& worker) const;
 
   std::array<WindowAxis, kAxes> axes_;
   Ranges interiors_;
@@ -84,6 +98,7 @@ class WindowWalk {
   int32_t split_axis_;
   int32_t parts_;
   int32_t part_size_;
+  size_t tiles_;
   size_t tasks_;
   size_t tiles_per_task_;
   Cost task_cost_;

@@ -1,7 +1,12 @@
 // Lays a described call out in the heap, and makes it with raw integers, as a `cwrap` caller would.
-const { DTYPES, bytesOf, createTensor, readTensor, sameBytes, tensorOf } = require('./tensors.cjs');
+const { crc32 } = require('node:zlib');
+const { DTYPES, bytesOf, createTensor, sameBytes, tensorOf } = require('./tensors.cjs');
 
 const GUARD = tensorOf(DTYPES.int32, 16, [0x5a5a5a5a]);
+
+/** Stands for some bytes. A spoiled call may make gigabytes of them, which take seconds to copy. */
+const imprintOf = (bytes) =>
+  bytes.length < 2 ** 24 ? bytes.slice() : Buffer.from(`${bytes.length} ${crc32(bytes)}`);
 
 /**
  * An argument is a number, a tensor, or `{items}` of either. Spoiled ones may instead be `{id}`,
@@ -38,13 +43,13 @@ class StagedCall {
   run(outputByte = 0) {
     const { wasm } = this;
     for (const { id } of this.withRole('output')) bytesOf(wasm, id).fill(outputByte);
-    const before = this.tensors.map(({ id }) => bytesOf(wasm, id).slice());
+    const before = this.tensors.map(({ id }) => imprintOf(bytesOf(wasm, id)));
     const status = wasm[`_${this.name}`](...this.#raw);
     return {
       status,
       message: status === 0 ? '' : wasm.cwrap('last_error', 'string')(),
-      outputs: this.withRole('output').map(({ id }) => readTensor(wasm, id)),
-      changed: this.tensors.filter(({ id }, i) => !sameBytes(bytesOf(wasm, id), before[i])),
+      outputs: this.withRole('output').map(({ id }) => imprintOf(bytesOf(wasm, id))),
+      changed: this.tensors.filter(({ id }, i) => !sameBytes(imprintOf(bytesOf(wasm, id)), before[i])),
     };
   }
 
@@ -80,6 +85,6 @@ function withStaged(wasm, call, use) {
 }
 
 const sameOutputs = (a, b) =>
-  a.outputs.every(({ bytes }, i) => sameBytes(bytes, b.outputs[i].bytes));
+  a.outputs.every((imprint, i) => sameBytes(imprint, b.outputs[i]));
 
 module.exports = { sameOutputs, withStaged };

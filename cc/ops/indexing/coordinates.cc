@@ -45,7 +45,8 @@ ALWAYS_INLINE size_t FlattenByVectors(const int32_t* coordinates, size_t count, 
       v[i] = simd::BitCast<uint32_t>(simd::Load(coordinates + (row + i) * rank));
     });
     simd::Transpose(v[0], v[1], v[2], v[3]);
-    simd::Store(out + row, v[0] * strides[0] + v[1] * strides[1] + v[2] * strides[2] + v[3] * strides[3]);
+    simd::Store(out + row,
+                v[0] * strides[0] + v[1] * strides[1] + v[2] * strides[2] + v[3] * strides[3]);
   }
   return row;
 }

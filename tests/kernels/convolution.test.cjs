@@ -192,7 +192,7 @@ test.each([
   ['conv/filter gradient', 'filter gradient', square(9, 3), 26, 34],
   ['conv/xnnpack', 'convolution', square(5, 4), 33, 16],
   ['conv/xnnpack', 'input gradient', square(5, 4), 8, 33],
-  ['conv/transposed', 'input gradient', [same(5, 3, 2), same(90, 3, 2)], 1, 17],
+  ['conv/transposed', 'input gradient', [same(5, 3, 2), same(190, 3, 2)], 21, 5],
   ['depthwise/sliding', 'convolution', square(7, 3), 5, 5, 5],
   ['depthwise/staged', 'convolution', [same(90, 11), same(1, 1)], 1, 1],
 ])('%s computes a %s', (path, computation, axes, inChannels, outChannels, groups = 1) => {

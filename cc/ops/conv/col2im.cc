@@ -16,6 +16,11 @@ namespace {
 constexpr size_t kBlockValues = 4 << 10;
 constexpr size_t kMaxBlockTiles = 16;
 
+bool WindowsOverlap(const Convolution& conv) {
+  return !conv.window.EveryAxis(
+      [](const WindowAxis& axis) { return axis.out == 1 || axis.span() <= axis.stride; });
+}
+
 // `products` has a row of `patch_size` for each of the run's `pixels`.
 MICRO_KERNEL void AddToInputs(const Runs& run, size_t pixels, const float* products,
                               size_t patch_size, size_t channels, float* dx) {
@@ -27,7 +32,8 @@ MICRO_KERNEL void AddToInputs(const Runs& run, size_t pixels, const float* produ
 #pragma nounroll
       for (size_t left = pixels; left > 0; --left) {
         float* to = sums.Next();
-        simd::StoreFirst(to, simd::LoadFirst(to, lanes) + simd::LoadFirst(from.Next(), lanes), lanes);
+        simd::StoreFirst(to, simd::LoadFirst(to, lanes) + simd::LoadFirst(from.Next(), lanes),
+                         lanes);
       }
     };
     size_t channel = 0;
@@ -46,8 +52,9 @@ class Col2im final : public Operator {
     conv_ = conv;
     const size_t columns = conv.patch_size();
     layout_ = {conv.out_channels, columns, gemm::PanelColumnsFor(columns, conv.out_channels)};
-    block_pixels_ = gemm::kTileRows * std::clamp<size_t>(kBlockValues / gemm::kTileRows / columns, 1, kMaxBlockTiles);
-    walk_ = WalkOverPixels(conv, CostOfCol2im(conv), {.scatters = true}, scratch());
+    block_pixels_ = gemm::kTileRows *
+                    std::clamp<size_t>(kBlockValues / gemm::kTileRows / columns, 1, kMaxBlockTiles);
+    walk_ = WalkOverPixels(conv, CostOfCol2im(conv), {.scatters = WindowsOverlap(conv)}, scratch());
     products_ = scratch().AddPerThread<float>(walk_.threads(), block_pixels_, columns);
     fuses_ = !fusion.instructions().empty();
     epilogue_.Prepare(fusion, conv.in_channels, 1, /*takes_addend=*/true, scratch());
@@ -113,9 +120,9 @@ float CostOfCol2im(const Convolution& conv) {
   const float run = LengthOfRuns(conv);
   const float products = 0.17F * (conv.out_channels + 4) * (conv.patch_size() + 4);
   const float vectors = conv.taps() * DivideRoundingUp<size_t>(conv.in_channels, simd::kLanes);
-  const float cost = products + vectors * (3 + 10 / run) + 200 / run;
-  // Threads can share out only the batch.
-  return conv.batch == 1 ? 1.5F * cost : cost;
+  const float cost = products + vectors * (4 + 8 / run) + 200 / run;
+  // Threads can then share out only the batch.
+  return WindowsOverlap(conv) && conv.batch == 1 ? 1.5F * cost : cost;
 }
 
 OperatorPtr PrepareCol2im(const Convolution& conv, Weights filter, const Fusion& fusion) {

@@ -95,8 +95,7 @@ OperatorPtr ChooseTransposed(const Convolution& conv, Weights filter, const Fusi
   const float cost =
       reverses ? conv::CostOfIndirect(Reversed(conv)) * conv.in_pixels() / conv.out_pixels()
                : conv::CostOfTransposed(conv);
-  if (conv.groups == 1 && !conv.window.EveryAxis(IsPointwise) &&
-      conv::CostOfCol2im(conv) < cost) {
+  if (conv.groups == 1 && !conv.window.EveryAxis(IsPointwise) && conv::CostOfCol2im(conv) < cost) {
     return conv::PrepareCol2im(conv, filter, fusion);
   }
   return reverses ? ChooseForward(Reversed(conv), filter, fusion)

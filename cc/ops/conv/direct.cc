@@ -156,7 +156,8 @@ class DirectConvolution final : public Operator {
     T* bias = bias_.In(arguments.scratch);
     CopyAndPad(arguments.input<T>(1), conv_.patch_size() * outputs, weights);
     if constexpr (std::is_same_v<T, float>) CopyAndPad(epilogue.bias(), outputs, bias);
-    const Filter<T> filter{weights, bias, conv_.group_inputs(), inputs, outputs, epilogue.low(), epilogue.high()};
+    const Filter<T> filter{weights, bias,           conv_.group_inputs(), inputs,
+                           outputs, epilogue.low(), epilogue.high()};
     walk_.ForEachRuns(arguments.scratch, [&](const Runs& run) {
       const auto strip = [&](size_t begin, size_t end) {
         return Strip<T>{run.taps,
@@ -193,9 +194,8 @@ class DirectConvolution final : public Operator {
 
 size_t LengthOfRuns(const Convolution& conv) {
   const auto& [planes, rows, columns] = conv.window;
-  return std::max<size_t>(
-      conv.batch,
-      std::max({planes.Interior().size(), rows.Interior().size(), columns.Interior().size()}));
+  return std::max<size_t>(conv.batch, std::max({planes.Interior().size(), rows.Interior().size(),
+                                                columns.Interior().size()}));
 }
 
 WindowWalk WalkOverPixels(const Convolution& conv, float cost, WindowWalk::Options options,

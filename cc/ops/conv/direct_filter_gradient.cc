@@ -49,7 +49,8 @@ MICRO_KERNEL void AddProducts(const Tile& tile, const Runs& run, size_t in_chann
   });
 }
 
-void AddRun(const Convolution& conv, const Runs& run, const float* x, const float* dy, float* sums) {
+void AddRun(const Convolution& conv, const Runs& run, const float* x, const float* dy,
+            float* sums) {
   const size_t inputs = conv.in_channels;
   const size_t outputs = conv.out_channels;
   Tile tile;
@@ -73,14 +74,15 @@ float CostOfDirectFilterGradient(const Convolution& conv) {
   const float run = LengthOfRuns(conv);
   const float tiles = DivideRoundingUp<size_t>(conv.patch_size(), kTileRows);
   const float vectors = DivideRoundingUp<size_t>(conv.out_channels, kLanes);
-  return tiles * (vectors * (7 + 60 / run) + 70 / run) + 85 / run;
+  return tiles * (vectors * (8 + 60 / run) + 70 / run) + 85 / run;
 }
 
 OperatorPtr PrepareDirectFilterGradient(const Convolution& conv) {
   COUNT_PATH("conv/direct filter gradient");
   DCHECK(conv.groups == 1);
   ScratchLayout layout;
-  const WindowWalk walk = WalkOverPixels(conv, CostOfDirectFilterGradient(conv), {.max_tasks = kMaxTasks}, layout);
+  const WindowWalk walk =
+      WalkOverPixels(conv, CostOfDirectFilterGradient(conv), {.max_tasks = kMaxTasks}, layout);
   const size_t size = conv.patch_size() * conv.out_channels;
   const auto task_sums = layout.Add<float>(walk.tasks(), size);
   return MakeOperator(layout, [=](const Arguments& arguments) {

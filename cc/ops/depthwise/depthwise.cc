@@ -118,8 +118,7 @@ OperatorPtr PrepareDepthwise(const Depthwise& given, Weights filter, const Fusio
   const bool slides = CanSlide(depthwise);
   if (depthwise.layout == Layout::kNhwc && depthwise.window.in_pixels() > 0) {
     const Convolution conv = AsConvolution(depthwise);
-    if (conv::CostOfDirect(conv) <
-        (slides ? CostOfSliding(depthwise) : CostOfStaged(depthwise))) {
+    if (conv::CostOfDirect(conv) < (slides ? CostOfSliding(depthwise) : CostOfStaged(depthwise))) {
       return conv::PrepareDirect(conv, fusion);
     }
   }

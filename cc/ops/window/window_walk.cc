@@ -64,8 +64,10 @@ WindowWalk::WindowWalk(int32_t batch, int32_t channels, const Window& window, Op
 
 void WindowWalk::ForEachRuns(std::byte* scratch, FunctionRef<void(const Runs&)> visit) const {
   ParallelFor(tasks_, task_cost_, [&](size_t begin, size_t end, size_t thread) {
-    for (size_t tile = begin * tiles_per_task_; tile < std::min(end * tiles_per_task_, tiles_); ++tile) {
-      WalkTile(OutputsOfTile(tile), {tile / tiles_per_task_, thread, tap_lists_.In(scratch, thread), visit});
+    for (size_t tile = begin * tiles_per_task_; tile < std::min(end * tiles_per_task_, tiles_);
+         ++tile) {
+      WalkTile(OutputsOfTile(tile),
+               {tile / tiles_per_task_, thread, tap_lists_.In(scratch, thread), visit});
     }
   });
 }
@@ -115,7 +117,12 @@ void WindowWalk::WalkBox(const Ranges& outputs, const Ranges& taps, const Worker
     }
   }
 
-  Runs runs{.taps = {list, next}, .length = 1, .count = 1, .in_count = in_count_, .task = task, .thread = thread};
+  Runs runs{.taps = {list, next},
+            .length = 1,
+            .count = 1,
+            .in_count = in_count_,
+            .task = task,
+            .thread = thread};
   LoopNest<2> nest;
   if (!runs_are_pixels_) nest.AddOuterAxis(channels_, {1, 1});
   for (int32_t axis = kAxes - 1; axis >= 0; --axis) {

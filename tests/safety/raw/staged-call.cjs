@@ -49,7 +49,9 @@ class StagedCall {
       status,
       message: status === 0 ? '' : wasm.cwrap('last_error', 'string')(),
       outputs: this.withRole('output').map(({ id }) => imprintOf(bytesOf(wasm, id))),
-      changed: this.tensors.filter(({ id }, i) => !sameBytes(imprintOf(bytesOf(wasm, id)), before[i])),
+      changed: this.tensors.filter(
+        ({ id }, i) => !sameBytes(imprintOf(bytesOf(wasm, id)), before[i]),
+      ),
     };
   }
 
@@ -84,7 +86,6 @@ function withStaged(wasm, call, use) {
   }
 }
 
-const sameOutputs = (a, b) =>
-  a.outputs.every((imprint, i) => sameBytes(imprint, b.outputs[i]));
+const sameOutputs = (a, b) => a.outputs.every((imprint, i) => sameBytes(imprint, b.outputs[i]));
 
 module.exports = { sameOutputs, withStaged };

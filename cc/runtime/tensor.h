@@ -14,6 +14,8 @@ struct Tensor {
   DType dtype = DType::kFloat32;
   size_t count = 0;
   void* data = nullptr;
+  // The id of another tensor that has the same data, or 0. The last of the two frees that.
+  int32_t twin = 0;
   // Someone holds a writable view of it, so nothing made from its values may be kept.
   bool exposed = false;
   // The running entry point has looked at its values itself, rather than leave that to an operator.

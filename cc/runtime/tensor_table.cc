@@ -50,9 +50,16 @@ Tensor* FindTensor(int32_t id) {
   return tensor.id == id ? &tensor : nullptr;
 }
 
+void ReleaseData(Tensor& tensor) {
+  void* data = std::exchange(tensor.data, nullptr);
+  Tensor* twin = FindTensor(std::exchange(tensor.twin, 0));
+  if (twin == nullptr) return Free(data);
+  twin->twin = 0;
+}
+
 void RemoveTensor(Tensor& tensor) {
   ForgetPackedWeights(tensor.id);
-  Free(tensor.data);
+  ReleaseData(tensor);
   tensor = {};
   --live_tensors;
 }

@@ -15,7 +15,10 @@ Tensor* AddTensor(DType dtype, size_t count);
 // Null for an unknown id.
 Tensor* FindTensor(int32_t id);
 
-// Frees the tensor's data, and whatever the weight cache holds that was made from it.
+// Frees the tensor's data, or leaves it to its twin.
+void ReleaseData(Tensor& tensor);
+
+// Releases the tensor's data, and frees whatever the weight cache holds that was made from it.
 void RemoveTensor(Tensor& tensor);
 
 }  // namespace kernels

@@ -8,7 +8,7 @@ import {
   util,
 } from '@tensorflow/tfjs-core';
 import type { BuildInfo } from '../module/builds.js';
-import type { EmscriptenModule } from '../module/emscripten.js';
+import type { EmscriptenModule, RawModule } from '../module/emscripten.js';
 import { bindKernels, type Kernels } from '../module/generated/kernels.js';
 import { Heap, type NumericDType, type Values } from '../module/heap.js';
 import type { Instance } from '../module/load.js';
@@ -214,6 +214,15 @@ export class BackendWasm extends KernelBackend {
   /** @internal The id in the module's tensor table; 0 for strings. */
   idOf({ dataId }: TensorInfo): number {
     return this.dataOf(dataId).id;
+  }
+
+  /** @internal The same values under an id of their own, and if possible in the same memory. */
+  twinOf({ dataId, shape, dtype }: TensorInfo): TensorInfo {
+    const id = (this.wasm as RawModule)._internal_make_twin(this.dataOf(dataId).id);
+    if (id === 0) return this.makeOutput(shape, dtype, undefined, this.readSync(dataId));
+    const twin = { dataId: {}, shape, dtype };
+    this.track(twin.dataId, id, shape, dtype, 1);
+    return twin;
   }
 
   /** @internal Gives a ResizedOutput its shape once the entry point has chosen its size. */

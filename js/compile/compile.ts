@@ -88,8 +88,7 @@ class Compiler {
       return runEagerly(() => fn(...args));
     }
     entry.plan?.trimWeights();
-    const confirms = entry.recordings === 1 && entry.plan !== undefined;
-    const { result, plan } = record(backend, fn, args, tensors, confirms);
+    const { result, plan } = record(backend, fn, args, tensors);
     this.learn(entry, plan);
     // The function may have disposed of its own plans.
     if (this.entries.get(key) !== entry) entry.plan?.dispose();

@@ -13,22 +13,19 @@ export interface Recording {
   plan: Plan | string;
 }
 
-/** Unlike a clone, it has a buffer of its own. */
-function copyOf(backend: BackendWasm, tensor: Tensor): Tensor {
-  const values = backend.readSync(tensor.dataId);
-  const copy = backend.makeOutput(tensor.shape, tensor.dtype, undefined, values);
-  return engine().makeTensorFromTensorInfo(copy, backend);
-}
+/** Unlike a clone, it has an id of its own. */
+const twinOf = (backend: BackendWasm, tensor: Tensor): Tensor =>
+  engine().makeTensorFromTensorInfo(backend.twinOf(tensor), backend);
 
 /**
- * The module knows a value by its buffer. So a variable gives up one that it shares, as with the
+ * The module knows a value by its buffer's id. So a variable gives up one that it shares, as with the
  * tensor that it started from, or the plan would take the two for one from then on.
  */
 function unshare(backend: BackendWasm, variable: Variable): void {
   if (variable.dtype === 'string' || backend.refCount(variable.dataId) <= 1) return;
-  const copy = copyOf(backend, variable);
-  variable.assign(copy);
-  copy.dispose();
+  const twin = twinOf(backend, variable);
+  variable.assign(twin);
+  twin.dispose();
 }
 
 class Recorder {
@@ -100,21 +97,8 @@ class Recorder {
   }
 }
 
-/** From here on, a copy may be what makes the heap grow. */
-const LARGE_SIZE = 2 ** 16;
-
 /**
- * Where an earlier recording had copies, one that matches it has confused nothing without them. A
- * buffer that is shared is too likely to be confused.
- */
-const isWorthSparing = (backend: BackendWasm, tensor: Tensor): boolean =>
-  tensor.size >= LARGE_SIZE &&
-  !tensor.kept &&
-  backend.dataIdMap.find(tensor.dataId) !== undefined &&
-  backend.refCount(tensor.dataId) === 1;
-
-/**
- * The function gets copies of the tensors among `args`. So the plan tells an argument from a tensor
+ * The function gets twins of the tensors among `args`. So the plan tells an argument from a tensor
  * that the function closes over, even while they are the same one.
  */
 export function record(
@@ -122,22 +106,18 @@ export function record(
   fn: (...args: unknown[]) => unknown,
   args: unknown[],
   tensors: Tensor[],
-  confirms: boolean,
 ): Recording {
-  const copies: Tensor[] = [];
+  const twins: Tensor[] = [];
   try {
-    for (const tensor of tensors) {
-      copies.push(confirms && isWorthSparing(backend, tensor) ? tensor : copyOf(backend, tensor));
-    }
-    const copied = mapTensors(args, (tensor) =>
-      tensor instanceof Variable ? tensor : copies[tensors.indexOf(tensor)],
+    for (const tensor of tensors) twins.push(twinOf(backend, tensor));
+    const twinned = mapTensors(args, (tensor) =>
+      tensor instanceof Variable ? tensor : twins[tensors.indexOf(tensor)],
     ) as unknown[];
-    return new Recorder(backend).record(() => fn(...copied), copies);
+    return new Recorder(backend).record(() => fn(...twinned), twins);
   } finally {
-    copies.forEach((copy, i) => {
-      if (copy === tensors[i]) return;
-      if (copy.isDisposed) tensors[i].dispose();
-      else if (!copy.kept) copy.dispose();
+    twins.forEach((twin, i) => {
+      if (twin.isDisposed) tensors[i].dispose();
+      else if (!twin.kept) twin.dispose();
     });
   }
 }

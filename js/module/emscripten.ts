@@ -61,6 +61,7 @@ export interface EmscriptenModule extends RuntimeExports, PlanExports, KernelExp
 /** @internal With the parts that only this package uses. */
 export interface RawModule extends EmscriptenModule {
   _internal_set_threads(threads: number): number;
+  _internal_make_twin(tensor: number): number;
   _internal_plans_match(first: number, second: number): number;
   _internal_trim_weights_of(plan: number): void;
   _internal_recording_uses(tensor: number): number;

@@ -71,7 +71,28 @@ describe('arguments and results', () => {
     expectValues(replay(step, y, y), [-1, -2]);
   });
 
-  test('a large argument is told from the same tensor closed over', () => {
+  test('a recording copies no argument', () => {
+    const x = tf.ones([1000, 1000]);
+    const { wasm } = tf.backend();
+    wasm._memory_peak();
+    const before = wasm._memory_in_use();
+    expectValues(replay(compiled((x) => tf.max(x)), x), 1);
+    expect(wasm._memory_peak() - before).toBeLessThan(x.size);
+  });
+
+  test('an argument that a recording returns outlives the original, and follows writes to it', () => {
+    const [x, y] = [tf.ones([16, 16]), tf.ones([16, 16])];
+    const [fromX, fromY] = compiled((...both) => both)(x, y);
+    x.dispose();
+    tf.zeros([16, 16]);
+    const multiply = (weights) => tf.max(tf.matMul(tf.ones([16, 16]), weights));
+    expectValues(multiply(fromX), 16);
+    expectValues(multiply(fromY), 16);
+    tf.backend().typedArrayFromHeap(y).fill(2);
+    expectValues(multiply(fromY), 32);
+  });
+
+  test('an argument is told from the same tensor closed over', () => {
     const first = tf.ones([300, 300]);
     const step = compiled((x) => tf.sum(tf.sub(x, first)));
     expectValues(replay(step, first), 0);

@@ -11,7 +11,7 @@
 #include "cc/base/shape.h"
 #include "cc/base/status.h"
 #include "cc/runtime/memory.h"
-#include "cc/runtime/tensor.h"
+#include "cc/runtime/tensor_table.h"
 
 namespace kernels::api {
 
@@ -96,7 +96,8 @@ class ResizedOutput : public TensorArgument {
   // Cannot fail: call it last, so that a refused call changes nothing.
   template <typename T>
   void Adopt(Buffer<T>& values, size_t count) const {
-    Free(std::exchange(handle()->data, values.Release()));
+    ReleaseData(*handle());
+    handle()->data = values.Release();
     handle()->count = count;
   }
 };

@@ -116,7 +116,8 @@ EMSCRIPTEN_KEEPALIVE bool internal_plans_match(int32_t first_id, int32_t second_
 // weights as its activations shrank. Meeting the largest activations now, they would make it grow.
 EMSCRIPTEN_KEEPALIVE void internal_trim_weights_of(int32_t id) {
   if (const graph::Plan* plan = graph::FindPlan(id)) {
-    for (const graph::Value& value : plan->recording().graph.values) TrimPackedWeights(value.tensor);
+    for (const graph::Value& value : plan->recording().graph.values)
+      TrimPackedWeights(value.tensor);
   }
 }
 

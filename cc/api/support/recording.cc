@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cc/graph/plan_table.h"
+#include "cc/runtime/tensor_table.h"
 
 namespace kernels::api {
 namespace {
@@ -85,9 +86,13 @@ graph::Action* RecordStep(Tensors inputs, Tensors outputs, const ops::Expression
 }
 
 void TensorWritten(Tensor& tensor) {
-  ForgetPackedWeights(tensor.id);
-  graph::TellPlansOfChange(tensor);
-  if (recorder != nullptr) recorder->NoteWrite(tensor);
+  const auto forget = [](Tensor& written) {
+    ForgetPackedWeights(written.id);
+    graph::TellPlansOfChange(written);
+    if (recorder != nullptr) recorder->NoteWrite(written);
+  };
+  forget(tensor);
+  if (tensor.twin != 0) forget(*FindTensor(tensor.twin));
 }
 
 }  // namespace kernels::api

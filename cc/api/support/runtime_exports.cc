@@ -120,6 +120,7 @@ EMSCRIPTEN_KEEPALIVE Status tensor_exposed(int32_t id) {
   if (tensor == nullptr) return Status::kUnknownTensor;
   TensorWritten(*tensor);
   tensor->exposed = true;
+  if (Tensor* twin = FindTensor(tensor->twin)) twin->exposed = true;
   return Status::kOk;
 }
 
@@ -130,6 +131,21 @@ EMSCRIPTEN_KEEPALIVE double memory_peak() { return TakePeakBytes(); }
 EMSCRIPTEN_KEEPALIVE void allow_winograd(int32_t allowed) {
   SettingsChanged();
   ops::AllowWinograd(allowed != 0);
+}
+
+// For `compile`, which tells an argument from the same tensor closed over by giving it a second id.
+// Returns 0 if there is no room, or if the tensor has a twin already.
+EMSCRIPTEN_KEEPALIVE int32_t internal_make_twin(int32_t id) {
+  const Tensor* first = FindTensor(id);
+  Tensor* twin = first != nullptr && first->twin == 0 ? AddTensor(first->dtype, first->count) : nullptr;
+  if (twin == nullptr) return 0;
+  // The table may have moved.
+  Tensor& original = *FindTensor(id);
+  original.twin = twin->id;
+  twin->twin = id;
+  twin->data = original.data;
+  twin->exposed = original.exposed;
+  return twin->id;
 }
 
 // For the loader alone, which knows how many workers it has started.

@@ -113,6 +113,14 @@ Status SetScalesAndBias(Graph& graph, Step& product, const Vector<Affine>& chann
   return product.SetExpression(fusion);
 }
 
+// Scaled weights are a copy, which is packed anew. Beside a long sum, one more multiplication in the
+// epilogue costs nothing.
+bool IsWorthScaling(const Value& weights, const ProductShape& shape) {
+  constexpr size_t kLongSum = 800;
+  return weights.role == Role::kConstant && shape.weight_stride != 0 &&
+         weights.count / shape.channels < kLongSum;
+}
+
 Status FoldInto(Graph& graph, const Uses& uses, Step& product) {
   const ProductShape& shape = product.action->product->shape;
   const size_t count = graph.values[product.outputs[0]].count;
@@ -123,7 +131,7 @@ Status FoldInto(Graph& graph, const Uses& uses, Step& product) {
       !(map.Match(graph, product, shape, 0) && ApplyIfTame(map, channels))) {
     return Status::kOk;
   }
-  const bool can_scale = graph.IsConstant(product.inputs[1]) && shape.weight_stride != 0;
+  const bool can_scale = IsWorthScaling(graph.values[product.inputs[1]], shape);
   bool folded = false;
   bool scaled = false;
   while (Step* next = uses.SoleReader(product.outputs[0])) {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
+#include <bit>
 
 #include "cc/api/support/element.h"
 #include "cc/api/support/execute.h"
-#include "cc/api/support/recording.h"
+#include "cc/graph/action.h"
 #include "cc/ops/copy/join.h"
 #include "cc/ops/copy/pad.h"
 #include "cc/ops/copy/slice.h"
@@ -78,17 +78,15 @@ Status RequirePieces(const TensorArgument& whole, Pieces pieces, Size rows) {
   return whole.Require(whole.dtype(), "pieces_ids", {total});
 }
 
-ops::OperatorPtr PreparePieces(ops::Direction direction, DType dtype, Tensors pieces, Size rows) {
-  return ops::PreparePieces(direction, dtype, rows, pieces.size(),
-                            [&](size_t i) { return pieces[i]->count / rows; });
-}
-
-// Lets a plan fold the padding into the convolution that follows.
-void NoteZeroPadding(const ops::Padding& padding, graph::Action& action) {
-  for (int32_t axis = 0; axis < padding.shape.rank(); ++axis) {
-    ActiveRecorder()->Check(action.zero_padding.Append(
-        {padding.before[axis], padding.shape[axis], padding.after[axis]}));
-  }
+Status CopyPieces(ops::Direction direction, Tensor* whole, Tensors pieces, Size rows) {
+  const auto width_of = [&](size_t i) { return pieces[i]->count / rows; };
+  const bool joins = direction == ops::Direction::kJoin;
+  return Execute(ops::PreparePieces(direction, whole->dtype, rows, pieces.size(), width_of),
+                 joins ? pieces : Tensors(&whole, 1), joins ? Tensors(&whole, 1) : pieces,
+                 [&](graph::Action& action) {
+                   action.piece_rows = rows;
+                   return Status::kOk;
+                 });
 }
 
 }  // namespace
@@ -98,7 +96,11 @@ Status Transpose(Input x, Output out, Shape shape, Ints perm) {
   REQUIRE_TENSOR(out, x.dtype(), shape);
   RETURN_IF_ERROR(RequirePermutation(perm, shape));
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareTranspose(x.dtype(), shape, perm), {x}, {out});
+  return Execute(ops::PrepareTranspose(x.dtype(), shape, perm), std::array{x.handle()},
+                 std::array{out.handle()}, [&](graph::Action& action) {
+                   action.transposition = ops::AsTransposition(shape, perm);
+                   return Status::kOk;
+                 });
 }
 
 Status DepthToSpace(Input x, Output out, Size batch, Size in_h, Size in_w, Size depth,
@@ -149,15 +151,15 @@ Status PadV2(Input x, Output out, Shape shape, Shape before, Shape after, Real c
   Element constant{};
   RETURN_IF_ERROR(ToElement("constant_value", constant_value, x.dtype(), constant));
   if (out.count() == 0) return Status::kOk;
-  ops::OperatorPtr op = ops::PreparePadWithConstant(x.dtype(), {shape, before, after}, &constant);
-  const std::array inputs = {x.handle()};
-  const std::array outputs = {out.handle()};
-  RETURN_IF_ERROR(Run(op.get(), inputs, outputs));
-  if (graph::Action* action = RecordStep(inputs, outputs)) {
-    action->op = std::move(op);
-    if (constant_value == 0) NoteZeroPadding({shape, before, after}, *action);
-  }
-  return Status::kOk;
+  const auto describe = [&](graph::Action& action) {
+    action.padding_value = std::bit_cast<uint64_t>(constant);
+    for (int32_t axis = 0; axis < shape.rank(); ++axis) {
+      RETURN_IF_ERROR(action.padding.Append({before[axis], shape[axis], after[axis]}));
+    }
+    return Status::kOk;
+  };
+  return Execute(ops::PreparePadWithConstant(x.dtype(), {shape, before, after}, &constant),
+                 std::array{x.handle()}, std::array{out.handle()}, describe);
 }
 
 Status MirrorPad(Input x, Output out, Shape shape, Shape before, Shape after, MirrorMode mode) {
@@ -177,15 +179,13 @@ Status MirrorPad(Input x, Output out, Shape shape, Shape before, Shape after, Mi
 Status Concat(Inputs pieces, Output out, Size rows) {
   RETURN_IF_ERROR(RequirePieces(out, pieces, rows));
   if (out.count() == 0) return Status::kOk;
-  return Execute(PreparePieces(ops::Direction::kJoin, out.dtype(), pieces.handles(), rows), pieces,
-                 out);
+  return CopyPieces(ops::Direction::kJoin, out.handle(), pieces.handles(), rows);
 }
 
 Status SplitV(Input x, Outputs pieces, Size rows) {
   RETURN_IF_ERROR(RequirePieces(x, pieces, rows));
   if (x.count() == 0) return Status::kOk;
-  return Execute(PreparePieces(ops::Direction::kSplit, x.dtype(), pieces.handles(), rows), x,
-                 pieces);
+  return CopyPieces(ops::Direction::kSplit, x.handle(), pieces.handles(), rows);
 }
 
 }  // namespace kernels::api

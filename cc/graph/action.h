@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "cc/base/window.h"
+#include "cc/ops/copy/transpose.h"
 #include "cc/ops/elementwise/expression.h"
 #include "cc/ops/operator.h"
 #include "cc/runtime/vector.h"
@@ -58,11 +60,16 @@ struct Action : HeapObject {
   ops::OperatorPtr op;
   std::unique_ptr<Invocation> invocation;
   std::unique_ptr<Product> product;
-  // Set where `op` pads with zeros.
-  Vector<PaddedAxis> zero_padding;
+
+  // What passes know of `op`. Here it pads with a constant, of which these are the bytes.
+  Vector<PaddedAxis> padding;
+  uint64_t padding_value = 0;
+  std::optional<ops::Transposition> transposition;
+  // Not 0 where it joins or splits matrices with so many rows.
+  size_t piece_rows = 0;
 };
 
-// The one action that is not recorded: a plain copy of a value.
+// A plain copy of a value.
 [[clang::no_destroy]] inline const Action kCopy{.name = "Copy"};
 
 }  // namespace kernels::graph

@@ -86,6 +86,8 @@ struct Graph {
   Vector<ValueId> inputs;
   Vector<ValueId> weights;
   Vector<ValueId> results;
+  // Those that passes have made. The others belong to the recording.
+  Vector<std::unique_ptr<Action>> actions;
 };
 
 // Who writes and who reads each value.

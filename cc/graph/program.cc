@@ -16,8 +16,9 @@ Status Program::Prepare(const Graph& source, Tensors fixed_weights) {
     weights.data = fixed_weights[i]->data;
     weights.tensor = fixed_weights[i]->id;
   }
-  for (const auto pass : {DropDeadSteps, FoldConstants, FoldPadding, FoldAffineMaps, FuseMaps,
-                          FuseEpilogues, BindResults, ChainBands}) {
+  for (const auto pass :
+       {DropDeadSteps, FoldConstants, CancelTransposes, FoldPadding, FoldAffineMaps, FuseMaps,
+        FuseEpilogues, InlineBounds, BindResults, ChainBands}) {
     RETURN_IF_ERROR(pass(graph_));
   }
   RETURN_IF_ERROR(Describe(graph_, description_));

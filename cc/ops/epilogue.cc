@@ -1,7 +1,10 @@
 #include "cc/ops/epilogue.h"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
+#include "cc/ops/elementwise/combine.h"
 #include "cc/ops/elementwise/known_kernels.h"
 #include "cc/simd/loops.h"
 
@@ -36,21 +39,24 @@ bool Epilogue::TakeAddition(const Expression::Instruction& instruction, size_t c
 
 bool Epilogue::TakeClamp(const Expression::Instruction& instruction) {
   const auto& [kernel, values] = instruction;
-  const auto immediate = [&](size_t input) -> std::optional<uint32_t> {
-    if (!Expression::IsOperand(values[input])) return std::nullopt;
-    return rest_.operands()[values[input]].immediate;
+  const auto number = [&](size_t input) {
+    const auto bits = Expression::IsOperand(values[input])
+                          ? rest_.operands()[values[input]].immediate
+                          : std::nullopt;
+    return bits ? std::bit_cast<float>(*bits) : std::numeric_limits<float>::quiet_NaN();
   };
-  if (*kernel == known::kRelu || *kernel == known::kRelu6) {
-    low_ = 0;
-    high_ = *kernel == known::kRelu6 ? 6 : kUnbounded;
-    return true;
-  }
-  if (*kernel != known::kClip) return false;
-  const auto low = immediate(1);
-  const auto high = immediate(2);
-  if (!low || !high) return false;
-  low_ = std::bit_cast<float>(*low);
-  high_ = std::bit_cast<float>(*high);
+  const size_t other = values[0] == kProduct ? 1 : 0;
+  if (*kernel == known::kRelu) return Narrow(0, kUnbounded);
+  if (*kernel == known::kRelu6) return Narrow(0, 6);
+  if (*kernel == known::kClip) return Narrow(number(1), number(2));
+  if (*kernel == known::kMaximum) return Narrow(number(other), kUnbounded);
+  return *kernel == known::kMinimum && Narrow(-kUnbounded, number(other));
+}
+
+// Two clamps in turn are one, whose bounds are the first's, clamped by the second.
+bool Epilogue::Narrow(float low, float high) {
+  if (std::isnan(low) || std::isnan(high)) return false;
+  for (float* bound : {&low_, &high_}) *bound = std::min(std::max(*bound, low), high);
   return true;
 }
 
@@ -59,17 +65,20 @@ void Epilogue::Prepare(const Fusion& fusion, size_t channels, size_t channel_str
   channels_ = channels;
   rest_ = fusion;
   // Each instruction that the micro-kernel takes over becomes part of the product.
-  for (bool clamps = false; !clamps;) {
-    const std::optional<size_t> reader = rest_.SoleReader(kProduct);
-    if (!reader) break;
+  bool has_clamp = false;
+  while (const std::optional<size_t> reader = rest_.SoleReader(kProduct)) {
     const Expression::Instruction& instruction = rest_.instructions()[*reader];
-    clamps = TakeClamp(instruction);
-    if (!clamps && !TakeAddition(instruction, channel_stride, takes_addend)) break;
+    if (TakeClamp(instruction)) {
+      has_clamp = true;
+    } else if (has_clamp || !TakeAddition(instruction, channel_stride, takes_addend)) {
+      break;
+    }
     rest_.Bypass(*reader, kProduct);
   }
   if (bias_ == kNone) zeros_ = scratch.Add<float>(channels);
   if (rest_.instructions().empty()) return;
   COUNT_PATH("epilogue/expression");
+  CombineInstructions(rest_);
   evaluator_.Prepare(rest_, scratch);
   finishes_blocks_ = channel_stride == 1;
 }

@@ -75,6 +75,7 @@ class Epilogue {
   bool TakeAddition(const Expression::Instruction& instruction, size_t channel_stride,
                     bool takes_addend);
   bool TakeClamp(const Expression::Instruction& instruction);
+  bool Narrow(float low, float high);
 
   size_t channels_ = 0;
   Expression::Value bias_ = kNone;

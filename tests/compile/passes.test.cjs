@@ -1,5 +1,5 @@
 // Each rewrite: the plan that it leaves, and that the results stay the same.
-const { expectValues, pathsTaken, sample, tf } = require('../support/index.cjs');
+const { expectValues, pathCounts, pathsTaken, sample, tf } = require('../support/index.cjs');
 const { compiled, expectClose, replay, useCompiler } = require('./support.cjs');
 
 useCompiler();
@@ -51,6 +51,64 @@ describe('constant steps', () => {
   test('stay if they make much of little', () => {
     const fn = (x) => tf.concat([x, tf.fill([200_000], 3)]);
     expect(stepsOf(fn, [[5]])).toEqual(['Fill', 'Concat']);
+  });
+});
+
+describe('transposes', () => {
+  const [toFirst, toLast] = [
+    [0, 3, 1, 2],
+    [0, 2, 3, 1],
+  ].map((perm) => (x) => tf.transpose(x, perm));
+  const around = (op) => (x) => toFirst(op(toLast(x)));
+  const padPixels = (x, value) =>
+    tf.pad(
+      x,
+      [
+        [0, 0],
+        [0, 0],
+        [1, 2],
+        [0, 1],
+      ],
+      value,
+    );
+
+  test('cancel between the layers of a model whose channels come first', () => {
+    const [first, second, slopes] = [exact(1, 1, 6, 4), exact(3, 3, 10, 5), exact(4, 1, 1)];
+    function fn(image) {
+      const x = toFirst(image);
+      const y = tf.prelu(around((v) => tf.conv2d(v, first, 1, 'same'))(x), slopes);
+      const padded = padPixels(tf.concat([y, tf.mul(x, 2)], 1));
+      return toLast(tf.relu(around((v) => tf.conv2d(v, second, 1, 'valid'))(padded)));
+    }
+    expect(stepsOf(fn, [IMAGE], 90)).toEqual(['Conv2D Prelu', 'Multiply', 'Concat', 'Conv2D Relu']);
+  });
+
+  test('move past a split, and a padding with any constant', () => {
+    const fn = (x) => tf.split(padPixels(toFirst(x), -7), [2, 4], 1).map(toLast);
+    expect(stepsOf(fn, [IMAGE])).toEqual(['PadV2', 'SplitV']);
+  });
+
+  test.each([
+    [
+      'a padding of the channels',
+      (x) =>
+        tf.pad(x, [
+          [0, 0],
+          [1, 0],
+          [0, 0],
+          [0, 0],
+        ]),
+    ],
+    ['a join along the rows', (x) => tf.concat([x, x], 2)],
+    ['a map with a value for each column', (x) => tf.add(x, tf.range(0, 7))],
+  ])('stay around %s', (_, op) => {
+    const steps = stepsOf((x) => toLast(op(toFirst(x))), [IMAGE]);
+    expect(steps).toEqual(['Transpose', expect.any(String), 'Transpose']);
+  });
+
+  test('stay where moving one would make two', () => {
+    const fn = (x) => ((y) => [y, tf.neg(y)])(toFirst(x));
+    expect(stepsOf(fn, [IMAGE])).toEqual(['Transpose', 'Neg']);
   });
 });
 
@@ -135,6 +193,12 @@ describe('a batch norm and a bias', () => {
     expect(stepsOf(fn, [[2, 3, 5, 5]], 12)).toEqual(['Conv2D Add']);
   });
 
+  test('stay in the epilogue of a long sum, whose weights are then not copied', () => {
+    const [weights, scale] = [exact(900, 8), positive(8)];
+    const fn = (x) => tf.mul(tf.matMul(x, weights), scale);
+    expect(stepsOf(fn, [[3, 900]])).toEqual(['BatchMatMul Multiply']);
+  });
+
   test('stay apart where a factor is not finite, or goes along another axis', () => {
     const weights = exact(3, 3);
     for (const factors of [tf.tensor([1, Infinity, 0]), exact(3, 1)]) {
@@ -157,6 +221,18 @@ describe('elementwise steps', () => {
     const returned = (x) => ((y) => [y, tf.neg(y)])(tf.exp(x));
     expect(stepsOf(returned, [[5]])).toEqual(['Exp', 'Neg']);
     expect(stepsOf((x, y) => tf.add(x, tf.exp(y)), [[4, 5], [5]])).toEqual(['Exp', 'Add']);
+  });
+
+  test.each([
+    [3, (x) => tf.mul(tf.mul(x, tf.relu6(tf.add(x, 3))), 1 / 6)],
+    [1, (x, y) => tf.mul(y, tf.mul(x, 0.3))],
+    [1, (x, y) => tf.add(y, tf.mul(x, 0.3))],
+    [1, (x, y) => tf.mul(tf.add(x, 0.3), y)],
+    [1, (x, y) => tf.mul(y, tf.sub(0.3, x))],
+  ])('keep their bits where %i pairs share a loop: %s', (pairs, fn) => {
+    const inputs = [1, 2].map((seed) => sample([9, 37], { kind: 'special', seed }).tensor());
+    const paths = pathCounts(() => expectValues(replay(compiled(fn), ...inputs), fn(...inputs)));
+    expect(paths).toMatchObject({ 'elementwise/combined': pairs });
   });
 
   test('take several steps where one cannot hold them', () => {
@@ -183,6 +259,17 @@ describe('an epilogue', () => {
     expect(steps).toEqual(['DepthwiseConv2dNative Add Relu6 Multiply Multiply']);
   });
 
+  test.each([
+    [true, (y) => tf.maximum(tf.minimum(tf.relu(y), 2), 0.5)],
+    [true, (y) => tf.minimum(-1, tf.clipByValue(tf.relu6(y), 1, 3))],
+    [false, (y) => tf.maximum(tf.relu(y), NaN)],
+    [false, (y) => tf.add(tf.relu(y), tf.range(0, 9))],
+  ])('clamps as it stores: %s, for %s', (isOneClamp, activation) => {
+    const weights = exact(4, 9);
+    const paths = pathsTaken(() => stepsOf((x) => activation(tf.matMul(x, weights)), [[30, 4]]));
+    expect(paths.includes('epilogue/expression')).toBe(!isOneClamp);
+  });
+
   test('goes to the later of two products', () => {
     const [a, b] = [exact(4, 9), exact(4, 9)];
     const fn = (x) => tf.sigmoid(tf.add(tf.matMul(x, a), tf.matMul(x, b)));
@@ -198,7 +285,7 @@ describe('an epilogue', () => {
 
 test('the arena holds only what is alive at once', () => {
   const side = 100;
-  const step = compiled((x) => Array.from({ length: 20 }).reduce((y) => tf.transpose(y), x));
+  const step = compiled((x) => Array.from({ length: 20 }).reduce((y) => tf.reverse(y), x));
   const x = exact(side, side);
   expectValues(replay(step, x), x);
   expect(step.info().steps).toBe(20);

@@ -18,6 +18,28 @@ const asFloat = (x) => tf.cast(x, 'float32');
 /** Small whole numbers, on which products give the same sums in any order. NaN becomes 0. */
 const whole = (x) => tf.round(tf.clipByValue(tf.where(tf.isNaN(x), tf.zerosLike(x), x), -4, 4));
 
+/** Steps with channels first, between transposes that a plan would cancel. */
+function channelsFirst({ pick, constant }, a, b) {
+  const [x, y] = [a, b].map((each) => tf.transpose(each, [0, 3, 1, 2]));
+  const perAxis = (value) => x.shape.map(value);
+  const steps = [
+    (v) => tf.add(v, pick([y, 2, constant(perAxis((length) => pick([length, 1])))])),
+    (v) => tf.mul(v, constant(perAxis((length, axis) => (axis === 1 ? length : 1)))),
+    (v) => ((axis) => pick(tf.split(tf.concat([v, y], axis), 2, axis)))(pick([0, 1, 1, 2])),
+    (v) =>
+      tf.slice(
+        tf.pad(
+          v,
+          perAxis(() => [pick([0, 0, 1]), 0]),
+          pick([0, 5]),
+        ),
+        0,
+        v.shape,
+      ),
+  ];
+  return tf.transpose(pick(steps)(pick(steps)(x)), [0, 2, 3, 1]);
+}
+
 /**
  * Each takes values of one shape, [batch, height, width, channels], and gives another. `constant`
  * makes a closed-over tensor or a variable of whole numbers, and `pick` chooses from a list.
@@ -36,6 +58,9 @@ const OPS = [
   (_, a) => tf.reshape(tf.neg(tf.reshape(a, [-1])), a.shape),
   (_, a) => tf.reshape(tf.transpose(a, [0, 2, 1, 3]), a.shape),
   (_, a, b) => tf.split(tf.concat([a, b], 2), 2, 2)[1],
+  channelsFirst,
+  channelsFirst,
+  ({ pick }, a) => pick([tf.maximum, tf.minimum])(a, pick([0, 2, -1, NaN])),
   (_, a) => tf.maxPool(a, 2, 1, 'same'),
   (_, a, b) =>
     tf.gather(

@@ -21,10 +21,18 @@ Status Run(const ops::Operator* op, Tensors inputs, Tensors outputs) {
   return Status::kOk;
 }
 
-Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs) {
+Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs,
+               FunctionRef<Status(graph::Action&)> describe) {
   RETURN_IF_ERROR(Run(op.get(), inputs, outputs));
-  if (graph::Action* action = RecordStep(inputs, outputs)) action->op = std::move(op);
+  if (graph::Action* action = RecordStep(inputs, outputs)) {
+    action->op = std::move(op);
+    ActiveRecorder()->Check(describe(*action));
+  }
   return Status::kOk;
+}
+
+Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs) {
+  return Execute(std::move(op), inputs, outputs, [](graph::Action&) { return Status::kOk; });
 }
 
 Status Execute(ops::OperatorPtr op, std::initializer_list<Input> inputs,

@@ -4,7 +4,12 @@
 #include <initializer_list>
 
 #include "cc/api/support/arguments.h"
+#include "cc/base/function_ref.h"
 #include "cc/ops/operator.h"
+
+namespace kernels::graph {
+struct Action;
+}  // namespace kernels::graph
 
 namespace kernels::api {
 
@@ -12,18 +17,12 @@ namespace kernels::api {
 // step.
 Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs);
 
+// The same, where `describe` tells the passes of a plan what the operator does.
+Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs,
+               FunctionRef<Status(graph::Action&)> describe);
+
 // The same for up to eight tensors in all.
 Status Execute(ops::OperatorPtr op, std::initializer_list<Input> inputs,
                std::initializer_list<Output> outputs);
-
-inline Status Execute(ops::OperatorPtr op, Inputs inputs, Output out) {
-  Tensor* const output = out.handle();
-  return Execute(std::move(op), inputs.handles(), Tensors(&output, 1));
-}
-
-inline Status Execute(ops::OperatorPtr op, Input x, Outputs outputs) {
-  Tensor* const input = x.handle();
-  return Execute(std::move(op), Tensors(&input, 1), outputs.handles());
-}
 
 }  // namespace kernels::api

@@ -42,9 +42,9 @@ Status FoldPadding(Graph& graph) {
   for (Step& step : graph.steps) {
     const size_t channels = step.is_product() ? step.action->product->shape.in_channels : 0;
     const Step* pad = channels > 0 ? uses.Writer(step.inputs[0]) : nullptr;
-    if (pad == nullptr || pad->action->zero_padding.empty()) continue;
+    if (pad == nullptr || pad->action->padding.empty() || pad->action->padding_value != 0) continue;
     Window window = step.window;
-    if (!Absorb(pad->action->zero_padding, channels, window)) continue;
+    if (!Absorb(pad->action->padding, channels, window)) continue;
     step.window = window;
     step.inputs[0] = pad->inputs[0];
   }

@@ -13,6 +13,9 @@ Status DropDeadSteps(Graph& graph);
 // Runs the steps whose inputs are all constant, and makes constants of their outputs.
 Status FoldConstants(Graph& graph);
 
+// Moves transposes past maps, pads, joins and splits, where that lets pairs of them cancel.
+Status CancelTransposes(Graph& graph);
+
 // Has a convolution of a zero-padded image read the image itself, through a wider padding.
 Status FoldPadding(Graph& graph);
 
@@ -25,6 +28,9 @@ Status FuseMaps(Graph& graph);
 
 // Makes a map the epilogue of a product whose result only it reads.
 Status FuseEpilogues(Graph& graph);
+
+// Makes numbers of the constants that bound an epilogue's values, so that a micro-kernel can clamp.
+Status InlineBounds(Graph& graph);
 
 // Gives each result a value of its own with Role::kOutput, written after any step that may fail.
 Status BindResults(Graph& graph);

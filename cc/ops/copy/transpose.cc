@@ -2,10 +2,17 @@
 
 #include <array>
 
+#include "cc/base/loop_nest.h"
 #include "cc/ops/copy/strided_copy.h"
 
 namespace kernels::ops {
 namespace {
+
+int32_t StrideOf(Shape shape, int32_t axis) {
+  int32_t stride = 1;
+  for (const int32_t inner : shape.subspan(axis + 1)) stride *= inner;
+  return stride;
+}
 
 CopyLayout Transposing(DType dtype, Shape shape, Ints perm) {
   DCHECK(perm.size() == shape.size());
@@ -18,9 +25,7 @@ CopyLayout Transposing(DType dtype, Shape shape, Ints perm) {
   for (int32_t i = shape.rank() - 1; i >= 0; --i) {
     const int32_t extent = shape[perm[i]];
     if (extent == 1) continue;
-    int32_t in_stride = 1;
-    for (const int32_t inner : shape.subspan(perm[i] + 1)) in_stride *= inner;
-    layout.AddOuterAxis(extent, in_stride, out_stride);
+    layout.AddOuterAxis(extent, StrideOf(shape, perm[i]), out_stride);
     out_stride *= extent;
   }
   return layout;
@@ -30,6 +35,23 @@ CopyLayout Transposing(DType dtype, Shape shape, Ints perm) {
 
 OperatorPtr PrepareTranspose(DType dtype, Shape shape, Ints perm) {
   return PrepareCopy(Transposing(dtype, shape, perm));
+}
+
+std::optional<Transposition> AsTransposition(Shape shape, Ints perm) {
+  LoopNest<1> nest;
+  for (int32_t i = shape.rank() - 1; i >= 0; --i) {
+    if (shape[perm[i]] > 1) nest.AddOuterAxis(shape[perm[i]], {StrideOf(shape, perm[i])});
+  }
+  if (nest.rank() < 2 || nest.rank() > 3) return std::nullopt;
+  const auto& [rows, row_stride] = nest.axis(0);
+  const auto& [columns, column_stride] = nest.axis(1);
+  if (row_stride[0] != columns || column_stride[0] != 1) return std::nullopt;
+  return Transposition{nest.rank() == 3 ? nest.axis(2).extent : 1, rows, columns};
+}
+
+OperatorPtr PrepareTranspose(DType dtype, Transposition transposition) {
+  const auto [batch, rows, columns] = transposition;
+  return PrepareTranspose(dtype, Shape(std::array{batch, rows, columns}), std::array{0, 2, 1});
 }
 
 void TransposeMatrices(const float* in, int32_t batch, int32_t rows, int32_t columns, float* out) {

@@ -87,6 +87,12 @@ class Expression {
   // The index of the one instruction that reads `value`, if it does so once and no other does.
   std::optional<size_t> SoleReader(Value value) const;
 
+  // For a scalar operand.
+  void MakeImmediate(Value operand, Immediate value) { operands_[operand].immediate = value.bits; }
+
+  // Gives an instruction another kernel and other inputs.
+  void Replace(size_t index, const Instruction& instruction) { instructions_[index] = instruction; }
+
   // Drops an instruction. Whatever read its result reads `replacement` instead.
   void Bypass(size_t instruction, Value replacement);
 

@@ -11,6 +11,8 @@ constexpr RowKernel kMultiply = MakeRow<ops::kMultiply, kCheap, float, float>("M
 constexpr RowKernel kRealDiv = MakeRow<ops::kRealDiv, kCheap, float, float>("RealDiv");
 constexpr RowKernel kNormalize =
     MakeRow<ops::kNormalize, kCheap, float, float, float, float>("Normalize");
+constexpr RowKernel kMaximum = MakeRow<ops::kMaximum, kCheap, float, float>("Maximum");
+constexpr RowKernel kMinimum = MakeRow<ops::kMinimum, kCheap, float, float>("Minimum");
 constexpr RowKernel kRelu = MakeRow<ops::kRelu, kCheap, float>("Relu");
 constexpr RowKernel kRelu6 = MakeRow<ops::kRelu6, kCheap, float>("Relu6");
 constexpr RowKernel kClip = MakeRow<ops::kClip, kCheap, float, float, float>("ClipByValue");

@@ -1,5 +1,6 @@
 #include "cc/ops/elementwise/map.h"
 
+#include "cc/ops/elementwise/combine.h"
 #include "cc/ops/elementwise/evaluator.h"
 
 namespace kernels::ops {
@@ -9,6 +10,7 @@ class Map final : public Operator {
  public:
   Status Prepare(const Expression& expression) {
     expression_ = expression;
+    if (expression.instructions().size() > 1) CombineInstructions(expression_);
     evaluator_.Prepare(expression_, scratch());
     return Status::kOk;
   }

@@ -19,17 +19,21 @@ async function loadPlanExample() {
       Array.from({ length }, (_, i) => (i % 5) - 1),
     );
   const [x, filter, scales, gains] = [COUNT, 9 * CHANNELS ** 2, CHANNELS, CHANNELS].map(floats);
-  const [padded, sums, scaled, out] = [36 * CHANNELS, COUNT, COUNT, COUNT].map(floats);
+  const [planes, padded] = [36 * CHANNELS, 36 * CHANNELS].map(floats);
+  const [sums, scaled, out] = [COUNT, COUNT, COUNT].map(floats);
   const [indices, picked] = [createTensor('int32', [3, 0]), floats(2)];
   const shape = [1, SIDE, SIDE, CHANNELS];
   const geometry = { layout: 'nhwc', batch: 1, inChannels: CHANNELS, outChannels: CHANNELS };
-  const [oneEach, perChannel] = [[0, 1, 1, 0], [CHANNELS]];
 
   function calls() {
-    kernels.PadV2(x, padded, shape, oneEach, oneEach, 0);
+    // With channels first, for a while.
+    kernels.Transpose(x, sums, shape, [0, 3, 1, 2]);
+    kernels.Concat([sums], scaled, 1);
+    kernels.PadV2(scaled, planes, shape, [0, 0, 1, 1], [0, 0, 1, 1], 0);
+    kernels.Transpose(planes, padded, [1, CHANNELS, SIDE + 2, SIDE + 2], [0, 2, 3, 1]);
     kernels.Conv2D(padded, filter, sums, { ...geometry, window: WINDOW });
     kernels.Exp(scales, gains);
-    kernels.Multiply(sums, gains, scaled, shape, perChannel, shape);
+    kernels.Multiply(sums, gains, scaled, shape, [CHANNELS], shape);
     kernels.Add(scaled, x, sums, shape, shape, shape);
     kernels.Transpose(sums, out, shape, [0, 2, 1, 3]);
     kernels.GatherV2(out, indices, picked, 1, 1, COUNT, 2, 1);

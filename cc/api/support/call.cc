@@ -43,11 +43,14 @@ Tensor* Call::Find(const char* name, int32_t id, bool is_output) {
     return nullptr;
   }
   if (is_output) {
-    if (tensor->last_call == calls) {
-      Refuse(Status::kInvalidArgument, "{} is {}, which aliases another argument", {name, id});
+    for (Tensor* written : {tensor, tensor->twin != 0 ? FindTensor(tensor->twin) : nullptr}) {
+      if (written == nullptr) break;
+      if (written->last_call == calls) {
+        Refuse(Status::kInvalidArgument, "{} is {}, which aliases another argument", {name, id});
+      }
+      ForgetPackedWeights(written->id);
+      if (written->in_plan) graph::TellPlansOfChange(*written);
     }
-    ForgetPackedWeights(id);
-    if (tensor->in_plan) graph::TellPlansOfChange(*tensor);
   }
   tensor->last_call = calls;
   tensor->inspected = false;

@@ -21,6 +21,12 @@ constexpr size_t kLongestPeriod = 1024;
 // From here on, finding a run costs less than copying it.
 constexpr int32_t kLongRun = 256;
 
+// Of a periodic operand. With whole vectors in it, no load straddles two cache lines.
+size_t PeriodOf(const Operand& operand) {
+  const size_t row = operand.nest.axis(0).extent;
+  return row % simd::kLanes == 0 || row > kLongestPeriod / simd::kLanes ? row : row * simd::kLanes;
+}
+
 // Calls `body(T{})` with an unsigned type of `size` bytes.
 template <typename Body>
 ALWAYS_INLINE void WithElementOfSize(size_t size, const Body& body) {
@@ -101,8 +107,7 @@ Evaluator::Access Evaluator::AccessTo(const Operand& operand) const {
 
 size_t Evaluator::RepeatedLength(size_t operand) const {
   if (access_[operand] == Access::kScalar) return kGranule;
-  const size_t period = expression_->operands()[operand].nest.axis(0).extent;
-  return std::min(expression_->count(), period + tile_length_);
+  return std::min(expression_->count(), PeriodOf(expression_->operands()[operand]) + tile_length_);
 }
 
 // A result takes the first tile that holds no value which is still to be read.
@@ -229,7 +234,7 @@ MICRO_KERNEL void Evaluator::Evaluate(const Bindings& bindings, size_t begin, si
           values[i].data += begin * size;
           break;
         case Access::kPeriodic:
-          values[i].data += begin % operand.nest.axis(0).extent * size;
+          values[i].data += begin % PeriodOf(operand) * size;
           break;
         case Access::kLongRuns:
           operand.nest.ForEach(begin, begin + 1,

@@ -121,6 +121,7 @@ test.each([
   ['gemm/packed by blocks', [2, 9, 30], [2, 30, 20]],
   ['gemm/columns in place', [1, 300], [20, 300], true],
   ['matmul/few rows', [2, 30], [30, 43]],
+  ['matmul/few rows', [2, 30], [30, 301]],
   ['matmul/strided', [50, 3, 3], [50, 3, 3]],
 ])('%s computes a product', (path, aShape, bShape, transposeB = false) => {
   const [a, b] = [aShape, bShape].map((shape, seed) => sample(shape, { seed }));

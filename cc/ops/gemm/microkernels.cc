@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "cc/base/check.h"
 #include "cc/ops/gemm/zeros.h"
@@ -16,9 +17,9 @@ using simd::LoadFirst;
 using simd::Unroll;
 using Floats = simd::Vec<float>;
 
-// Each row's pointer moves once for this many steps, which keeps the loop's own instructions to a
-// tenth of the whole.
-constexpr int32_t kUnrolledSteps = 4;
+// A step of a whole tile is 20 instructions, and a processor that issues four a cycle has room for
+// 24. Going round the loop takes another 11, so that is done only once in so many steps.
+constexpr int32_t kUnrolledSteps = 8;
 
 // The sums of `kRows` rows, `kWidth` vectors each. All of it lives in registers.
 template <int32_t kRows, int32_t kWidth>
@@ -37,21 +38,28 @@ class Tile {
     });
   }
 
+  // Calls `visit(address, sum)` with each vector's place in a matrix.
+  template <typename T, typename Visit>
+  ALWAYS_INLINE void ForEachIn(simd::Cursor<T> rows, const Visit& visit) {
+    Unroll<kRows>([&](auto row) INLINE_LAMBDA {
+      T* first = rows.Next();
+      Unroll<kWidth>([&](auto i) INLINE_LAMBDA { visit(first + i * kLanes, sums_[row][i]); });
+    });
+  }
+
   ALWAYS_INLINE Floats sum(int32_t row, int32_t i) const { return sums_[row][i]; }
 
   // Lanes run along the columns: each value of a row meets a row of the panel.
   ALWAYS_INLINE void AddPanel(const IndirectMatrix& left, size_t first_row, const float* panel) {
-    const auto step = [&](size_t k) INLINE_LAMBDA { AddStep(k, panel + k * kPanelWidth); };
-    const auto advance = [&](size_t steps) INLINE_LAMBDA {
-      Advance(steps);
-      panel += steps * kPanelWidth;
-    };
+    // The other tiles are too rare to be worth as much code.
+    constexpr int32_t kSteps = kRows == kTileRows && kWidth == 2 ? kUnrolledSteps : 4;
     ForEachSegment(left, first_row, [&](size_t steps) INLINE_LAMBDA {
-      for (; steps >= kUnrolledSteps; steps -= kUnrolledSteps, advance(kUnrolledSteps)) {
-        Unroll<kUnrolledSteps>(step);
-      }
 #pragma nounroll
-      for (; steps > 0; --steps, advance(1)) step(0);
+      for (; steps >= kSteps; steps -= kSteps) AddSteps<kSteps>(panel);
+      if (steps == 0) return;
+      if (kSteps > 4 && (steps & 4) != 0) AddSteps<4>(panel);
+      if ((steps & 2) != 0) AddSteps<2>(panel);
+      if ((steps & 1) != 0) AddSteps<1>(panel);
     });
   }
 
@@ -61,12 +69,13 @@ class Tile {
     Unroll<kRows>([&](auto row) INLINE_LAMBDA { rows_[row] = left.row(row); });
     const auto* bytes = reinterpret_cast<const std::byte*>(panel);
     const uint32_t* offsets = left.offsets();
-    for (const uint32_t* end = offsets + left.steps(); offsets != end; offsets += kSteps) {
+    const uint32_t* const end = offsets + left.steps();
+    do {
       Unroll<kSteps>([&](size_t k) INLINE_LAMBDA {
         AddStep(k, reinterpret_cast<const float*>(bytes + offsets[k]));
       });
       Advance(kSteps);
-    }
+    } while ((offsets += kSteps) != end);
   }
 
   // Lanes run along the depth: each vector holds four partial sums of one dot product.
@@ -110,6 +119,13 @@ class Tile {
     } while (--segments > 0);
   }
 
+  template <int32_t kSteps>
+  ALWAYS_INLINE void AddSteps(const float*& panel) {
+    Unroll<kSteps>([&](size_t k) INLINE_LAMBDA { AddStep(k, panel + k * kPanelWidth); });
+    Advance(kSteps);
+    panel += kSteps * kPanelWidth;
+  }
+
   ALWAYS_INLINE void AddStep(size_t k, const float* panel_row) {
     Vectors weights;
     Unroll<kWidth>([&](auto i) INLINE_LAMBDA { weights[i] = Load(panel_row + i * kLanes); });
@@ -137,13 +153,18 @@ class Tile {
   std::array<const float*, kRows> rows_;
 };
 
+// By their bits, which takes half the instructions.
+ALWAYS_INLINE bool Differ(const float& a, float b) {
+  auto bits = std::bit_cast<uint32_t>(a);
+  asm("" : "+r"(bits));
+  return bits != std::bit_cast<uint32_t>(b);
+}
+
 // One tile of rows times the whole panels.
 template <int32_t kRows, typename Left>
 MICRO_KERNEL void MultiplyPanels(const Left& left, const PackedMatrix& right,
                                  const Destination& out, size_t first_row) {
   const size_t columns = right.layout.whole_panel_columns();
-  const bool has_low = out.low != -Destination::kUnbounded;
-  const bool has_high = out.high != Destination::kUnbounded;
   for (size_t column = 0; column < columns; column += kPanelWidth) {
     std::array<Floats, 2> bias{};
     if (out.bias != nullptr) bias = {Load(out.bias + column), Load(out.bias + column + kLanes)};
@@ -152,25 +173,21 @@ MICRO_KERNEL void MultiplyPanels(const Left& left, const PackedMatrix& right,
 
     const size_t row_stride = out.row_stride;
     const size_t corner = first_row * row_stride + column;
-    const auto at = [&](auto* matrix, size_t row, size_t i) {
-      return matrix + corner + row * row_stride + i * kLanes;
-    };
-    if (const float* addend = out.addend) {
-      tile.ForEach([&](auto row, auto i, Floats& sum)
-                       INLINE_LAMBDA { sum += Load(at(addend, row, i)); });
+    if (out.addend != nullptr) {
+      tile.ForEachIn(simd::Cursor(out.addend, corner, row_stride),
+                     [](const float* from, Floats& sum) INLINE_LAMBDA { sum += Load(from); });
     }
-    if (has_low) {
+    if (Differ(out.low, -Destination::kUnbounded)) {
       const Floats low = out.low;
       tile.ForEach([&](auto, auto, Floats& sum)
                        INLINE_LAMBDA { sum = simd::KeepGreater(sum, low); });
     }
-    if (has_high) {
+    if (Differ(out.high, Destination::kUnbounded)) {
       const Floats high = out.high;
       tile.ForEach([&](auto, auto, Floats& sum) INLINE_LAMBDA { sum = simd::KeepLess(sum, high); });
     }
-    float* data = out.data;
-    tile.ForEach([&](auto row, auto i, Floats& sum)
-                     INLINE_LAMBDA { simd::Store(at(data, row, i), sum); });
+    tile.ForEachIn(simd::Cursor(out.data, corner, row_stride),
+                   [](float* to, Floats& sum) INLINE_LAMBDA { simd::Store(to, sum); });
   }
 }
 

@@ -76,6 +76,30 @@ MICRO_KERNEL size_t AddScaledRows(const float* a, const float* b, size_t row_str
   return column;
 }
 
+// The rows of a wide matrix are so many streams, of which the prefetcher follows only a few.
+constexpr size_t kStreams = 4;
+
+// The same for kStreams rows. Each load instruction stays on one, as the prefetcher needs.
+MICRO_KERNEL size_t AddLongRows(const float* a, const float* b, size_t row_stride, size_t columns,
+                                float* sums) {
+  constexpr size_t kSpan = 2 * kLanes;
+  std::array<Vec<float>, kStreams> scales;
+  Unroll<kStreams>([&](auto k) INLINE_LAMBDA { scales[k] = a[k]; });
+  size_t column = 0;
+  for (; column + kSpan <= columns; column += kSpan) {
+    std::array tile = {simd::Load(sums + column), simd::Load(sums + column + kLanes)};
+    simd::Cursor<const float> rows(b, column, row_stride);
+    Unroll<kStreams>([&](auto k) INLINE_LAMBDA {
+      const float* row = rows.Next();
+      Unroll<2>([&](auto i) INLINE_LAMBDA {
+        tile[i] = simd::MulAdd(scales[k], simd::Load(row + i * kLanes), tile[i]);
+      });
+    });
+    Unroll<2>([&](auto i) INLINE_LAMBDA { simd::Store(sums + column + i * kLanes, tile[i]); });
+  }
+  return column;
+}
+
 }  // namespace
 
 template <typename T>
@@ -103,8 +127,8 @@ double CostOfStridedProduct(size_t rows, size_t depth, size_t columns) {
 void MultiplyFewRows(const StridedProducts<float>& product) {
   const auto& [left, right, out, rows, depth, columns, count, accumulates] = product;
   DCHECK(count == 1 && accumulates && left.column_stride == 1 && right.column_stride == 1);
-  // The rows of a wide matrix are so many streams, of which the prefetcher follows only a few.
-  const size_t steps_at_once = columns > 128 ? 8 : 32;
+  const bool is_wide = columns > 256;
+  const size_t steps_at_once = is_wide ? kStreams : 32;
   for (size_t k = 0; k < depth; k += steps_at_once) {
     const size_t steps = std::min(steps_at_once, depth - k);
     for (size_t row = 0; row < rows; ++row) {
@@ -112,6 +136,7 @@ void MultiplyFewRows(const StridedProducts<float>& product) {
       const float* b = right.data + k * right.row_stride;
       float* sums = out.data + row * out.row_stride;
       size_t done = 0;
+      if (is_wide && steps == kStreams) done = AddLongRows(a, b, right.row_stride, columns, sums);
       for (const auto add : {AddScaledRows<8>, AddScaledRows<2>}) {
         if (done < columns)
           done += add(a, b + done, right.row_stride, steps, columns - done, sums + done);

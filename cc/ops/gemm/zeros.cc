@@ -52,7 +52,7 @@ bool CompressedTile::Compress(const IndirectMatrix& left, size_t first_row) {
   }
   for (size_t i = 0; i < kTileRows; ++i) simd::Store(rows_ + i * stride_ + steps_, 0);
   simd::Store(offsets_ + steps_, 0);
-  steps_ = RoundUp(steps_, kStepMultiple);
+  steps_ = RoundUp(std::max<size_t>(steps_, 1), kStepMultiple);
   was_used_ = true;
   return true;
 }

@@ -17,7 +17,7 @@ bool AllFinite(const float* values, size_t count);
 // are common, since neighbouring pixels tend to have their zeros in the same channels.
 class CompressedTile {
  public:
-  // Zeros round the steps up to a multiple of this.
+  // Zeros round the steps up to a multiple of this, and never to none.
   static constexpr size_t kStepMultiple = simd::kLanes;
 
   static constexpr size_t WorkspaceSize(size_t depth) { return (kTileRows + 1) * Stride(depth); }

@@ -10,7 +10,8 @@
 namespace kernels {
 namespace {
 
-constexpr size_t kAlignment = 16;
+// Large blocks start on a cache line, so that rows and panels touch no more lines than they must.
+constexpr size_t AlignmentFor(int64_t bytes) { return bytes >= 4096 ? 64 : 16; }
 
 // XNNPACK reads up to 16 bytes past an array. Our own code does not, as the sanitizer checks.
 constexpr size_t kTailBytes = kSanitized ? 0 : 16;
@@ -33,7 +34,7 @@ bool FailsByPlan() {
 
 void* TryAllocate(int64_t bytes) {
   if (bytes > kMaxBytes || (kSanitized && FailsByPlan())) return nullptr;
-  return memalign(kAlignment, static_cast<size_t>(bytes) + kTailBytes);
+  return memalign(AlignmentFor(bytes), static_cast<size_t>(bytes) + kTailBytes);
 }
 
 }  // namespace

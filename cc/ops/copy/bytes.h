@@ -31,10 +31,10 @@ constexpr size_t kHostCopyBytes = 512;
 // A run is covered by two chunks that may overlap, so it has no tail and takes no branch.
 template <typename Body>
 ALWAYS_INLINE void WithRunCopier(size_t bytes, const Body& body) {
-  const auto both_ends = [&]<size_t kChunk> {
-    body([last = bytes - kChunk](const uint8_t* from, uint8_t* to) {
-      Move<kChunk>(from, to);
-      Move<kChunk>(from + last, to + last);
+  const auto both_ends = [&]<size_t kFirst, size_t kLast = kFirst> {
+    body([last = bytes - kLast](const uint8_t* from, uint8_t* to) {
+      Move<kFirst>(from, to);
+      Move<kLast>(from + last, to + last);
     });
   };
   if (bytes == 4) return body([](const uint8_t* from, uint8_t* to) { Move<4>(from, to); });
@@ -45,6 +45,7 @@ ALWAYS_INLINE void WithRunCopier(size_t bytes, const Body& body) {
   if (bytes < 8) return both_ends.template operator()<4>();
   if (bytes < 16) return both_ends.template operator()<8>();
   if (bytes <= 32) return both_ends.template operator()<16>();
+  if (bytes <= 48) return both_ends.template operator()<32, 16>();
   if (bytes <= 64) return both_ends.template operator()<32>();
   body([bytes](const uint8_t* from, uint8_t* to) {
     if (bytes >= kHostCopyBytes) {

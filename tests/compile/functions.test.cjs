@@ -76,7 +76,13 @@ describe('arguments and results', () => {
     const { wasm } = tf.backend();
     wasm._memory_peak();
     const before = wasm._memory_in_use();
-    expectValues(replay(compiled((x) => tf.max(x)), x), 1);
+    expectValues(
+      replay(
+        compiled((x) => tf.max(x)),
+        x,
+      ),
+      1,
+    );
     expect(wasm._memory_peak() - before).toBeLessThan(x.size);
   });
 

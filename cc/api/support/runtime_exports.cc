@@ -137,7 +137,8 @@ EMSCRIPTEN_KEEPALIVE void allow_winograd(int32_t allowed) {
 // Returns 0 if there is no room, or if the tensor has a twin already.
 EMSCRIPTEN_KEEPALIVE int32_t internal_make_twin(int32_t id) {
   const Tensor* first = FindTensor(id);
-  Tensor* twin = first != nullptr && first->twin == 0 ? AddTensor(first->dtype, first->count) : nullptr;
+  Tensor* twin =
+      first != nullptr && first->twin == 0 ? AddTensor(first->dtype, first->count) : nullptr;
   if (twin == nullptr) return 0;
   // The table may have moved.
   Tensor& original = *FindTensor(id);

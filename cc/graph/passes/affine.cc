@@ -113,8 +113,8 @@ Status SetScalesAndBias(Graph& graph, Step& product, const Vector<Affine>& chann
   return product.SetExpression(fusion);
 }
 
-// Scaled weights are a copy, which is packed anew. Beside a long sum, one more multiplication in the
-// epilogue costs nothing.
+// Scaled weights are a copy, which is packed anew. Beside a long sum, one more multiplication in
+// the epilogue costs nothing.
 bool IsWorthScaling(const Value& weights, const ProductShape& shape) {
   constexpr size_t kLongSum = 800;
   return weights.role == Role::kConstant && shape.weight_stride != 0 &&

@@ -1,7 +1,7 @@
 // Visits the outputs of a sliding window in an order that suits any shape.
 //
 // Outputs whose windows have the same taps inside the input form a box: the interior is one, and so
-// is each edge and corner. A box lists its taps once, and is then walked along its longest axis,
+// is each edge and corner. A box lists its taps once, and is then walked along a long axis,
 // which may be the batch. So a thin image, or a large batch of tiny ones, gives long loops too.
 #pragma once
 

@@ -1,7 +1,7 @@
 """Describes emcc to Bazel's C++ rules. A build variant is a set of the features here."""
 
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
-load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "action_config", "feature", "flag_group", "flag_set", "tool")
+load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "action_config", "feature", "flag_group", "flag_set", "tool", "with_feature_set")
 load("@emscripten//:facts.bzl", "INCLUDE_DIRECTORIES")
 
 # For compiler and linker alike.
@@ -16,13 +16,20 @@ FEATURE_FLAGS = {
 _COMMON_FLAGS = ["-O2", "-DNDEBUG", "-fno-math-errno", "-ffp-contract=off"]
 _CXX_FLAGS = ["-std=c++20", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"]
 
+# Without SIMD a loop over vectors is already four copies of its body. More would only add size.
+_SCALAR_FLAGS = ["-fno-unroll-loops"]
+
 _COMPILE = [ACTION_NAMES.c_compile, ACTION_NAMES.cpp_compile]
 
-def _flags(name, actions, flags, enabled):
+def _flags(name, actions, flags, enabled, unless = []):
     return feature(
         name = name,
         enabled = enabled,
-        flag_sets = [flag_set(actions = actions, flag_groups = [flag_group(flags = flags)])],
+        flag_sets = [flag_set(
+            actions = actions,
+            flag_groups = [flag_group(flags = flags)],
+            with_features = [with_feature_set(not_features = unless)],
+        )],
     )
 
 def _cc_config_impl(ctx):
@@ -48,6 +55,7 @@ def _cc_config_impl(ctx):
         features = [
             _flags("common", _COMPILE, _COMMON_FLAGS, True),
             _flags("cxx", [ACTION_NAMES.cpp_compile], _CXX_FLAGS, True),
+            _flags("scalar", _COMPILE, _SCALAR_FLAGS, True, unless = ["simd"]),
         ] + [_flags(name, _COMPILE, flags, False) for name, flags in FEATURE_FLAGS.items()],
     )
 

@@ -3,6 +3,7 @@
 const { cpSync, existsSync, readdirSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
+const { gzipSync } = require('node:zlib');
 const builds = require('../../builds.json');
 const { inNode } = require('./support/node.cjs');
 const { BEST } = require('./support/outcomes.cjs');
@@ -39,6 +40,10 @@ test('the tarball has the five binaries, the notices, and one dependency: a peer
   const { dependencies, peerDependencies } = JSON.parse(readFileSync(installed('package.json')));
   expect([dependencies, Object.keys(peerDependencies)]).toEqual([undefined, [CORE]]);
 });
+
+test.each(Object.entries(builds))('the %s binary is under 300 KB gzipped', (_, { file }) =>
+  expect(gzipSync(readFileSync(installed(`dist/${file}.wasm`))).length).toBeLessThan(300_000),
+);
 
 test('publint has nothing against it', () => runTool('publint', ['run', tarball(), '--strict']));
 

@@ -16,7 +16,8 @@ FEATURE_FLAGS = {
 _COMMON_FLAGS = ["-O2", "-DNDEBUG", "-fno-math-errno", "-ffp-contract=off"]
 _CXX_FLAGS = ["-std=c++20", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"]
 
-# Without SIMD a loop over vectors is already four copies of its body. More would only add size.
+# Without SIMD a loop over vectors is already four copies of its body. Unrolling it further
+# speeds up a few small ops, barely moves models, and takes the binary past 300 KB gzipped.
 _SCALAR_FLAGS = ["-fno-unroll-loops"]
 
 _COMPILE = [ACTION_NAMES.c_compile, ACTION_NAMES.cpp_compile]

@@ -24,21 +24,29 @@ const layer = (files, forbidden, message) => ({
 
 const IMPORT =
   ':matches(ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration, ' +
-  'CallExpression[callee.name="require"])';
+  'CallExpression[callee.name="require"], CallExpression[callee.object.name="require"])';
 
 /** Outside js/, files also use `require` and `import()`, which the rule above does not see. */
-const below = (files, folders) => ({
+const forbidPaths = (files, pattern, message) => ({
   files,
   rules: {
     'no-restricted-syntax': [
       'error',
-      ...folders.map((folder) => ({
-        selector: `${IMPORT} > Literal[value=/^[.\\x2f]+${folder}\\x2f/]`,
-        message: `Imports run one way, and ${folder}/ is above this file.`,
-      })),
+      { selector: `${IMPORT} > Literal[value=/${pattern.replaceAll('/', '\\x2f')}/]`, message },
     ],
   },
 });
+
+const below = (files, folders) =>
+  forbidPaths(
+    files,
+    `^[./]+(${folders.join('|')})/`,
+    `Imports run one way, and these are above this file: ${folders.join(', ')}.`,
+  );
+
+/** Each may import those after it, and the files of bench/ itself. */
+const BENCH_LAYERS = ['cli', 'reports', 'hosts', 'browser', 'runner'];
+const PROGRAMS = ['tests', 'examples', 'bench'];
 
 export default defineConfig(
   globalIgnores(['build/', 'dist/', 'js/module/generated/']),
@@ -70,12 +78,13 @@ export default defineConfig(
     ['**/kernels/**', '**/compile/**', '**/backend/**', '@tensorflow/*'],
     'The module knows nothing of TensorFlow.js.',
   ),
-  below(['examples/**'], ['tests']),
-  below(['bench/**'], ['tests', 'examples']),
-  below(['bench/*/**'], ['tests', 'examples', 'cli']),
-  {
-    ...below(['bench/*'], ['tests', 'examples', 'cli', 'hosts', 'reports', 'browser', 'runner']),
-    ignores: ['bench/main.mjs'],
-  },
-  below(['scripts/**'], ['tests', 'examples', 'bench']),
+  { ...below(['tests/**'], ['bench']), ignores: ['tests/bench/**'] },
+  below(['examples/**'], ['tests', 'bench']),
+  below(['bench/*'], [...PROGRAMS, ...BENCH_LAYERS]),
+  forbidPaths(['bench/*/**'], '^[.][.]/', 'Rows are below the files of bench/ that list them.'),
+  BENCH_LAYERS.map((folder, index) =>
+    below([`bench/${folder}/**`], [...PROGRAMS, ...BENCH_LAYERS.slice(0, index)]),
+  ),
+  below(['fixtures/**'], PROGRAMS),
+  below(['scripts/**'], [...PROGRAMS, 'fixtures']),
 );

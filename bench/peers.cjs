@@ -1,6 +1,6 @@
 // Work that other WebAssembly libraries share with us. `makeForRival(tf, library)` returns the
 // same computation on the same values as `make(tf)`, in the library's own layout.
-const { human, image, loadModel } = require('./models.cjs');
+const { human, image, loadModel } = require('../fixtures/models.cjs');
 const { builders } = require('./workloads.cjs');
 
 const { flat, dilation, random, workload } = builders;

@@ -1,7 +1,7 @@
 // The benchmark's groups of rows.
 const builds = require('../builds.json');
 const { growth } = require('./growth.cjs');
-const { models, otherModels, sparseModels } = require('./models.cjs');
+const { models, otherModels, sparseModels } = require('../fixtures/models.cjs');
 const { litert, onnxruntime, opencv } = require('./peers.cjs');
 const { pixels } = require('./pixels.cjs');
 const { steps } = require('./steps.cjs');

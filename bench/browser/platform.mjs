@@ -1,7 +1,7 @@
-// Takes the place of runner/platform.cjs and model-files.cjs in a page.
+// Takes the place of runner/platform.cjs and fixtures/model-files.cjs in a page.
 
 export const loadOurs = () => import('tfjs-wasm-kernels');
-export const loadIncumbent = () => import('./incumbent.mjs');
+export const loadIncumbent = () => import('../../fixtures/incumbent.mjs');
 
 /** Each loads a peer from where `--install-peers` put it, which the host serves as /peers. */
 export const peers = {

@@ -2,10 +2,10 @@
 import { build } from '../../scripts/lib/build.mjs';
 import { setUp } from '../../scripts/lib/environments.mjs';
 import { buildNames } from '../builds.mjs';
-import { readOptions } from '../options.mjs';
+import { readOptions } from './options.mjs';
 
 setUp();
 const options = readOptions();
 const measuresEveryBuild = options.selection.some(({ suite }) => suite === 'sizes');
 await build({ builds: measuresEveryBuild ? buildNames : [options.build ?? buildNames[0]] });
-await import('../main.mjs');
+await import('./main.mjs');

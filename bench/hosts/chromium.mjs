@@ -4,8 +4,8 @@ import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { launchChromium } from '../../scripts/lib/chromium.cjs';
 import { ISOLATION, serveSite } from '../../scripts/lib/site.mjs';
-import { readModel } from '../model-files.cjs';
-import { models, otherModels } from '../models.cjs';
+import { readModel } from '../../fixtures/model-files.cjs';
+import { models, otherModels } from '../../fixtures/models.cjs';
 import { litert } from '../peers.cjs';
 
 const inBrowserFolder = (name) => fileURLToPath(new URL(`../browser/${name}`, import.meta.url));

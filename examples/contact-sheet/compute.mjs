@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import * as tf from '@tensorflow/tfjs-core';
 import { loadLayersModel } from '@tensorflow/tfjs-layers';
-import { loadModel } from '../../bench/models.cjs';
+import { loadModel } from '../../fixtures/models.cjs';
 import { fromPixels, toPixels } from '../effects.mjs';
 import { timeEffect } from '../timing.mjs';
 import { steps } from './steps.mjs';

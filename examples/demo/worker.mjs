@@ -9,7 +9,7 @@ const WARM_UP_RUNS = isCompiled ? 3 : 1;
 
 async function start() {
   const backend = await (self.name === 'incumbent'
-    ? import('../../bench/browser/incumbent.mjs')
+    ? import('../../fixtures/incumbent.mjs')
     : import('tfjs-wasm-kernels'));
   if (!(await tf.setBackend('wasm'))) throw new Error('WebAssembly did not start.');
   return {

@@ -2,7 +2,7 @@
 const { readdirSync } = require('node:fs');
 const { join } = require('node:path');
 const { compileModels } = require('tfjs-wasm-kernels');
-const { loadModel } = require('../../bench/models.cjs');
+const { loadModel } = require('../../fixtures/models.cjs');
 const { expectValues, sample, startBackend, stopBackend } = require('../support/index.cjs');
 const { expectClose } = require('./support.cjs');
 

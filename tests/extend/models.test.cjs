@@ -1,7 +1,7 @@
 // Ordinary models are none the worse for extendOps.
 const converter = require('@tensorflow/tfjs-converter');
 const { compile, extendOps } = require('tfjs-wasm-kernels');
-const { models } = require('../../bench/models.cjs');
+const { models } = require('../../fixtures/models.cjs');
 const { expectEachValues, snapshots } = require('../support/compare.cjs');
 const { startBackend, stopBackend, tf } = require('../support/index.cjs');
 

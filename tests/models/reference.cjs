@@ -13,7 +13,7 @@ function key() {
   const versions = Object.entries(devDependencies).filter(([name]) =>
     /tensorflow|human-models|nsfwjs|esrgan|basic-pitch/.test(name),
   );
-  const inputs = readFileSync(require.resolve('../../bench/models.cjs'));
+  const inputs = readFileSync(require.resolve('../../fixtures/models.cjs'));
   return createHash('sha256').update(versions.join()).update(inputs).digest('hex').slice(0, 12);
 }
 

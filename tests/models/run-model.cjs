@@ -1,5 +1,5 @@
 // Runs the pretrained models of the benchmark on the active backend.
-const { models } = require('../../bench/models.cjs');
+const { models } = require('../../fixtures/models.cjs');
 
 const tf = {
   ...require('@tensorflow/tfjs-core'),

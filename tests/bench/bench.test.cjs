@@ -6,7 +6,7 @@ const { join } = require('node:path');
 const sharp = require('sharp');
 const { sweep } = require('../../bench/sweep/index.cjs');
 
-const MAIN = join(__dirname, '../../bench/main.mjs');
+const MAIN = join(__dirname, '../../bench/cli/main.mjs');
 const TIME = '[\\d.]+ [µm]s';
 
 const folder = mkdtempSync(join(tmpdir(), 'bench-'));

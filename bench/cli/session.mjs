@@ -1,5 +1,5 @@
 // One host, build and thread count, and the contenders that run with them.
-import { formatThreads, progress } from './output.mjs';
+import { formatThreads, progress } from '../output.mjs';
 
 async function start(opening, name, settings) {
   const channel = await opening;

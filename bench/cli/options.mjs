@@ -1,9 +1,9 @@
 // The benchmark's command line.
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
-import { fail } from '../scripts/lib/shell.mjs';
-import { buildNames } from './builds.mjs';
-import { suites } from './suites.cjs';
+import { fail } from '../../scripts/lib/shell.mjs';
+import { buildNames } from '../builds.mjs';
+import { suites } from '../suites.cjs';
 
 const DEFAULT_SUITES = ['headline', 'general', 'models', 'steps'];
 const HOSTS = ['node', 'chromium'];

@@ -1,20 +1,20 @@
 // Runs the benchmark on what is in dist/. `npm run bench` builds first; `--help` lists the options.
 import { writeFileSync } from 'node:fs';
-import { fail } from '../scripts/lib/shell.mjs';
-import { bestBuilt } from './builds.mjs';
+import { fail } from '../../scripts/lib/shell.mjs';
+import { bestBuilt } from '../builds.mjs';
 import { chart } from './chart.mjs';
 import { readOptions } from './options.mjs';
-import { Output } from './output.mjs';
-import { compare } from './reports/comparison.mjs';
-import { growth } from './reports/growth.mjs';
-import { comparePeer, installPeers, peersFolder } from './reports/peers.mjs';
-import { profile } from './reports/profile.mjs';
-import { sizes } from './reports/sizes.mjs';
-import { startup } from './reports/startup.mjs';
-import { sweep } from './reports/sweep.mjs';
+import { Output } from '../output.mjs';
+import { compare } from '../reports/comparison.mjs';
+import { growth } from '../reports/growth.mjs';
+import { comparePeer, installPeers, peersFolder } from '../reports/peers.mjs';
+import { profile } from '../reports/profile.mjs';
+import { sizes } from '../reports/sizes.mjs';
+import { startup } from '../reports/startup.mjs';
+import { sweep } from '../reports/sweep.mjs';
 import { Session } from './session.mjs';
-import { suites } from './suites.cjs';
-import { EFFORTS } from './timing.mjs';
+import { suites } from '../suites.cjs';
+import { EFFORTS } from '../timing.mjs';
 
 const REPORTS = { compare, comparePeer, growth, sizes, startup, sweep };
 
@@ -39,7 +39,7 @@ async function runSuite(session, { suite, names }) {
 
 if (options['install-peers']) installPeers(options.selection.map(({ suite }) => suite));
 for (const hostName of options.hosts) {
-  const host = await (await import(`./hosts/${hostName}.mjs`)).createHost({ peersFolder });
+  const host = await (await import(`../hosts/${hostName}.mjs`)).createHost({ peersFolder });
   for (const threads of options.threads) {
     const session = new Session({
       host,

@@ -118,8 +118,9 @@ class Stage {
     if (std::exchange(last_geometry_, geometry) != geometry) {
       const Product& product = *step.action->product;
       const Value& weights = graph.values[step.inputs[1]];
+      PlainWeights plain(weights.data);
       ops::OperatorPtr op = product.Prepare(
-          1, window, {weights.data, weights.tensor},
+          1, window, {weights.dtype, weights.count, &plain, weights.tensor},
           FusionOfBand(*step.expression, band.size() * window.columns.out, product.shape.channels));
       if (op == nullptr) return Status::kOutOfMemory;
       scratch_bytes_ = std::max(scratch_bytes_, op->scratch_bytes());

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cc/runtime/tensor_table.h"
+#include "cc/runtime/context.h"
 
 namespace kernels::graph {
 
@@ -12,7 +12,7 @@ Status Plan::Adopt(Recording recording) {
   const Graph& graph = recording_.graph;
   for (const Value& value : graph.values) {
     if (value.role == Role::kConstant && value.tensor != 0)
-      FindTensor(value.tensor)->in_plan = true;
+      context.tensors.Find(value.tensor)->in_plan = true;
   }
   for (const ValueId id : graph.weights)
     RETURN_IF_ERROR(weight_ids_.Append(graph.values[id].tensor));

@@ -4,6 +4,7 @@
 
 #include "cc/graph/band_chain.h"
 #include "cc/ops/elementwise/map.h"
+#include "cc/runtime/context.h"
 
 namespace kernels::graph {
 namespace {
@@ -21,7 +22,7 @@ Status ScaleWeights(Graph& graph, Step& step) {
   const ProductShape& shape = step.action->product->shape;
   const Value& weights = graph.values[step.inputs[kWeights]];
   // Eager calls packed the originals, of which the plan is about to take the place.
-  if (weights.tensor != 0) TrimPackedWeights(weights.tensor);
+  if (weights.tensor != 0) context.cache.Trim(weights.tensor);
   const size_t count = weights.count;
   const auto* from = static_cast<const float*>(weights.data);
   const auto* scales = static_cast<const float*>(graph.values[step.weight_scales].data);
@@ -41,9 +42,12 @@ void PreparedStep::PrepareProduct(Graph& graph, const Step& step) {
   const Product& product = *step.action->product;
   ValueId& id = values_[kWeights];
   Value& weights = graph.values[id];
-  own_op_ = product.Prepare(
-      product.shape.images, step.window,
-      graph.IsConstant(id) ? Weights{weights.data, weights.tensor} : Weights{}, *step.expression);
+  PlainWeights plain(weights.data);
+  own_op_ = product.Prepare(product.shape.images, step.window,
+                            graph.IsConstant(id)
+                                ? Weights{weights.dtype, weights.count, &plain, weights.tensor}
+                                : Weights{},
+                            *step.expression);
   if (own_op_ == nullptr || own_op_->ReadsWeights()) return;
   if (step.weight_scales != kAbsent) weights.storage = {};
   id = kAbsent;

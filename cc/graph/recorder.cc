@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "cc/runtime/tensor_table.h"
+#include "cc/runtime/context.h"
 
 namespace kernels::graph {
 namespace {
@@ -119,7 +119,7 @@ Status Recorder::DeclareArguments(const char* name, Ints ids, Role role, Vector<
   for (const int32_t tensor_id : ids) {
     ValueId id = FindSource(tensor_id);
     if (id == kAbsent) {
-      Tensor* tensor = FindTensor(tensor_id);
+      Tensor* tensor = context.tensors.Find(tensor_id);
       if (tensor == nullptr) {
         return Fail(Status::kUnknownTensor, "{} has {}, which is no tensor's id",
                     {name, tensor_id});

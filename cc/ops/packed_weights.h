@@ -22,13 +22,11 @@ class PackedWeights {
   // `pack` fills `count` values.
   Status Prepare(Weights weights, const CacheKey& key, int64_t count, Pack pack,
                  ScratchLayout& scratch) {
-    if (weights.data == nullptr) {
+    if (!weights.are_constant()) {
       in_scratch_ = scratch.Add<float>(count);
       return Status::kOk;
     }
-    return cached_.AcquireArray<float>(weights.owner, key, count, [&](float* packed) {
-      pack(static_cast<const float*>(weights.data), packed);
-    });
+    return cached_.AcquireArray<float>(weights, key, count, pack);
   }
 
   bool vary() const { return cached_.get<float>() == nullptr; }

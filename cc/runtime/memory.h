@@ -16,22 +16,6 @@ namespace kernels {
 void* Allocate(int64_t bytes);
 void Free(void* memory);
 
-// Names what Allocate calls, again and again, before it refuses. `reclaim` frees something that can
-// be made again and returns true. It returns false where it could not free `shortfall` bytes in
-// all.
-void SetReclaimer(bool (*reclaim)(int64_t shortfall));
-
-// Counts a block from malloc as ours, so that Free may release it.
-void AdoptAllocation(void* memory);
-
-// Has the sanitized build refuse `failures` allocations after the next `successes`. Returns how
-// many failures were left of the previous plan.
-int32_t PlanFailures(int32_t successes, int32_t failures);
-
-size_t BytesInUse();
-// The most bytes in use since the last call.
-size_t TakePeakBytes();
-
 // A base for objects that live in the counted heap. `new` gives null when that is full.
 struct HeapObject {
   static void* operator new(size_t bytes) noexcept { return Allocate(bytes); }

@@ -10,8 +10,7 @@
 
 namespace kernels {
 
-// Replaces the pool. The count includes the caller; the host must have the other workers loaded.
-Status SetThreadCount(int32_t threads);
+// The caller included.
 int32_t ThreadCount();
 
 // Costs are rough counts of cycles.

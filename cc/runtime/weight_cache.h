@@ -5,21 +5,15 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "cc/base/function_ref.h"
 #include "cc/base/status.h"
 #include "cc/runtime/memory.h"
+#include "cc/runtime/weights.h"
 
 namespace kernels {
-
-// What an operator knows of its weights when it is prepared.
-struct Weights {
-  // Null where the values vary from run to run, so that nothing can be made of them beforehand.
-  const void* data = nullptr;
-  // The number under which the cache keeps what is made of them. With 0 it keeps nothing.
-  int32_t owner = 0;
-};
 
 // Everything besides the weights' values that affects what is made from them.
 struct CacheKey {
@@ -32,8 +26,11 @@ struct CacheKey {
 
 struct CacheValue {
   void* data = nullptr;
+  // 0 for a mere note on the weights, which is always kept.
   size_t bytes = 0;
   void (*destroy)(void*) = Free;
+  // Set where the form holds all the values, and so can replace weights that were handed over.
+  void (*unpack)(const CacheKey& key, const void* data, void* values) = nullptr;
 };
 
 struct CacheEntry;
@@ -50,21 +47,22 @@ class CachedPacking {
   }
   ~CachedPacking();
 
-  // Takes a share in the entry for `owner` and `key`, if there is one.
-  bool Find(int32_t owner, const CacheKey& key);
+  // Takes a share in the entry for constant `weights` and `key`, if there is one.
+  bool Find(const Weights& weights, const CacheKey& key);
 
-  // Finds the entry, or has `make` create it. One that the cache has no room for is this share's
-  // own.
-  Status Acquire(int32_t owner, const CacheKey& key, FunctionRef<Status(CacheValue&)> make);
+  // Finds the entry, or has `make` create it from the plain values. One that the cache has no room
+  // for is this share's own.
+  Status Acquire(const Weights& weights, const CacheKey& key,
+                 FunctionRef<Status(const void* values, CacheValue&)> make);
 
   // The same for an array of `count` elements, which `pack` fills.
   template <typename T>
-  Status AcquireArray(int32_t owner, const CacheKey& key, int64_t count,
-                      std::type_identity_t<FunctionRef<void(T*)>> pack) {
-    return Acquire(owner, key, [&](CacheValue& value) {
+  Status AcquireArray(const Weights& weights, const CacheKey& key, int64_t count,
+                      std::type_identity_t<FunctionRef<void(const T* values, T* packed)>> pack) {
+    return Acquire(weights, key, [&](const void* values, CacheValue& value) {
       Buffer<T> packed;
       RETURN_IF_ERROR(packed.Allocate(count));
-      pack(packed.data());
+      pack(static_cast<const T*>(values), packed.data());
       value = {.data = packed.Release(), .bytes = static_cast<size_t>(count) * sizeof(T)};
       return Status::kOk;
     });
@@ -85,10 +83,5 @@ class CachedPacking {
 // Whether a new entry of this size would be kept. Where not, it would be made again at every call,
 // so an operator does better with a path that needs a smaller copy or none.
 bool CacheHasRoomFor(int64_t bytes);
-
-void ForgetPackedWeights(int32_t owner);
-
-// Drops the entries of `owner` in which nobody has a share.
-void TrimPackedWeights(int32_t owner);
 
 }  // namespace kernels

@@ -20,4 +20,26 @@ function pathCounts(run, wasm = tf.findBackend('wasm').wasm) {
 /** The names alone, for `toContain`. */
 const pathsTaken = (run, wasm) => Object.keys(pathCounts(run, wasm));
 
-module.exports = { pathCounts, pathsTaken };
+/** The names of the paths and passes that can be turned off: see cc/runtime/paths.h. */
+function optionalPaths(wasm = tf.findBackend('wasm').wasm) {
+  const nameOf = wasm.cwrap('internal_path_name', 'string', ['number']);
+  const names = [];
+  for (let name; (name = nameOf(names.length));) names.push(name);
+  return names;
+}
+
+/** Calls `run` with some of those turned off. Each change of them drops all plans. */
+function withoutPaths(names, run, wasm = tf.findBackend('wasm').wasm) {
+  const known = optionalPaths(wasm);
+  expect(known).toEqual(expect.arrayContaining(names));
+  const allow = (allowed) =>
+    names.forEach((name) => wasm._internal_allow_path(known.indexOf(name), allowed));
+  allow(0);
+  try {
+    return run();
+  } finally {
+    allow(1);
+  }
+}
+
+module.exports = { optionalPaths, pathCounts, pathsTaken, withoutPaths };

@@ -10,8 +10,8 @@
 #include "cc/base/dtype.h"
 #include "cc/base/shape.h"
 #include "cc/base/status.h"
+#include "cc/runtime/context.h"
 #include "cc/runtime/memory.h"
-#include "cc/runtime/tensor_table.h"
 
 namespace kernels::api {
 
@@ -96,7 +96,7 @@ class ResizedOutput : public TensorArgument {
   // Cannot fail: call it last, so that a refused call changes nothing.
   template <typename T>
   void Adopt(Buffer<T>& values, size_t count) const {
-    ReleaseData(*handle());
+    context.tensors.ReleaseData(*handle());
     handle()->data = values.Release();
     handle()->count = count;
   }

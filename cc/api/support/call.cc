@@ -6,7 +6,7 @@
 
 #include "cc/api/support/recording.h"
 #include "cc/graph/plan_table.h"
-#include "cc/runtime/tensor_table.h"
+#include "cc/runtime/context.h"
 #include "cc/runtime/weight_cache.h"
 
 namespace kernels::api {
@@ -37,18 +37,19 @@ void Call::Refuse(Status status, const char* format, std::initializer_list<Print
 }
 
 Tensor* Call::Find(const char* name, int32_t id, bool is_output) {
-  Tensor* tensor = FindTensor(id);
+  Tensor* tensor = context.tensors.Find(id);
   if (tensor == nullptr) {
     Refuse(Status::kUnknownTensor, "{} is {}, which is no tensor's id", {name, id});
     return nullptr;
   }
   if (is_output) {
-    for (Tensor* written : {tensor, tensor->twin != 0 ? FindTensor(tensor->twin) : nullptr}) {
+    for (Tensor* written :
+         {tensor, tensor->twin != 0 ? context.tensors.Find(tensor->twin) : nullptr}) {
       if (written == nullptr) break;
       if (written->last_call == calls) {
         Refuse(Status::kInvalidArgument, "{} is {}, which aliases another argument", {name, id});
       }
-      ForgetPackedWeights(written->id);
+      context.cache.Forget(written->id);
       if (written->in_plan) graph::TellPlansOfChange(*written);
     }
   }

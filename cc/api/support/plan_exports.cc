@@ -7,6 +7,7 @@
 #include "cc/api/support/call.h"
 #include "cc/api/support/recording.h"
 #include "cc/graph/plan_table.h"
+#include "cc/runtime/context.h"
 
 namespace kernels::api {
 namespace {
@@ -117,7 +118,7 @@ EMSCRIPTEN_KEEPALIVE bool internal_plans_match(int32_t first_id, int32_t second_
 EMSCRIPTEN_KEEPALIVE void internal_trim_weights_of(int32_t id) {
   if (const graph::Plan* plan = graph::FindPlan(id)) {
     for (const graph::Value& value : plan->recording().graph.values)
-      TrimPackedWeights(value.tensor);
+      context.cache.Trim(value.tensor);
   }
 }
 

@@ -53,7 +53,8 @@ Status ExecuteProduct(const graph::ProductShape& shape, const Preparer& prepare,
   const std::array outputs = {out.handle()};
   // Nothing is cached for a tensor that someone may write to unseen.
   const Tensor& source = weights.tensor();
-  const Weights known{source.data, source.exposed ? 0 : source.id};
+  PlainWeights plain(source.data);
+  const Weights known{source.dtype, source.count, &plain, source.exposed ? 0 : source.id};
   RETURN_IF_ERROR(Run(prepare(shape.images, shape.window, known, fusion).get(), inputs, outputs));
   if (graph::Action* action = RecordStep(inputs, outputs, &fusion)) {
     action->product.reset(new Recorded(shape, prepare));

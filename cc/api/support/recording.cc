@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "cc/graph/plan_table.h"
-#include "cc/runtime/tensor_table.h"
+#include "cc/runtime/context.h"
 
 namespace kernels::api {
 namespace {
@@ -87,12 +87,12 @@ graph::Action* RecordStep(Tensors inputs, Tensors outputs, const ops::Expression
 
 void TensorWritten(Tensor& tensor) {
   const auto forget = [](Tensor& written) {
-    ForgetPackedWeights(written.id);
+    context.cache.Forget(written.id);
     graph::TellPlansOfChange(written);
     if (recorder != nullptr) recorder->NoteWrite(written);
   };
   forget(tensor);
-  if (tensor.twin != 0) forget(*FindTensor(tensor.twin));
+  if (tensor.twin != 0) forget(*context.tensors.Find(tensor.twin));
 }
 
 }  // namespace kernels::api

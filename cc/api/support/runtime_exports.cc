@@ -10,9 +10,8 @@
 #include "cc/api/support/settings.h"
 #include "cc/base/path_counter.h"
 #include "cc/graph/plan_table.h"
-#include "cc/ops/conv/convolution.h"
+#include "cc/runtime/context.h"
 #include "cc/runtime/parallel.h"
-#include "cc/runtime/tensor_table.h"
 
 namespace kernels::api {
 namespace {
@@ -28,7 +27,7 @@ Status ValidateNewTensor(int32_t dtype, double count) {
   return Fail(
       Status::kOutOfMemory,
       "out of memory: asked for {} bytes, with {} in use; a tensor holds {} elements at most",
-      {static_cast<int64_t>(bytes), BytesInUse(), kMaxCount});
+      {static_cast<int64_t>(bytes), context.heap.bytes_in_use(), kMaxCount});
 }
 
 int64_t BytesOf(const Tensor& tensor) { return int64_t{tensor.count} * SizeOf(tensor.dtype); }
@@ -36,7 +35,7 @@ int64_t BytesOf(const Tensor& tensor) { return int64_t{tensor.count} * SizeOf(te
 Tensor* Find(const char* call_name, int32_t id) { return Call(call_name, &id).ReadInput("id"); }
 
 Tensor* NewTensor(int32_t dtype, double count) {
-  Tensor* tensor = AddTensor(static_cast<DType>(dtype), static_cast<size_t>(count));
+  Tensor* tensor = context.tensors.Add(static_cast<DType>(dtype), static_cast<size_t>(count));
   if (tensor != nullptr && ActiveRecorder() != nullptr) ActiveRecorder()->NoteCreation(*tensor);
   return tensor;
 }
@@ -56,7 +55,7 @@ EMSCRIPTEN_KEEPALIVE int32_t create_tensor(int32_t dtype, double count) {
   Tensor* tensor = NewTensor(dtype, count);
   if (tensor == nullptr) return 0;
   tensor->data = Allocate(BytesOf(*tensor));
-  if (tensor->data == nullptr) RemoveTensor(*tensor);
+  if (tensor->data == nullptr) context.tensors.Remove(*tensor);
   return tensor->id;
 }
 
@@ -72,7 +71,7 @@ EMSCRIPTEN_KEEPALIVE int32_t adopt_tensor(int32_t dtype, double count, void* dat
   }
   Tensor* tensor = NewTensor(dtype, count);
   if (tensor == nullptr) return 0;
-  AdoptAllocation(data);
+  context.heap.Adopt(data);
   tensor->data = data;
   return tensor->id;
 }
@@ -82,7 +81,7 @@ EMSCRIPTEN_KEEPALIVE Status dispose_tensor(int32_t id) {
   if (tensor == nullptr) return Status::kUnknownTensor;
   if (tensor->in_plan) graph::TellPlansOfChange(*tensor);
   if (ActiveRecorder() != nullptr) ActiveRecorder()->NoteDisposal(*tensor);
-  RemoveTensor(*tensor);
+  context.tensors.Remove(*tensor);
   return Status::kOk;
 }
 
@@ -120,28 +119,39 @@ EMSCRIPTEN_KEEPALIVE Status tensor_exposed(int32_t id) {
   if (tensor == nullptr) return Status::kUnknownTensor;
   TensorWritten(*tensor);
   tensor->exposed = true;
-  if (Tensor* twin = FindTensor(tensor->twin)) twin->exposed = true;
+  if (Tensor* twin = context.tensors.Find(tensor->twin)) twin->exposed = true;
   return Status::kOk;
 }
 
-EMSCRIPTEN_KEEPALIVE double memory_in_use() { return BytesInUse(); }
+EMSCRIPTEN_KEEPALIVE double memory_in_use() { return context.heap.bytes_in_use(); }
 
-EMSCRIPTEN_KEEPALIVE double memory_peak() { return TakePeakBytes(); }
+EMSCRIPTEN_KEEPALIVE double memory_peak() { return context.heap.TakePeakBytes(); }
+
+// For the tests and the benchmark: the name of the path with this number, or null after the last.
+EMSCRIPTEN_KEEPALIVE const char* internal_path_name(uint32_t path) {
+  return path < static_cast<uint32_t>(Path::kCount) ? NameOf(static_cast<Path>(path)) : nullptr;
+}
+
+EMSCRIPTEN_KEEPALIVE void internal_allow_path(uint32_t path, int32_t allowed) {
+  if (internal_path_name(path) == nullptr) return;
+  SettingsChanged();
+  context.paths.Set(static_cast<Path>(path), allowed != 0);
+}
 
 EMSCRIPTEN_KEEPALIVE void allow_winograd(int32_t allowed) {
-  SettingsChanged();
-  ops::AllowWinograd(allowed != 0);
+  internal_allow_path(static_cast<uint32_t>(Path::kWinograd), allowed);
 }
 
 // For `compile`, which tells an argument from the same tensor closed over by giving it a second id.
 // Returns 0 if there is no room, or if the tensor has a twin already.
 EMSCRIPTEN_KEEPALIVE int32_t internal_make_twin(int32_t id) {
-  const Tensor* first = FindTensor(id);
-  Tensor* twin =
-      first != nullptr && first->twin == 0 ? AddTensor(first->dtype, first->count) : nullptr;
+  const Tensor* first = context.tensors.Find(id);
+  Tensor* twin = first != nullptr && first->twin == 0
+                     ? context.tensors.Add(first->dtype, first->count)
+                     : nullptr;
   if (twin == nullptr) return 0;
   // The table may have moved.
-  Tensor& original = *FindTensor(id);
+  Tensor& original = *context.tensors.Find(id);
   original.twin = twin->id;
   twin->twin = id;
   twin->data = original.data;
@@ -153,7 +163,7 @@ EMSCRIPTEN_KEEPALIVE int32_t internal_make_twin(int32_t id) {
 EMSCRIPTEN_KEEPALIVE Status internal_set_threads(int32_t threads) {
   SetCurrentCall("internal_set_threads");
   SettingsChanged();
-  return SetThreadCount(threads);
+  return context.threads.Start(threads);
 }
 
 // For the tests: the name of a path that calls have taken, or null, and then how often they did.

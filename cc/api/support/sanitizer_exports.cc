@@ -4,6 +4,7 @@
 #include <emscripten/emscripten.h>
 #include <sanitizer/common_interface_defs.h>
 
+#include "cc/runtime/context.h"
 #include "cc/runtime/memory.h"
 
 namespace {
@@ -33,7 +34,7 @@ const char* __asan_default_options() {
 }
 
 EMSCRIPTEN_KEEPALIVE int32_t internal_fail_allocations(int32_t successes, int32_t failures) {
-  return kernels::PlanFailures(successes, failures);
+  return kernels::context.heap.PlanFailures(successes, failures);
 }
 
 }  // extern "C"

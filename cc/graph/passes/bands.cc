@@ -2,6 +2,7 @@
 
 #include "cc/graph/band_chain.h"
 #include "cc/graph/passes/passes.h"
+#include "cc/runtime/paths.h"
 
 namespace kernels::graph {
 namespace {
@@ -33,6 +34,7 @@ Step* FindFeeder(const Graph& graph, const Uses& uses, Step* reader) {
 }  // namespace
 
 Status ChainBands(Graph& graph) {
+  if (!Allows(Path::kBands)) return Status::kOk;
   Uses uses;
   RETURN_IF_ERROR(uses.Find(graph));
   for (size_t i = graph.steps.size(); i-- > 0;) {

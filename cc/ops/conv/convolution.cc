@@ -7,11 +7,10 @@
 #include "cc/ops/depthwise/depthwise.h"
 #include "cc/ops/gemm/matmul.h"
 #include "cc/ops/window/merge_axes.h"
+#include "cc/runtime/paths.h"
 
 namespace kernels::ops {
 namespace {
-
-bool winograd_allowed = true;
 
 Images InputOf(const Convolution& conv) {
   return {conv.layout, conv.batch, static_cast<size_t>(conv.window.in_pixels()), conv.in_channels};
@@ -64,7 +63,7 @@ OperatorPtr ChooseForward(const conv::Forward& conv, Weights filter, const Fusio
   if (!conv.reversed && (IsDepthwise(conv) || FiltersOneChannel(conv))) {
     return PrepareDepthwise(AsDepthwise(conv), filter, fusion);
   }
-  if (winograd_allowed && conv::WinogradPays(conv)) {
+  if (Allows(Path::kWinograd) && conv::WinogradPays(conv)) {
     return conv::PrepareWinograd(conv, filter, fusion);
   }
   if (!conv.reversed && conv::CostOfDirect(conv) < conv::CostOfIndirect(conv)) {
@@ -110,8 +109,6 @@ OperatorPtr ChooseFilterGradient(const Convolution& conv) {
 }
 
 }  // namespace
-
-void AllowWinograd(bool allowed) { winograd_allowed = allowed; }
 
 OperatorPtr PrepareConvolution(const Convolution& conv, Weights filter, const Fusion& fusion) {
   DCHECK(conv.in_channels % conv.groups == 0 && conv.out_channels % conv.groups == 0);

@@ -50,7 +50,4 @@ OperatorPtr PrepareConvolutionInputGradient(const Convolution& conv, Weights fil
 // The inputs are x and dy.
 OperatorPtr PrepareConvolutionFilterGradient(const Convolution& conv);
 
-// Whether operators that are prepared from now on may use Winograd's algorithm. They may at first.
-void AllowWinograd(bool allowed);
-
 }  // namespace kernels::ops

@@ -170,9 +170,10 @@ OperatorPtr PrepareWinograd(const Forward& conv, Weights filter, const Fusion& f
   if (!cheapest) return PrepareIndirect(conv, filter, fusion);
   const Tiling& tiling = *cheapest;
   CachedPacking transformed;
-  if (const auto* values = static_cast<const float*>(filter.data)) {
+  if (filter.are_constant()) {
     // The entry of a hand-made filter is empty, and records that it has been looked at.
-    const auto transform = [&](CacheValue& value) {
+    const auto transform = [&](const void* plain, CacheValue& value) {
+      const auto* values = static_cast<const float*>(plain);
       if (LooksHandMade(conv, values)) return Status::kOk;
       Buffer<float> points;
       RETURN_IF_ERROR(points.Allocate(TransformedSize(tiling)));
@@ -182,9 +183,9 @@ OperatorPtr PrepareWinograd(const Forward& conv, Weights filter, const Fusion& f
     };
     const CacheKey key = KeyOf("winograd", tiling.axes, conv.reversed, conv.window.rows.filter,
                                conv.taps(), conv.in_channels);
-    if (!transformed.Find(filter.owner, key) &&
+    if (!transformed.Find(filter, key) &&
         CacheHasRoomFor(TransformedSize(tiling) * sizeof(float)) &&
-        transformed.Acquire(filter.owner, key, transform) != Status::kOk) {
+        transformed.Acquire(filter, key, transform) != Status::kOk) {
       return nullptr;
     }
     if (transformed.get<float>() == nullptr) return PrepareIndirect(conv, filter, fusion);

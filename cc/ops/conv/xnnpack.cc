@@ -42,9 +42,10 @@ class XnnpackConvolution final : public Operator {
     conv_ = conv;
     workspace_ = scratch().Add<std::byte>(xnn::WorkspaceBytes(conv.window));
     epilogue_.Prepare(fusion, conv.out_channels, 1, /*takes_addend=*/true, scratch());
-    return convolution_.Acquire(filter.owner, CacheKeyOf(conv), [&](CacheValue& value) {
-      return Create(conv, static_cast<const float*>(filter.data), value);
-    });
+    return convolution_.Acquire(filter, CacheKeyOf(conv),
+                                [&](const void* values, CacheValue& value) {
+                                  return Create(conv, static_cast<const float*>(values), value);
+                                });
   }
 
   bool ReadsWeights() const override { return false; }
@@ -77,15 +78,15 @@ bool XnnpackPays(const Forward& conv, Weights filter) {
   constexpr size_t kManyInputs = 16;
   constexpr int64_t kMostProducts = 1 << 20;
   const auto& [planes, rows, columns] = conv.window;
-  return filter.data != nullptr && conv.groups == 1 && conv.window.is_planar() &&
+  return filter.are_constant() && !filter.handed_over && conv.groups == 1 &&
+         conv.window.is_planar() &&
          (conv.out_channels == gemm::kPanelWidth || conv.out_channels == 2 * gemm::kPanelWidth) &&
          conv.patch_size() >= kDeepPatch && conv.in_channels >= kManyInputs &&
          columns.Interior().size() <= columns.out / 2 &&
          SaturatingProduct(conv.out_pixels(), conv.patch_size(), conv.out_channels) <=
              kMostProducts &&
          xnn::Expresses(rows) && xnn::Expresses(columns) &&
-         (CachedPacking().Find(filter.owner, CacheKeyOf(conv)) ||
-          CacheHasRoomFor(FilterBytes(conv)));
+         (CachedPacking().Find(filter, CacheKeyOf(conv)) || CacheHasRoomFor(FilterBytes(conv)));
 }
 
 OperatorPtr PrepareXnnpack(const Forward& conv, Weights filter, const Fusion& fusion) {

@@ -5,7 +5,6 @@
 
 #include "cc/ops/gemm/sparse.h"
 #include "cc/ops/gemm/zeros.h"
-#include "cc/ops/packed_weights.h"
 #include "cc/runtime/parallel_any.h"
 
 namespace kernels::ops::gemm {
@@ -40,27 +39,33 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
   const MatrixView& right = problem.right;
   const bool by_columns = right.row_stride == 1 && right.layer_rows >= depth() &&
                           (problem.columns == 1 || right.column_stride == depth());
-  panel_columns_ = by_columns && problem.rows < kRowsWorthPacking
-                       ? 0
-                       : PanelColumnsFor(problem.columns, problem.length, problem.segments);
-  reads_in_place_ = by_columns && panel_columns_ == 0;
+  const bool packs = !by_columns || problem.rows >= kRowsWorthPacking || weights.handed_over;
+  const size_t panel_columns =
+      packs ? PanelColumnsFor(problem.columns, problem.length, problem.segments) : 0;
+  reads_in_place_ = by_columns && panel_columns == 0;
   // Only the cuts of the depth affect a result, so only they must not depend on the thread count.
   block_depth_ = problem.splits_rows ? EvenPiece(depth(), kMaxBlockDepth) : depth();
+  layout_ = {right,
+             problem.right_matrices,
+             problem.right_stride,
+             {depth(), problem.columns, panel_columns},
+             block_depth_};
   blocking_ = DenseBlocking();
-  if (weights.data != nullptr && !reads_in_place_) FindOrPack(weights);
+  if (weights.are_constant() && !reads_in_place_) {
+    packed_.Prepare(layout_, weights, problem.batches == 1 ? problem.rows : 0);
+  }
 
   skips_zeros_ = false;
-  if (sparse_.get<void>() != nullptr) {
+  if (packed_.sparse() != nullptr) {
     COUNT_PATH("gemm/sparse weights");
     block_depth_ = depth();
     const size_t vectors = DivideRoundingUp<size_t>(problem.rows, simd::kLanes);
     blocking_ = Cut(EvenPiece(vectors, kSparseRows / simd::kLanes) * simd::kLanes, 1,
                     kSparseGroupColumns, problem.columns);
     blocking_.item_cost /= 2;
-  } else if (const float* panels = panels_.get<float>()) {
+  } else if (packed_.panels() != nullptr) {
     COUNT_PATH("gemm/packed");
-    const bool finite = panels[problem.right_matrices * LayoutOf(depth()).size()] != 0;
-    skips_zeros_ = finite && problem.length >= kMinSkippingDepth &&
+    skips_zeros_ = packed_.is_finite() && problem.length >= kMinSkippingDepth &&
                    problem.columns >= kMinSkippingColumns &&
                    depth() * problem.columns >= kMinSkippingValues;
   } else if (reads_in_place_) {
@@ -105,57 +110,10 @@ Gemm::Blocking Gemm::DenseBlocking() const {
       std::max<size_t>(kRightBlockValues / kPanelWidth / block_depth_, kMinBlockPanels));
 }
 
-void Gemm::FindOrPack(Weights weights) {
-  const size_t rows = problem_.rows;
-  const size_t columns = problem_.columns;
-  const MatrixView& right = problem_.right;
-  const bool may_be_sparse = problem_.batches == 1 && SparsePays(rows, depth(), columns, 0);
-  CacheKey key = KeyOf("panels", depth(), block_depth_, columns, panel_columns_, may_be_sparse,
-                       problem_.right_matrices, problem_.right_stride, right.row_stride,
-                       right.column_stride, right.offset, right.layer_rows);
-  const CacheKey sparse_key{"sparse", key.parameters};
-  if (panels_.Find(weights.owner, key) || sparse_.Find(weights.owner, sparse_key)) return;
-  const int64_t count = SaturatingProduct(problem_.right_matrices, depth(), LayoutOf(1).size());
-  if (!CacheHasRoomFor((count + 1) * sizeof(float))) return;
-
-  // Where the heap has no room for either copy, the run does without.
-  const auto* values = static_cast<const float*>(weights.data);
-  const size_t size = problem_.right_matrices * depth() * columns;
-  const size_t nonzeros = may_be_sparse ? size - CountZeros(values, size) : size;
-  if (may_be_sparse && SparsePays(rows, depth(), columns, nonzeros)) {
-    static_cast<void>(sparse_.Acquire(weights.owner, sparse_key, [&](CacheValue& packed) {
-      return PackSparse(values, right, depth(), columns, nonzeros, packed);
-    }));
-    return;
-  }
-  static_cast<void>(panels_.AcquireArray<float>(weights.owner, key, count + 1, [&](float* packed) {
-    PackPanels(values, packed);
-    packed[count] = AllFinite(values, size) ? 1 : 0;
-  }));
-}
-
-void Gemm::PackPanels(const float* weights, float* packed) const {
-  const size_t width = blocking_.block_columns;
-  const size_t across = blocking_.column_blocks;
-  const size_t down = DivideRoundingUp(depth(), block_depth_);
-  const auto pack_blocks = [&](size_t begin, size_t end, size_t) {
-    for (size_t block = begin; block < end; ++block) {
-      const size_t matrix = block / across / down;
-      const Interval steps = PieceAt(block / across % down * block_depth_, block_depth_, depth());
-      const Interval columns = PieceAt(block % across * width, width, problem_.columns);
-      Pack(weights + matrix * problem_.right_stride, problem_.right.FromColumn(columns.first),
-           steps.first, LayoutOf(steps.count).Columns(columns),
-           packed + OffsetOfBlock(matrix, steps, columns));
-    }
-  };
-  ParallelFor(problem_.right_matrices * down * across, SaturatingProduct(block_depth_, width),
-              pack_blocks);
-}
-
 void Gemm::LayOutScratch(ScratchLayout& scratch) {
   const int32_t threads = ThreadsFor(blocking_.items, blocking_.item_cost);
   const size_t rows = blocking_.block_rows;
-  const bool sparse = sparse_.get<void>() != nullptr;
+  const bool sparse = packed_.sparse() != nullptr;
   pointer_stride_ = RoundUp(rows, kTileRows);
   pointers_ = scratch.AddPerThread<const float*>(threads, problem_.segments, pointer_stride_);
   copies_ = scratch.AddPerThread<float>(threads, problem_.copies_rows ? block_depth_ : 0,
@@ -188,7 +146,7 @@ class Gemm::Task {
         (problem.side_by_side ? batch * problem.columns : 0) + columns.first;
     const Destination whole = DestinationOf(
         arguments, problem.columns * (problem.side_by_side ? problem.batches : 1), epilogue);
-    const bool sparse = gemm.sparse_.get<void>() != nullptr;
+    const bool sparse = gemm.packed_.sparse() != nullptr;
     bool skipped = false;
     for (size_t step = 0; step < gemm.depth(); step += gemm.block_depth_) {
       const Interval steps = PieceAt(step, gemm.block_depth_, gemm.depth());
@@ -233,9 +191,9 @@ class Gemm::Task {
   PackedMatrix RightBlock(Interval steps, Interval columns) const {
     const Problem& problem = gemm.problem_;
     const size_t matrix = operands.right_matrix_of(batch);
-    const PackedLayout layout = gemm.LayoutOf(steps.count).Columns(columns);
-    if (const float* panels = gemm.panels_.get<float>()) {
-      return {panels + gemm.OffsetOfBlock(matrix, steps, columns), layout};
+    const PackedLayout layout = gemm.layout_.LayoutOf(steps.count).Columns(columns);
+    if (const float* panels = gemm.packed_.panels()) {
+      return {panels + gemm.layout_.OffsetOfBlock(matrix, steps, columns), layout};
     }
     const float* tensor = arguments.input(1) + matrix * problem.right_stride;
     const MatrixView view = problem.right.FromColumn(columns.first);
@@ -249,7 +207,7 @@ class Gemm::Task {
   void MultiplyBySparse(const IndirectMatrix& left, Interval columns,
                         const Destination& out) const {
     constexpr size_t kAtOnce = kSparseRows - kSparseRows % kPanelWidth;
-    if (MultiplySparse(left, gemm.sparse_.get<void>(), columns, out, workspace())) return;
+    if (MultiplySparse(left, gemm.packed_.sparse(), columns, out, workspace())) return;
     for (size_t done = 0; done < columns.count; done += kAtOnce) {
       const Interval part = PieceAt(columns.first + done, kAtOnce, columns.end());
       MultiplyBlock(left, RightBlock({0, gemm.depth()}, part), out.At(0, done));

@@ -7,9 +7,9 @@
 #include "cc/base/status.h"
 #include "cc/ops/epilogue.h"
 #include "cc/ops/gemm/microkernels.h"
+#include "cc/ops/gemm/packed_operand.h"
 #include "cc/ops/operator.h"
 #include "cc/runtime/parallel.h"
-#include "cc/runtime/weight_cache.h"
 
 namespace kernels::ops::gemm {
 
@@ -46,11 +46,11 @@ struct RowRequest {
 // The part of an operator that multiplies. The right operand is that operator's second input.
 class Gemm {
  public:
-  // Constant weights are packed here, if the cache has room: in panels or, if they are mostly
-  // zeros, as a sparse matrix. Others are packed a block at a time, as the run comes to them.
+  // Constant weights are packed here, if there is room. Others are packed a block at a time, as the
+  // run comes to them.
   void Prepare(const Problem& problem, Weights weights, ScratchLayout& scratch);
 
-  bool ReadsWeights() const { return panels_.get<float>() == nullptr; }
+  bool ReadsWeights() const { return packed_.panels() == nullptr; }
 
   struct Operands {
     FunctionRef<void(size_t batch, const RowRequest&)> locate_rows;
@@ -77,26 +77,17 @@ class Gemm {
   };
 
   size_t depth() const { return problem_.segments * problem_.length; }
-  PackedLayout LayoutOf(size_t steps) const { return {steps, problem_.columns, panel_columns_}; }
-
-  size_t OffsetOfBlock(size_t matrix, Interval steps, Interval columns) const {
-    return LayoutOf(matrix * depth() + steps.first).size() + columns.first * steps.count;
-  }
 
   Blocking Cut(size_t band_rows, size_t block_bands, size_t column_unit, size_t block_units) const;
   Blocking DenseBlocking() const;
-  void FindOrPack(Weights weights);
-  void PackPanels(const float* weights, float* packed) const;
   void LayOutScratch(ScratchLayout& scratch);
 
   Problem problem_;
-  size_t panel_columns_;
+  OperandLayout layout_;
   size_t block_depth_;
   // True where the right operand, as it lies, is a packed matrix with no panels.
   bool reads_in_place_;
-  // For each matrix, a packed matrix for each block of the depth. Then 1 if all is finite, else 0.
-  CachedPacking panels_;
-  CachedPacking sparse_;
+  PackedOperand packed_;
   Blocking blocking_;
   bool skips_zeros_;
 

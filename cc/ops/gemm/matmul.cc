@@ -250,8 +250,11 @@ OperatorPtr PrepareMatMul(const MatMul& given, Weights weights, const Fusion& fu
   }
   const MatMul matmul = Simplified(given);
   if (matmul.dtype == DType::kInt32) return Prepare<StridedMatMul<int32_t>>(matmul, fusion);
-  if (FewRowsMatMul::Suits(matmul)) return Prepare<FewRowsMatMul>(matmul, fusion);
-  if (matmul.depth == 0 || IsTiny(matmul)) return Prepare<StridedMatMul<float>>(matmul, fusion);
+  // These two read `b` in place, which a packed form may be meant to replace.
+  if (FewRowsMatMul::Suits(matmul) && !weights.handed_over)
+    return Prepare<FewRowsMatMul>(matmul, fusion);
+  if (matmul.depth == 0 || (IsTiny(matmul) && !weights.handed_over))
+    return Prepare<StridedMatMul<float>>(matmul, fusion);
   // A batch of matrices is hardly ever a model's weights, so a packed copy would be used once.
   return Prepare<PackedMatMul>(matmul, matmul.b_matrices == 1 ? weights : Weights{}, fusion);
 }

@@ -95,6 +95,22 @@ PackedMatrix Pack(const float* tensor, const MatrixView& view, size_t first_row,
   return {packed, layout};
 }
 
+void Unpack(const PackedMatrix& packed, const MatrixView& view, size_t first_row, float* tensor) {
+  const auto [depth, columns, panel_columns] = packed.layout;
+  for (size_t k = 0; k < depth; ++k) {
+    const auto layer = static_cast<ptrdiff_t>((first_row + k) / view.layer_rows);
+    float* row = tensor + view.offset + layer * view.layer_stride +
+                 (first_row + k) % view.layer_rows * view.row_stride;
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (size_t column = 0; column < columns; ++column) {
+      const size_t lane = column % kPanelWidth;
+      const size_t at = column < panel_columns ? (column - lane) * depth + k * kPanelWidth + lane
+                                               : column * depth + k;
+      row[column * view.column_stride] = packed.data[at];
+    }
+  }
+}
+
 MICRO_KERNEL void Transpose(const float* from, size_t from_stride, size_t rows, size_t columns,
                             float* to, size_t to_stride) {
   TransposeWith([=](size_t r) { return from + r * from_stride; }, rows, columns, to, to_stride);

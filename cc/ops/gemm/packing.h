@@ -77,6 +77,9 @@ struct MatrixView {
 PackedMatrix Pack(const float* tensor, const MatrixView& view, size_t first_row,
                   const PackedLayout& layout, float* packed);
 
+// The reverse of Pack. It is seldom needed, and not tuned.
+void Unpack(const PackedMatrix& packed, const MatrixView& view, size_t first_row, float* tensor);
+
 // to[c * to_stride + r] = from[r * from_stride + c].
 void Transpose(const float* from, size_t from_stride, size_t rows, size_t columns, float* to,
                size_t to_stride);

@@ -1,4 +1,4 @@
-#include "cc/runtime/parallel.h"
+#include "cc/runtime/thread_pool.h"
 
 #include <emscripten.h>
 
@@ -6,7 +6,7 @@
 
 #include "cc/base/path_counter.h"
 #include "cc/base/sanitizer.h"
-#include "cc/runtime/stall_guard.h"
+#include "cc/runtime/context.h"
 #include "cc/threads/workers.h"
 
 namespace kernels {
@@ -22,10 +22,6 @@ constexpr size_t kTasksPerThread = 6;
 // out this many in turn, on loops of any size, so that it still checks ranges and scratch arrays.
 constexpr int32_t kActedThreads = 3;
 
-int32_t thread_count = 1;
-bool serial = false;
-StallGuard stall_guard;
-
 struct Loop : workers::Job {
   static void RunTask(const Job& job, size_t task, size_t thread) {
     const auto& loop = static_cast<const Loop&>(job);
@@ -36,41 +32,39 @@ struct Loop : workers::Job {
   FunctionRef<void(size_t, size_t, size_t)> body;
 };
 
+}  // namespace
+
 // How many tasks a loop is worth cutting into, at most.
-size_t AffordableTasks(size_t count, Cost cost_per_item) {
-  if (ThreadCount() == 1) return 1;
+size_t ThreadPool::AffordableTasks(size_t count, Cost cost_per_item) const {
+  if (this->count() == 1) return 1;
   if constexpr (kSanitized) return std::min<size_t>(count, kActedThreads);
   const double total_cost = static_cast<double>(cost_per_item) * count;
   return static_cast<size_t>(std::clamp<double>(total_cost / kMinTaskCost, 0, count));
 }
 
-}  // namespace
-
-Status SetThreadCount(int32_t threads) {
+Status ThreadPool::Start(int32_t threads) {
   REQUIRE(threads >= 1 && threads <= workers::kMaxThreads, "threads is {}, but must be 1 to {}",
           threads, workers::kMaxThreads);
-  thread_count = workers::Start(threads) ? threads : 1;
-  if (thread_count == threads) return Status::kOk;
+  count_ = workers::Start(threads) ? threads : 1;
+  if (count_ == threads) return Status::kOk;
   return Fail(Status::kOutOfMemory, "out of memory for {} threads", {threads});
 }
 
-int32_t ThreadCount() {
-  if (serial) return 1;
-  return kSanitized ? kActedThreads : thread_count;
+int32_t ThreadPool::count() const {
+  if (is_serial_) return 1;
+  return kSanitized ? kActedThreads : count_;
 }
 
-SerialScope::SerialScope() { serial = true; }
-SerialScope::~SerialScope() { serial = false; }
-
-int32_t ThreadsFor(size_t count, Cost cost_per_item) {
-  return std::clamp<size_t>(AffordableTasks(count, cost_per_item), 1, ThreadCount());
+int32_t ThreadPool::ThreadsFor(size_t count, Cost cost_per_item) const {
+  return std::clamp<size_t>(AffordableTasks(count, cost_per_item), 1, this->count());
 }
 
-void ParallelFor(size_t count, Cost cost_per_item, FunctionRef<void(size_t, size_t, size_t)> body) {
+void ThreadPool::Run(size_t count, Cost cost_per_item,
+                     FunctionRef<void(size_t, size_t, size_t)> body) {
   if (count == 0) return;
-  if (serial) return body(0, count, 0);
+  if (is_serial_) return body(0, count, 0);
   const size_t affordable = AffordableTasks(count, cost_per_item);
-  const size_t threads = std::min<size_t>(affordable, ThreadCount());
+  const size_t threads = std::min<size_t>(affordable, this->count());
   const SerialScope inner_loops;
   if (threads <= 1) return body(0, count, 0);
   // The same number of tasks for each thread.
@@ -81,12 +75,25 @@ void ParallelFor(size_t count, Cost cost_per_item, FunctionRef<void(size_t, size
     return;
   }
   const double start = emscripten_get_now();
-  if (stall_guard.IsResting(start)) {
+  if (stall_guard_.IsResting(start)) {
     COUNT_PATH("threads/resting");
     return body(0, count, 0);
   }
   if (workers::Run(loop) > 0) COUNT_PATH("threads/shared");
-  stall_guard.NoteLoop(static_cast<double>(cost_per_item) * count, start, emscripten_get_now());
+  stall_guard_.NoteLoop(static_cast<double>(cost_per_item) * count, start, emscripten_get_now());
 }
+
+int32_t ThreadCount() { return context.threads.count(); }
+
+int32_t ThreadsFor(size_t count, Cost cost_per_item) {
+  return context.threads.ThreadsFor(count, cost_per_item);
+}
+
+void ParallelFor(size_t count, Cost cost_per_item, FunctionRef<void(size_t, size_t, size_t)> body) {
+  context.threads.Run(count, cost_per_item, body);
+}
+
+SerialScope::SerialScope() { context.threads.is_serial_ = true; }
+SerialScope::~SerialScope() { context.threads.is_serial_ = false; }
 
 }  // namespace kernels

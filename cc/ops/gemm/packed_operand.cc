@@ -1,0 +1,109 @@
+#include "cc/ops/gemm/packed_operand.h"
+
+#include <cstring>
+
+#include "cc/base/check.h"
+#include "cc/ops/gemm/sparse.h"
+#include "cc/ops/gemm/zeros.h"
+#include "cc/runtime/parallel.h"
+
+namespace kernels::ops::gemm {
+namespace {
+
+// What decides how weights are packed. It holds for every shape, and is noted in the cache.
+struct Census : HeapObject {
+  size_t nonzeros;
+  bool is_finite;
+};
+
+// Null when out of memory.
+const Census* TakeCensus(const Weights& weights, CachedPacking& note) {
+  static_cast<void>(
+      note.Acquire(weights, {"census", {}}, [&](const void* plain, CacheValue& value) {
+        const auto* values = static_cast<const float*>(plain);
+        value.data = new Census{.nonzeros = weights.count - CountZeros(values, weights.count),
+                                .is_finite = AllFinite(values, weights.count)};
+        return value.data != nullptr ? Status::kOk : Status::kOutOfMemory;
+      }));
+  return note.get<Census>();
+}
+
+CacheKey KeyFor(const char* format, const OperandLayout& layout) {
+  CacheKey key{format, {}};
+  static_assert(sizeof(layout) <= sizeof(key.parameters));
+  std::memcpy(key.parameters.data(), &layout, sizeof(layout));
+  return key;
+}
+
+// Calls `visit(matrix, steps, columns)` in parallel, for blocks that cover the operand.
+void ForEachBlock(const OperandLayout& layout,
+                  FunctionRef<void(size_t, Interval, Interval)> visit) {
+  // Rows of this width are read as whole cache lines.
+  constexpr size_t kWidth = 16 * kPanelWidth;
+  const auto [depth, columns, panel_columns] = layout.whole;
+  const size_t across = DivideRoundingUp(columns, kWidth);
+  const size_t down = DivideRoundingUp(depth, layout.block_depth);
+  const Cost block_cost = SaturatingProduct(layout.block_depth, std::min(kWidth, columns));
+  ParallelFor(layout.matrices * down * across, block_cost, [&](size_t begin, size_t end, size_t) {
+    for (size_t block = begin; block < end; ++block) {
+      visit(block / across / down,
+            PieceAt(block / across % down * layout.block_depth, layout.block_depth, depth),
+            PieceAt(block % across * kWidth, kWidth, columns));
+    }
+  });
+}
+
+void PackPanels(const OperandLayout& layout, const float* values, float* panels) {
+  ForEachBlock(layout, [&](size_t matrix, Interval steps, Interval columns) {
+    Pack(values + matrix * layout.matrix_stride, layout.view.FromColumn(columns.first), steps.first,
+         layout.LayoutOf(steps.count).Columns(columns),
+         panels + layout.OffsetOfBlock(matrix, steps, columns));
+  });
+}
+
+void UnpackPanels(const CacheKey& key, const void* panels, void* values) {
+  OperandLayout layout{};
+  std::memcpy(static_cast<void*>(&layout), key.parameters.data(), sizeof(layout));
+  ForEachBlock(layout, [&](size_t matrix, Interval steps, Interval columns) {
+    Unpack({static_cast<const float*>(panels) + layout.OffsetOfBlock(matrix, steps, columns),
+            layout.LayoutOf(steps.count).Columns(columns)},
+           layout.view.FromColumn(columns.first), steps.first,
+           static_cast<float*>(values) + matrix * layout.matrix_stride);
+  });
+}
+
+}  // namespace
+
+void PackedOperand::Prepare(const OperandLayout& layout, const Weights& weights, size_t rows) {
+  const size_t depth = layout.whole.depth;
+  const size_t columns = layout.whole.columns;
+  DCHECK(layout.matrices * depth * columns == weights.count);
+  CachedPacking note;
+  const Census* census = TakeCensus(weights, note);
+  if (census == nullptr) return;
+  is_finite_ = census->is_finite;
+
+  const int64_t count = SaturatingProduct(layout.matrices, depth, layout.LayoutOf(1).size());
+  const auto pack_sparse = [&](const void* values, CacheValue& value) {
+    return PackSparse(static_cast<const float*>(values), layout.view, depth, columns,
+                      census->nonzeros, value);
+  };
+  const auto pack_panels = [&](const void* values, CacheValue& value) {
+    Buffer<float> panels;
+    RETURN_IF_ERROR(panels.Allocate(count));
+    PackPanels(layout, static_cast<const float*>(values), panels.data());
+    value = {.data = panels.Release(),
+             .bytes = static_cast<size_t>(count) * sizeof(float),
+             .unpack = UnpackPanels};
+    return Status::kOk;
+  };
+  const bool is_sparse = layout.matrices == 1 && SparsePays(rows, depth, columns, census->nonzeros);
+  CachedPacking& form = is_sparse ? sparse_ : panels_;
+  const CacheKey key = KeyFor(is_sparse ? "sparse" : "panels", layout);
+  if (form.Find(weights, key)) return;
+  if (!weights.handed_over && !CacheHasRoomFor(count * sizeof(float))) return;
+  static_cast<void>(is_sparse ? form.Acquire(weights, key, pack_sparse)
+                              : form.Acquire(weights, key, pack_panels));
+}
+
+}  // namespace kernels::ops::gemm

@@ -1,0 +1,44 @@
+// The right operand of a GEMM where it is constant: packed once, and shared through the cache.
+#pragma once
+
+#include <cstddef>
+
+#include "cc/ops/gemm/packing.h"
+#include "cc/runtime/weight_cache.h"
+
+namespace kernels::ops::gemm {
+
+// Where the values of a right operand are in its tensor, which they fill, and where in its panels.
+// For each matrix those have a packed matrix for each block of the depth.
+struct OperandLayout {
+  PackedLayout LayoutOf(size_t steps) const { return {steps, whole.columns, whole.panel_columns}; }
+
+  size_t OffsetOfBlock(size_t matrix, Interval steps, Interval columns) const {
+    return LayoutOf(matrix * whole.depth + steps.first).size() + columns.first * steps.count;
+  }
+
+  // The first matrix, how many there are, and how far apart.
+  MatrixView view;
+  size_t matrices;
+  size_t matrix_stride;
+  PackedLayout whole;
+  size_t block_depth;
+};
+
+class PackedOperand {
+ public:
+  // Packs in panels or, if the weights are mostly zeros and meet enough `rows`, as a sparse matrix.
+  // Where the cache or the heap has no room it has neither, and the run does without.
+  void Prepare(const OperandLayout& layout, const Weights& weights, size_t rows);
+
+  const float* panels() const { return panels_.get<float>(); }
+  const void* sparse() const { return sparse_.get<void>(); }
+  bool is_finite() const { return is_finite_; }
+
+ private:
+  CachedPacking panels_;
+  CachedPacking sparse_;
+  bool is_finite_ = false;
+};
+
+}  // namespace kernels::ops::gemm

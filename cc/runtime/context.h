@@ -1,0 +1,23 @@
+// The state of one instance of the module. Operators meet it only through the small functions of
+// memory.h, parallel.h, paths.h and weight_cache.h, so they need not include this.
+#pragma once
+
+#include "cc/runtime/heap.h"
+#include "cc/runtime/packing_store.h"
+#include "cc/runtime/paths.h"
+#include "cc/runtime/tensor_table.h"
+#include "cc/runtime/thread_pool.h"
+
+namespace kernels {
+
+struct Context {
+  ThreadPool threads;
+  TensorTable tensors;
+  PackingStore cache;
+  Heap heap{cache};
+  PathMask paths;
+};
+
+extern constinit Context context;
+
+}  // namespace kernels

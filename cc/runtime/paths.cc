@@ -1,0 +1,22 @@
+#include "cc/runtime/paths.h"
+
+#include <array>
+#include <cstddef>
+
+#include "cc/runtime/context.h"
+
+namespace kernels {
+
+const char* NameOf(Path path) {
+  // In the order of Path.
+  static constexpr std::array kNames = {
+      "conv/winograd",
+      "plan/bands",
+  };
+  static_assert(kNames.size() == static_cast<size_t>(Path::kCount));
+  return kNames[static_cast<size_t>(path)];
+}
+
+bool Allows(Path path) { return context.paths.Allows(path); }
+
+}  // namespace kernels

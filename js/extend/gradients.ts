@@ -10,12 +10,13 @@ import {
   filterGradient,
   VOLUME,
 } from './convolutions.js';
+import { spaceToDepth } from './space-to-depth.js';
 
 /** tfjs-core's fused ops and its gradients may pass null for no dilation. */
 const convolutionAttrs = (attrs: tf.NamedAttrMap): Attrs =>
   ({ ...attrs, dilations: attrs.dilations ?? 1 }) as Attrs;
 
-/** A convolution and its transpose are each other's gradient. */
+/** Each of a family's three kernels has the other two for its gradients. */
 const convolutionGradients = (family: Family): tf.GradConfig[] => [
   {
     kernelName: family.forward,
@@ -39,27 +40,20 @@ const convolutionGradients = (family: Family): tf.GradConfig[] => [
       };
     },
   },
+  {
+    kernelName: family.filterGradient,
+    inputsToSave: ['x', 'dy'],
+    gradFunc(gradient, [x, dy], named) {
+      const [filter, attrs] = [gradient as tf.Tensor, convolutionAttrs(named)];
+      return {
+        x: () => convolveTransposed(family, dy, filter, x.shape, attrs),
+        dy: () => convolve(family, x, filter, attrs),
+      };
+    },
+  },
 ];
 
-/** The inverse of DepthToSpace. */
-function spaceToDepth(
-  image: tf.Tensor,
-  { blockSize, dataFormat }: tf.DepthToSpaceAttrs,
-): tf.Tensor {
-  const channelsFirst = dataFormat === 'NCHW';
-  const [batch, height, width, channels] = (channelsFirst ? [0, 2, 3, 1] : [0, 1, 2, 3]).map(
-    (axis) => image.shape[axis],
-  );
-  const [rows, columns, depth] = [height / blockSize, width / blockSize, channels * blockSize ** 2];
-  if (channelsFirst) {
-    const blocks = tf.reshape(image, [batch, channels, rows, blockSize, columns, blockSize]);
-    return tf.reshape(tf.transpose(blocks, [0, 3, 5, 1, 2, 4]), [batch, depth, rows, columns]);
-  }
-  const blocks = tf.reshape(image, [batch * rows, blockSize, columns, blockSize * channels]);
-  return tf.reshape(tf.transpose(blocks, [0, 2, 1, 3]), [batch, rows, columns, depth]);
-}
-
-export const GRADIENTS: tf.GradConfig[] = [
+export const gradients = (): tf.GradConfig[] => [
   ...[DENSE, DEPTHWISE, VOLUME].flatMap(convolutionGradients),
   {
     kernelName: tf.DepthToSpace,

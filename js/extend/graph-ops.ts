@@ -1,4 +1,4 @@
-/** The convolutions of converted graphs, with all the attributes that TensorFlow gives them. */
+/** Ops of converted graphs, with all the attributes that TensorFlow gives them. */
 import * as tf from '@tensorflow/tfjs-core';
 import {
   type Attrs,
@@ -7,9 +7,11 @@ import {
   DENSE,
   DEPTHWISE,
   type Family,
+  filterGradient,
   requireSupport,
   runKernel,
 } from './convolutions.js';
+import { spaceToDepth } from './space-to-depth.js';
 
 /** What tfjs-converter passes to a registered op. */
 export interface GraphNode {
@@ -26,8 +28,21 @@ interface NodeAttrs {
   dilations?: number[];
   explicit_paddings?: number[];
   data_format?: string;
-  fused_ops?: string[];
   leakyrelu_alpha?: number;
+  block_size: number;
+}
+
+/** The node as model.json has it, where a string is in base64 or is a list of bytes. */
+interface WithSource {
+  node: { rawAttrs: Record<string, { list?: { s?: (string | number[])[] } } | undefined> };
+}
+
+/** Not from `attrs`: the converter takes `{s: [...], i: []}` for an empty list of numbers. */
+function stringsOf(node: GraphNode, attribute: string): string[] {
+  const strings = (node as unknown as WithSource).node.rawAttrs[attribute]?.list?.s ?? [];
+  return strings.map((each) =>
+    (typeof each === 'string' ? atob(each) : String.fromCharCode(...each)).toLowerCase(),
+  );
 }
 
 function kernelAttrs(node: GraphNode): Attrs {
@@ -69,19 +84,37 @@ const transposed =
     );
   };
 
+const gradientOfFilter =
+  (family: Family): GraphOp =>
+  (node) => {
+    const [x, sizes, dy] = node.inputs;
+    return filterGradient(family, x, dy, Array.from(sizes.dataSync()), kernelAttrs(node));
+  };
+
+const FUSED_ACTIVATIONS = ['linear', 'relu', 'relu6', 'prelu', 'leakyrelu', 'elu', 'sigmoid'];
+
 /** `FusedConv2D` and its depthwise twin compute these. */
-function fusedOperands({ inputs, attrs }: GraphNode): {
+function fusedOperands(node: GraphNode): {
   bias?: tf.Tensor;
   slopes?: tf.Tensor;
   activation: tf.fused.Activation;
 } {
-  const [first, activation = 'linear'] = (attrs as unknown as NodeAttrs).fused_ops ?? [];
-  if (first === 'fusedbatchnorm')
-    throw new Error('A convolution cannot be fused with a batch norm');
-  const hasBias = first === 'biasadd';
+  const ops = stringsOf(node, 'fused_ops').filter((op) => op !== 'noop');
+  const hasBias = ops[0] === 'biasadd';
+  const [activation = 'linear', ...others] = ops.slice(hasBias ? 1 : 0);
+  if (!FUSED_ACTIVATIONS.includes(activation) || others.length > 0) {
+    throw new Error(
+      `A convolution cannot be fused with ${ops.join(', ')}: only with a bias, then one of ` +
+        FUSED_ACTIVATIONS.join(', '),
+    );
+  }
+  const operand = (index: number, name: string): tf.Tensor => {
+    if (node.inputs[index]) return node.inputs[index];
+    throw new Error(`A convolution is fused with ${ops.join(', ')}, but has no input for ${name}`);
+  };
   return {
-    bias: hasBias ? inputs[2] : undefined,
-    slopes: activation === 'prelu' ? inputs[hasBias ? 3 : 2] : undefined,
+    bias: hasBias ? operand(2, 'the bias') : undefined,
+    slopes: activation === 'prelu' ? operand(hasBias ? 3 : 2, 'the slopes') : undefined,
     activation: activation as tf.fused.Activation,
   };
 }
@@ -117,12 +150,24 @@ const fused =
       return runKernel(kernel, inputs, { ...attrs, activation, leakyreluAlpha });
     });
 
-export const GRAPH_OPS: Record<string, GraphOp> = {
+function spaceToDepthOp({ inputs: [image], attrs }: GraphNode): tf.Tensor {
+  const { block_size: blockSize, data_format = 'nhwc' } = attrs as unknown as NodeAttrs;
+  const dataFormat = data_format.toUpperCase();
+  if (dataFormat !== 'NHWC' && dataFormat !== 'NCHW') {
+    throw new Error(`SpaceToDepth: data_format is ${dataFormat}, but must be NHWC or NCHW`);
+  }
+  return tf.tidy(() => spaceToDepth(image, { blockSize, dataFormat }));
+}
+
+export const graphOps = (): Record<string, GraphOp> => ({
   Conv2D: plain(DENSE),
   _FusedConv2D: fused(DENSE, tf.FusedConv2D),
   Conv2DBackpropInput: transposed(DENSE),
+  Conv2DBackpropFilter: gradientOfFilter(DENSE),
   DepthwiseConv2d: plain(DEPTHWISE),
   DepthwiseConv2dNative: plain(DEPTHWISE),
   FusedDepthwiseConv2dNative: fused(DEPTHWISE, tf.FusedDepthwiseConv2D),
   DepthwiseConv2dNativeBackpropInput: transposed(DEPTHWISE),
-};
+  DepthwiseConv2dNativeBackpropFilter: gradientOfFilter(DEPTHWISE),
+  SpaceToDepth: spaceToDepthOp,
+});

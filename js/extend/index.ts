@@ -1,7 +1,7 @@
 /** `extendOps`: programs that TensorFlow.js refuses before any kernel runs. */
 import { registerGradient } from '@tensorflow/tfjs-core';
-import { GRADIENTS } from './gradients.js';
-import { GRAPH_OPS, type GraphOp } from './graph-ops.js';
+import { gradients } from './gradients.js';
+import { type GraphOp, graphOps } from './graph-ops.js';
 
 /** `@tensorflow/tfjs`, or any object with the exports of tfjs-core, tfjs-converter or both. */
 export interface Extensible {
@@ -11,8 +11,8 @@ export interface Extensible {
 
 /**
  * Lets converted models that are loaded from now on use grouped, dilated transposed and NCHW
- * convolutions, and adds the gradients of those and of DepthToSpace. Call it after importing
- * tfjs-layers, which registers tfjs-core's gradients again.
+ * convolutions and SpaceToDepth, and adds the gradients of those and of DepthToSpace. Call it after
+ * importing tfjs-layers, which registers tfjs-core's gradients again.
  */
 export function extendOps(tf: Extensible): void {
   if (!tf?.registerOp && !tf?.registerGradient) {
@@ -21,6 +21,6 @@ export function extendOps(tf: Extensible): void {
         'has neither registerOp nor registerGradient',
     );
   }
-  GRADIENTS.forEach(registerGradient);
-  for (const [name, op] of Object.entries(GRAPH_OPS)) tf.registerOp?.(name, op);
+  gradients().forEach(registerGradient);
+  for (const [name, op] of Object.entries(graphOps())) tf.registerOp?.(name, op);
 }

@@ -189,6 +189,24 @@ describe('after extendOps', () => {
     });
   });
 
+  test.each([
+    ['Conv2DBackpropFilter', {}],
+    ['DepthwiseConv2dNativeBackpropFilter', DEPTHWISE],
+  ])("so does the filter's gradient, %s", (op, overrides) => {
+    forAll(convolutions(overrides), (conv) => {
+      const { x, filter, dy, y, dx, dFilter, attributes } = stage(conv);
+      const node = graphNode(op, 3, attributes);
+      const run = (images, errors) => node(images, i32(tf, filter.shape), errors);
+      expectResultAndGradients(run, [x, dy], filter, [dFilter, dx, y]);
+    });
+  });
+
+  // Writers of protocol buffers differ in whether they leave empty lists out, and in their bytes.
+  const SPELLINGS = [
+    (ops) => ops,
+    (ops) => ({ list: { s: ops.map(btoa), i: [], f: [], b: [], type: [], shape: [] } }),
+    (ops) => ({ list: { s: ops.map((op) => [...Buffer.from(op)]), i: [], f: [] } }),
+  ];
   const ACTIVATIONS = {
     '': (y) => y,
     Relu: tf.relu,
@@ -201,14 +219,17 @@ describe('after extendOps', () => {
     ['FusedDepthwiseConv2dNative', 'DepthwiseConv2dNative', DEPTHWISE],
   ])('%s is %s, then a bias and an activation', (op, plainOp, overrides) => {
     const activation = arb.oneOf(...Object.keys(ACTIVATIONS));
-    forAll(convolutions({ ...overrides, activation, hasBias: fc.boolean() }), (conv) => {
+    const first = arb.oneOf('BiasAdd', 'NoOp', '');
+    const spell = arb.oneOf(...SPELLINGS);
+    forAll(convolutions({ ...overrides, activation, first, spell }), (conv) => {
+      const hasBias = conv.first === 'BiasAdd';
       const { x, filter, dy, attributes, image } = stage(conv);
       const channels = conv.groups * conv.groupOutputs;
       const [bias, slopes] = [4, 5].map((seed) => exact([1, 1, 1, channels], seed));
-      const extra = [conv.hasBias && bias, conv.activation === 'Prelu' && slopes].filter(Boolean);
+      const extra = [hasBias && bias, conv.activation === 'Prelu' && slopes].filter(Boolean);
       const node = graphNode(op, 2 + extra.length, {
         ...attributes,
-        fused_ops: [conv.hasBias ? 'BiasAdd' : 'NoOp', conv.activation].filter(Boolean),
+        fused_ops: conv.spell([conv.first, conv.activation].filter(Boolean)),
         num_args: extra.length,
         leakyrelu_alpha: 0.25,
       });
@@ -216,12 +237,22 @@ describe('after extendOps', () => {
       const plain = graphNode(plainOp, 2, attributes);
       const unfused = (...inputs) =>
         ACTIVATIONS[conv.activation](
-          tf.add(plain(...inputs), conv.hasBias ? image(bias) : 0),
+          tf.add(plain(...inputs), hasBias ? image(bias) : 0),
           image(slopes),
         );
       const expected = [unfused(x, filter), ...tf.grads(unfused)([x, filter], dy)];
       expectResultAndGradients(fused, [x, filter], dy, expected);
     });
+  });
+
+  test.each([
+    [['FusedBatchNorm'], 'cannot be fused with fusedbatchnorm'],
+    [['BiasAdd', 'Add'], 'cannot be fused with biasadd, add'],
+    [['BiasAdd', 'Relu', 'Elu'], 'cannot be fused with biasadd, relu, elu'],
+    [['BiasAdd', 'Prelu'], 'has no input for the slopes'],
+  ])('a fusion of %j with one operand is refused, and not cut short', (ops, message) => {
+    const node = graphNode('_FusedConv2D', 3, { ...UNIT_STEPS, fused_ops: ops });
+    expect(() => node(R(tf, [1, 1, 1, 1]), R(tf, [1, 1, 1, 1]), R(tf, [1]))).toThrow(message);
   });
 
   const unstrided = axis.map((each) => ({ ...each, stride: 1 }));
@@ -245,10 +276,13 @@ describe('after extendOps', () => {
     format: fc.constant('NDHWC'),
   };
   const channelsLast = { format: fc.constant('NHWC') };
-  test.each([
+  const unfusedOps = [
     ['conv2d', tf.conv2d, dense],
     ['depthwiseConv2d', tf.depthwiseConv2d, { ...dilated, ...DEPTHWISE }],
     ['conv3d', tf.conv3d, volumes],
+  ];
+  test.each([
+    ...unfusedOps,
     ['fused.conv2d', fusedOp(tf.fused.conv2d), { ...dense, ...channelsLast }],
     [
       'fused.depthwiseConv2d',
@@ -265,6 +299,20 @@ describe('after extendOps', () => {
         expectResultAndGradients(run, [x, filter], dy, [y, dx, dFilter]);
       },
       { runs: 15 },
+    );
+  });
+
+  test.each(unfusedOps)("the gradient of tf.%s's filter has gradients", (_, op, overrides) => {
+    forAll(
+      convolutions(overrides),
+      (conv) => {
+        const { x, filter, dy, y, dx, dFilter } = stage(conv);
+        const dilations = conv.axes.map(({ dilation }) => dilation);
+        const run = (images, errors) =>
+          tf.grad((each) => op(images, each, 1, 'same', conv.format, dilations))(filter, errors);
+        expectResultAndGradients(run, [x, dy], filter, [dFilter, dx, y]);
+      },
+      { runs: 10 },
     );
   });
 
@@ -303,6 +351,27 @@ describe('after extendOps', () => {
       const shuffle = (image) => tf.depthToSpace(image, each.block, each.format);
       expectValues(tf.grad(shuffle)(x, shuffle(x)), x);
     });
+  });
+
+  test("a SpaceToDepth node undoes DepthToSpace, which is the node's gradient", () => {
+    const sizes = fc.array(arb.int(1, 3), { minLength: 4, maxLength: 4 });
+    forAll({ sizes, block: arb.int(2, 3), format: arb.oneOf('NHWC', 'NCHW') }, (each) => {
+      const depthAxis = each.format === 'NHWC' ? 3 : 1;
+      const deep = seq(tf, each.sizes.with(depthAxis, each.sizes[depthAxis] * each.block ** 2));
+      const wide = tf.depthToSpace(deep, each.block, each.format);
+      const layout = each.format === 'NCHW' && { data_format: 'NCHW' };
+      const node = graphNode('SpaceToDepth', 1, { block_size: each.block, ...layout });
+      expectResultAndGradients(node, [wide], deep, [deep, wide]);
+    });
+  });
+
+  test.each([
+    [[1, 3, 2, 1], {}, '[1, 3, 2, 1] is no batch of NHWC images that blocks of 2 divide'],
+    [[2, 2, 2], {}, '[2, 2, 2] is no batch'],
+    [[1, 2, 2, 4], { data_format: 'NCHW_VECT_C' }, 'data_format is NCHW_VECT_C'],
+  ])('SpaceToDepth refuses %j with %j', (shape, attributes, message) => {
+    const node = graphNode('SpaceToDepth', 1, { block_size: 2, ...attributes });
+    expect(() => node(tf.zeros(shape))).toThrow(message);
   });
 
   test('a node takes a single image, and leaves no tensor behind in an asynchronous run', async () => {

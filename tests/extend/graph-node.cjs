@@ -3,13 +3,17 @@ const { loadGraphModelSync } = require('@tensorflow/tfjs-converter');
 const tf = require('@tensorflow/tfjs-core');
 
 function attribute(value) {
+  if (value.list) return value;
   const [first] = [value].flat();
   const kind = typeof first === 'string' ? 's' : Number.isInteger(first) ? 'i' : 'f';
   const encode = kind === 's' ? btoa : Number;
   return Array.isArray(value) ? { list: { [kind]: value.map(encode) } } : { [kind]: encode(value) };
 }
 
-/** Returns a function of the node's inputs. An attribute is a string, a number, or a list. */
+/**
+ * Returns a function of the node's inputs. An attribute is a string, a number, a list, or a `{list}`
+ * as model.json has it.
+ */
 function graphNode(op, inputCount, attributes) {
   const input = Array.from({ length: inputCount }, (_, i) => `input${i}`);
   const attr = Object.fromEntries(

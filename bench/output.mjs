@@ -9,6 +9,7 @@ export const formatTime = (ms) =>
 export const formatRatio = (ratio) => `${significant(ratio)}×`;
 export const formatBytes = (bytes) =>
   bytes < 2 ** 20 ? `${Math.round(bytes / 2 ** 10)} KiB` : `${significant(bytes / 2 ** 20)} MiB`;
+export const formatKilobytes = (bytes) => `${Math.round(bytes / 1000)} KB`;
 export const formatThreads = (count) => (count === 1 ? '1 thread' : `${count} threads`);
 
 /** Shows what is being measured, on a line that the next row replaces. */

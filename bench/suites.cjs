@@ -52,7 +52,7 @@ const suites = {
   },
   startup: { report: 'startup', rows: { nsfw_mobilenet_v2: models.nsfw_mobilenet_v2 } },
   growth: { report: 'growth', rows: growth, once: true },
-  sizes: { report: 'sizes', rows: builds, once: true },
+  sizes: { report: 'sizes', rows: { ...builds, javascript: {} }, once: true },
 };
 
 module.exports = { suites };

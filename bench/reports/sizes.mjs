@@ -1,13 +1,13 @@
-// The size of each build's .wasm file.
+// The size of each build's .wasm file, and of the JavaScript.
 import { existsSync, readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { binaryPath } from '../builds.mjs';
+import { formatKilobytes } from '../output.mjs';
+import { download } from './download.mjs';
 
 const LIMIT = 300_000;
 
-const kilobytes = (bytes) => `${Math.round(bytes / 1000)} KB`;
-
-export function sizes({ output }, suite, builds) {
+function binaries({ output }, suite, builds) {
   const add = output.table(suite, ['.wasm', 'gzipped', 'limit'], builds);
   for (const build of builds) {
     if (!existsSync(binaryPath(build))) {
@@ -16,6 +16,16 @@ export function sizes({ output }, suite, builds) {
     }
     const binary = readFileSync(binaryPath(build));
     const gzipped = gzipSync(binary).length;
-    add(build, [binary.length, gzipped, LIMIT].map(kilobytes), gzipped > LIMIT ? 'too large' : '');
+    add(
+      build,
+      [binary.length, gzipped, LIMIT].map(formatKilobytes),
+      gzipped > LIMIT ? 'too large' : '',
+    );
   }
+}
+
+export async function sizes(session, suite, names) {
+  const builds = names.filter((name) => name !== 'javascript');
+  if (builds.length > 0) binaries(session, suite, builds);
+  if (names.includes('javascript')) await download(session);
 }

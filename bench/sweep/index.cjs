@@ -1,9 +1,9 @@
 // The sweep looks for cliffs: it times every kernel that both backends have on seeded random
 // shapes, and lists the draws on which we do worst. On the build that is in dist/:
 //
-//   node bench/main.mjs sweep                       every kernel, in a few minutes
-//   node bench/main.mjs sweep/pool: sweep/Cumsum    a family, and a kernel
-//   node bench/main.mjs sweep/TopK --seed 100 --draws 30
+//   npm run bench -- sweep                       every kernel, in a few minutes
+//   npm run bench -- sweep/pool: sweep/Cumsum    a family, and a kernel
+//   npm run bench -- sweep/TopK --seed 100 --draws 30
 //
 // Draws are numbered from the seed, so `--seed N --draws 1` repeats draw N of a kernel.
 const { Draw } = require('./draw.cjs');

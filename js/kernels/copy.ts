@@ -5,8 +5,6 @@ import { kernel, reshaped } from './support/kernel.js';
 import { moving, sliceStrings } from './support/strings.js';
 import { requirePositive } from './support/window.js';
 
-const { backend_util, slice_util, util } = tf;
-
 type Tensor = tf.TensorInfo;
 
 /** A tensor of `shape` and of the dtype of `x`, which `fill` writes. */
@@ -43,7 +41,7 @@ export function transpose(backend: BackendWasm, x: Tensor, perm: number[]): Tens
 }
 
 export function slice(backend: BackendWasm, x: Tensor, begin: number[], size: number[]): Tensor {
-  if (util.arraysEqual(size, x.shape) && begin.every((at) => at === 0)) return reshaped(x, size);
+  if (tf.util.arraysEqual(size, x.shape) && begin.every((at) => at === 0)) return reshaped(x, size);
   if (x.dtype === 'string') return sliceStrings(backend, x, size, { begin, size });
   return rearranged(backend, x, size, (source, out) =>
     backend.kernels.Slice(source, out, x.shape, begin, size),
@@ -74,7 +72,7 @@ function padded(
     );
   }
   const shape = x.shape.map((length, axis) => before[axis] + length + after[axis]);
-  if (util.arraysEqual(shape, x.shape)) return reshaped(x, shape);
+  if (tf.util.arraysEqual(shape, x.shape)) return reshaped(x, shape);
   const out = backend.makeOutput(shape, x.dtype);
   fill(out, before, after);
   return out;
@@ -120,13 +118,13 @@ kernel<tf.DepthToSpaceInputs, tf.DepthToSpaceAttrs>(tf.DepthToSpace, (backend, {
 });
 
 kernel<tf.SliceInputs, tf.SliceAttrs>(tf.Slice, (backend, { x }, attrs) => {
-  const [begin, size] = slice_util.parseSliceParams(x, attrs.begin, attrs.size);
-  slice_util.assertParamsValid(x, begin, size);
+  const [begin, size] = tf.slice_util.parseSliceParams(x, attrs.begin, attrs.size);
+  tf.slice_util.assertParamsValid(x, begin, size);
   return slice(backend, x, begin, size);
 });
 
 kernel<tf.StridedSliceInputs, tf.StridedSliceAttrs>(tf.StridedSlice, (backend, { x }, attrs) => {
-  const { finalShape, isIdentity, begin, end, strides } = slice_util.sliceInfo(
+  const { finalShape, isIdentity, begin, end, strides } = tf.slice_util.sliceInfo(
     x.shape,
     attrs.begin,
     attrs.end,
@@ -138,7 +136,9 @@ kernel<tf.StridedSliceInputs, tf.StridedSliceAttrs>(tf.StridedSlice, (backend, {
     attrs.shrinkAxisMask,
   );
   if (isIdentity) return reshaped(x, finalShape);
-  const size = slice_util.computeOutShape(begin, end, strides).map((length) => Math.max(length, 0));
+  const size = tf.slice_util
+    .computeOutShape(begin, end, strides)
+    .map((length) => Math.max(length, 0));
   if (x.dtype === 'string') return sliceStrings(backend, x, finalShape, { begin, size, strides });
   return rearranged(backend, x, finalShape, (source, out) =>
     backend.kernels.StridedSlice(source, out, x.shape, begin, size, strides),
@@ -146,7 +146,7 @@ kernel<tf.StridedSliceInputs, tf.StridedSliceAttrs>(tf.StridedSlice, (backend, {
 });
 
 kernel<tf.ReverseInputs, tf.ReverseAttrs>(tf.Reverse, (backend, { x }, { dims }) =>
-  reverse(backend, x, util.parseAxisParam(dims, x.shape)),
+  reverse(backend, x, tf.util.parseAxisParam(dims, x.shape)),
 );
 
 kernel<tf.FlipLeftRightInputs>(tf.FlipLeftRight, (backend, { image }) =>
@@ -158,7 +158,7 @@ kernel<tf.TileInputs, tf.TileAttrs>(tf.Tile, (backend, { x }, { reps }) => {
     throw new Error(`Tile: reps is [${reps.join(', ')}], but takes non-negative integers`);
   }
   const shape = x.shape.map((length, axis) => length * reps[axis]);
-  if (util.arraysEqual(shape, x.shape)) return reshaped(x, shape);
+  if (tf.util.arraysEqual(shape, x.shape)) return reshaped(x, shape);
   return rearranged(backend, x, shape, (source, out) =>
     backend.kernels.Tile(source, out, x.shape, reps),
   );
@@ -178,12 +178,12 @@ kernel<tf.SpaceToBatchNDInputs, tf.SpaceToBatchNDAttrs>(
   tf.SpaceToBatchND,
   (backend, { x }, { blockShape, paddings }) => {
     requirePositive(tf.SpaceToBatchND, { blockShape });
-    const blocks = util.sizeFromShape(blockShape);
+    const blocks = tf.util.sizeFromShape(blockShape);
     const allPaddings = x.shape.map((_, axis) => paddings[axis - 1] ?? [0, 0]);
     const whole = pad(backend, x, allPaddings, 0);
-    const split = backend_util.getReshaped(whole.shape, blockShape, blocks, false);
-    const perm = backend_util.getPermuted(split.length, blockShape.length, false);
-    const shape = backend_util.getReshapedPermuted(whole.shape, blockShape, blocks, false);
+    const split = tf.backend_util.getReshaped(whole.shape, blockShape, blocks, false);
+    const perm = tf.backend_util.getPermuted(split.length, blockShape.length, false);
+    const shape = tf.backend_util.getReshapedPermuted(whole.shape, blockShape, blocks, false);
     return reshaped(transpose(backend, reshaped(whole, split), perm), shape);
   },
 );
@@ -192,10 +192,10 @@ kernel<tf.BatchToSpaceNDInputs, tf.BatchToSpaceNDAttrs>(
   tf.BatchToSpaceND,
   (backend, { x }, { blockShape, crops }) => {
     requirePositive(tf.BatchToSpaceND, { blockShape });
-    const blocks = util.sizeFromShape(blockShape);
-    const split = backend_util.getReshaped(x.shape, blockShape, blocks);
-    const perm = backend_util.getPermuted(split.length, blockShape.length);
-    const shape = backend_util.getReshapedPermuted(x.shape, blockShape, blocks);
+    const blocks = tf.util.sizeFromShape(blockShape);
+    const split = tf.backend_util.getReshaped(x.shape, blockShape, blocks);
+    const perm = tf.backend_util.getPermuted(split.length, blockShape.length);
+    const shape = tf.backend_util.getReshapedPermuted(x.shape, blockShape, blocks);
     const whole = reshaped(transpose(backend, reshaped(x, split), perm), shape);
     const begin = shape.map((_, axis) => crops[axis - 1]?.[0] ?? 0);
     const size = shape.map((length, axis) => length - begin[axis] - (crops[axis - 1]?.[1] ?? 0));

@@ -6,8 +6,6 @@ import { matMul } from './matmul.js';
 import { asDType } from './support/dtypes.js';
 import { kernel, reshaped } from './support/kernel.js';
 
-const { backend_util, util } = tf;
-
 type Tensor = tf.TensorInfo;
 
 /** A tensor, and the label of each of its axes. */
@@ -40,7 +38,7 @@ function summed(backend: BackendWasm, term: Term, needed: number[]): Term {
 function multiplied(backend: BackendWasm, terms: Term[], labels: number[]): Term {
   const [a, b] = terms.map((term) => arranged(backend, term, labels));
   const tensor = backend.makeOutput(
-    backend_util.assertAndGetBroadcastShape(a.shape, b.shape),
+    tf.backend_util.assertAndGetBroadcastShape(a.shape, b.shape),
     a.dtype,
   );
   backend.kernels.Multiply(a, b, tensor, a.shape, b.shape, tensor.shape);
@@ -59,7 +57,7 @@ function contracted(backend: BackendWasm, a: Term, b: Term, output: number[]): T
     // The product reads a matrix either way round, which saves most transposes.
     const innerLast = inner.includes(term.labels[term.labels.length - 1]);
     const groups = innerLast ? [batch, own, inner] : [batch, inner, own];
-    const shape = groups.map((group) => util.sizeFromShape(sizesOf(term, group)));
+    const shape = groups.map((group) => tf.util.sizeFromShape(sizesOf(term, group)));
     return { matrices: reshaped(arranged(backend, term, groups.flat()), shape), own, innerLast };
   });
   const transposes = { transposeA: !left.innerLast, transposeB: right.innerLast };
@@ -69,7 +67,7 @@ function contracted(backend: BackendWasm, a: Term, b: Term, output: number[]): T
 }
 
 kernel<tf.EinsumInputs, tf.EinsumAttrs>(tf.Einsum, (backend, inputs, { equation }) => {
-  const { allDims, summedDims, idDims } = backend_util.decodeEinsumEquation(
+  const { allDims, summedDims, idDims } = tf.backend_util.decodeEinsumEquation(
     equation,
     inputs.length,
   );
@@ -81,7 +79,7 @@ kernel<tf.EinsumInputs, tf.EinsumAttrs>(tf.Einsum, (backend, inputs, { equation 
         `${idDims[i].length} axes`,
     );
   });
-  backend_util.checkEinsumDimSizes(allDims.length, idDims, inputs as tf.Tensor[]);
+  tf.backend_util.checkEinsumDimSizes(allDims.length, idDims, inputs as tf.Tensor[]);
 
   const widest = inputs.map(({ dtype }) => dtype).reduce(tf.upcastType);
   const onlyMoves = inputs.length === 1 && summedDims.length === 0;

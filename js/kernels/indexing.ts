@@ -5,9 +5,6 @@ import { asDType } from './support/dtypes.js';
 import { kernel } from './support/kernel.js';
 import { gatherStrings, gatherStringSlices, moving } from './support/strings.js';
 
-const { backend_util, util } = tf;
-const { sizeFromShape } = util;
-
 type Tensor = tf.TensorInfo;
 
 /** The axes of `shape` that `indices` addresses, the number of slices, and the size of each. */
@@ -17,15 +14,15 @@ function slicesOf(
 ): [shape: number[], count: number, width: number] {
   const isMatrix = indices.shape.length > 1;
   const depth = isMatrix ? indices.shape[indices.shape.length - 1] : 1;
-  const count = sizeFromShape(isMatrix ? indices.shape.slice(0, -1) : indices.shape);
-  return [shape.slice(0, depth), count, sizeFromShape(shape.slice(depth))];
+  const count = tf.util.sizeFromShape(isMatrix ? indices.shape.slice(0, -1) : indices.shape);
+  return [shape.slice(0, depth), count, tf.util.sizeFromShape(shape.slice(depth))];
 }
 
 kernel<tf.GatherV2Inputs, tf.GatherV2Attrs>(tf.GatherV2, (backend, { x, indices }, attrs) => {
-  const [axis] = util.parseAxisParam(attrs.axis, x.shape);
+  const [axis] = tf.util.parseAxisParam(attrs.axis, x.shape);
   const { outputShape, batchSize, outerSize, dimSize, sliceSize } =
-    backend_util.segment_util.collectGatherOpShapeInfo(x, indices, axis, attrs.batchDims ?? 0);
-  const picks = batchSize && sizeFromShape(indices.shape) / batchSize;
+    tf.backend_util.segment_util.collectGatherOpShapeInfo(x, indices, axis, attrs.batchDims ?? 0);
+  const picks = batchSize && tf.util.sizeFromShape(indices.shape) / batchSize;
   const geometry = [batchSize, outerSize, dimSize, picks, sliceSize] as const;
   if (x.dtype === 'string') return gatherStrings(backend, { x, indices }, outputShape, geometry);
   const out = backend.makeOutput(outputShape, x.dtype);
@@ -34,7 +31,7 @@ kernel<tf.GatherV2Inputs, tf.GatherV2Attrs>(tf.GatherV2, (backend, { x, indices 
 });
 
 kernel<tf.GatherNdInputs>(tf.GatherNd, (backend, { params, indices }) => {
-  const [shape, count, width] = backend_util.prepareAndValidate(params, indices);
+  const [shape, count, width] = tf.backend_util.prepareAndValidate(params, indices);
   const indexed = params.shape.slice(0, indices.shape[indices.shape.length - 1]);
   if (params.dtype === 'string') {
     return gatherStringSlices(backend, { params, indices }, shape, [indexed, count, width]);
@@ -75,7 +72,7 @@ kernel<tf.UnsortedSegmentSumInputs, tf.UnsortedSegmentSumAttrs>(
   tf.UnsortedSegmentSum,
   (backend, { x, segmentIds }, { numSegments }) => {
     const idsRank = segmentIds.shape.length;
-    if (!util.arraysEqual(x.shape.slice(0, idsRank), segmentIds.shape)) {
+    if (!tf.util.arraysEqual(x.shape.slice(0, idsRank), segmentIds.shape)) {
       throw new Error(
         `UnsortedSegmentSum: segmentIds has the shape [${segmentIds.shape.join(', ')}], with ` +
           `which that of x, [${x.shape.join(', ')}], must start`,
@@ -84,7 +81,13 @@ kernel<tf.UnsortedSegmentSumInputs, tf.UnsortedSegmentSumAttrs>(
     const rest = x.shape.slice(idsRank);
     const terms = x.dtype === 'bool' ? asDType(backend, x, 'float32') : x;
     const out = backend.makeOutput([numSegments, ...rest], terms.dtype);
-    backend.kernels.UnsortedSegmentSum(terms, segmentIds, out, numSegments, sizeFromShape(rest));
+    backend.kernels.UnsortedSegmentSum(
+      terms,
+      segmentIds,
+      out,
+      numSegments,
+      tf.util.sizeFromShape(rest),
+    );
     return out;
   },
 );
@@ -110,7 +113,7 @@ function bincount(
   { size, binaryOutput = false }: tf.DenseBincountAttrs,
 ): Tensor {
   const out = backend.makeOutput([...batch, size], weights.dtype);
-  const [rows, columns] = [batch, x.shape.slice(batch.length)].map(sizeFromShape);
+  const [rows, columns] = [batch, x.shape.slice(batch.length)].map(tf.util.sizeFromShape);
   backend.kernels.DenseBincount(x, weights, out, rows, columns, size, binaryOutput);
   return out;
 }

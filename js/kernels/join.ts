@@ -5,12 +5,10 @@ import { asDType } from './support/dtypes.js';
 import { kernel, reshaped } from './support/kernel.js';
 import { moving } from './support/strings.js';
 
-const { backend_util, util } = tf;
-
 type Tensor = tf.TensorInfo;
 
 const rowsBefore = (shape: number[], axis: number): number =>
-  util.sizeFromShape(shape.slice(0, axis));
+  tf.util.sizeFromShape(shape.slice(0, axis));
 
 function join(backend: BackendWasm, tensors: Tensor[], shape: number[], axis: number): Tensor {
   if (tensors.length === 1) return reshaped(tensors[0], shape);
@@ -33,9 +31,9 @@ function split(backend: BackendWasm, x: Tensor, shapes: number[][], axis: number
 kernel<tf.ConcatInputs, tf.ConcatAttrs>(tf.Concat, (backend, tensors, attrs) => {
   const { dtype } = tensors[0];
   const shapes = tensors.map((tensor) => tensor.shape);
-  const [axis] = util.parseAxisParam(attrs.axis, shapes[0]);
-  backend_util.assertParamsConsistent(shapes, axis);
-  const shape = backend_util.computeOutShape(shapes, axis);
+  const [axis] = tf.util.parseAxisParam(attrs.axis, shapes[0]);
+  tf.backend_util.assertParamsConsistent(shapes, axis);
+  const shape = tf.backend_util.computeOutShape(shapes, axis);
   const filled = tensors.filter((tensor) => !tensor.shape.includes(0));
   if (filled.length === 0) return backend.makeOutput(shape, dtype);
   const pieces = filled.length === 1 ? filled : filled.map((x) => asDType(backend, x, dtype));
@@ -45,29 +43,29 @@ kernel<tf.ConcatInputs, tf.ConcatAttrs>(tf.Concat, (backend, tensors, attrs) => 
 kernel<tf.PackInputs, tf.PackAttrs>(tf.Pack, (backend, tensors, attrs) => {
   const [first] = tensors;
   for (const { shape, dtype } of tensors) {
-    if (!util.arraysEqual(shape, first.shape) || dtype !== first.dtype) {
+    if (!tf.util.arraysEqual(shape, first.shape) || dtype !== first.dtype) {
       throw new Error(
         `All tensors passed to stack must have matching shapes and dtypes, but got ` +
           `${first.dtype} [${first.shape.join(', ')}] and ${dtype} [${shape.join(', ')}]`,
       );
     }
   }
-  const [axis] = util.parseAxisParam(attrs.axis, [...first.shape, 1]);
+  const [axis] = tf.util.parseAxisParam(attrs.axis, [...first.shape, 1]);
   const shape = [...first.shape];
   shape.splice(axis, 0, tensors.length);
   return join(backend, tensors, shape, axis);
 });
 
 kernel<tf.SplitVInputs, tf.SplitVAttrs>(tf.SplitV, (backend, { x }, attrs) => {
-  const [axis] = util.parseAxisParam(attrs.axis, x.shape);
-  const shapes = backend_util
+  const [axis] = tf.util.parseAxisParam(attrs.axis, x.shape);
+  const shapes = tf.backend_util
     .prepareSplitSize(x, attrs.numOrSizeSplits, axis)
     .map((size) => x.shape.map((length, i) => (i === axis ? size : length)));
   return split(backend, x, shapes, axis);
 });
 
 kernel<tf.UnpackInputs, tf.UnpackAttrs>(tf.Unpack, (backend, { value }, attrs) => {
-  const [axis] = util.parseAxisParam(attrs.axis, value.shape);
+  const [axis] = tf.util.parseAxisParam(attrs.axis, value.shape);
   const shape = value.shape.filter((_, i) => i !== axis);
   return split(backend, value, new Array<number[]>(value.shape[axis]).fill(shape), axis);
 });

@@ -4,15 +4,12 @@ import type { BackendWasm } from '../backend/backend.js';
 import { kernel } from './support/kernel.js';
 import { withBareErrors } from './support/messages.js';
 
-const { backend_util, util } = tf;
-const { sizeFromShape } = util;
-
 type Tensor = tf.TensorInfo;
 
 /** The splits that cut a dense tensor into its rows, for each axis but the first. */
 function uniformSplits(backend: BackendWasm, shape: number[]): Tensor[] {
   return shape.slice(1).map((length, axis) => {
-    const rows = sizeFromShape(shape.slice(0, axis + 1));
+    const rows = tf.util.sizeFromShape(shape.slice(0, axis + 1));
     const splits = new Int32Array(rows + 1).map((_, row) => row * length);
     return backend.makeOutput([rows + 1], 'int32', undefined, splits);
   });
@@ -29,8 +26,8 @@ kernel<tf.RaggedGatherInputs>(tf.RaggedGather, (backend, inputs) => {
   let items = indices;
   const outSplits = nested.map((splits, level) => {
     const inner: Tensor | undefined = nested[level + 1];
-    const itemCount = inner ? Math.max(sizeFromShape(inner.shape) - 1, 0) : rows;
-    const gathered = backend.makeOutput([sizeFromShape(items.shape) + 1], 'int32');
+    const itemCount = inner ? Math.max(tf.util.sizeFromShape(inner.shape) - 1, 0) : rows;
+    const gathered = backend.makeOutput([tf.util.sizeFromShape(items.shape) + 1], 'int32');
     const next = backend.makeOutput([0], 'int32');
     withBareErrors(() => backend.kernels.RaggedGather(splits, items, gathered, next, itemCount));
     items = backend.resized(next);
@@ -39,7 +36,7 @@ kernel<tf.RaggedGatherInputs>(tf.RaggedGather, (backend, inputs) => {
 
   const [picks] = items.shape;
   const out = backend.makeOutput([picks, ...rest], values.dtype);
-  backend.kernels.GatherV2(values, items, out, 1, 1, rows, picks, sizeFromShape(rest));
+  backend.kernels.GatherV2(values, items, out, 1, 1, rows, picks, tf.util.sizeFromShape(rest));
   // A scalar index removes the outermost dimension.
   if (indices.shape.length === 0) outSplits.shift();
   return [...uniformSplits(backend, indices.shape), ...outSplits, out];
@@ -83,7 +80,7 @@ function readPartitions(
   const [size] = backend.readSync(tensors[0].dataId, 0, 1) as Int32Array;
   if (size === undefined) throw new Error('RaggedTensorToTensor: the first partition is empty');
   return {
-    rows: first ? size : sizeFromShape(tensors[0].shape) - 1,
+    rows: first ? size : tf.util.sizeFromShape(tensors[0].shape) - 1,
     partitions: tensors.slice(first),
     byRowIds: kinds.map((kind) => Number(kind === 'VALUE_ROWIDS')),
   };
@@ -103,7 +100,7 @@ function outerShape(backend: BackendWasm, shape: Tensor, rank: number, item: num
 
 /** `value` itself if it is one element, and otherwise broadcast to `item`. */
 function defaultItem(backend: BackendWasm, value: Tensor, item: number[]): Tensor {
-  if (sizeFromShape(value.shape) === 1) return value;
+  if (tf.util.sizeFromShape(value.shape) === 1) return value;
   const shape = [...new Array<number>(item.length - value.shape.length).fill(1), ...value.shape];
   const reps = item.map((length, axis) => (shape[axis] === 1 ? length : 1));
   const out = backend.makeOutput(item, value.dtype);
@@ -117,7 +114,7 @@ kernel<tf.RaggedTensorToTensorInputs, tf.RaggedTensorToTensorAttrs>(
     const { values, defaultValue } = inputs;
     const tensors = inputs.rowPartitionTensors as unknown as Tensor[];
     const { rows, partitions, byRowIds } = readPartitions(backend, tensors, rowPartitionTypes);
-    backend_util.validateDefaultValueShape(defaultValue.shape, values.shape);
+    tf.backend_util.validateDefaultValueShape(defaultValue.shape, values.shape);
     const item = values.shape.slice(1);
     const shape = outerShape(backend, inputs.shape, partitions.length + 1, item);
     const out = backend.makeOutput([0], values.dtype);
@@ -131,7 +128,7 @@ kernel<tf.RaggedTensorToTensorInputs, tf.RaggedTensorToTensorAttrs>(
       byRowIds,
       shape,
       rows,
-      sizeFromShape(item),
+      tf.util.sizeFromShape(item),
     );
     return backend.resized(out, () => [
       ...(backend.readSync(outShape.dataId) as Int32Array),

@@ -5,7 +5,6 @@ import { asDType, asFloat, withoutBools } from './support/dtypes.js';
 import { kernel } from './support/kernel.js';
 
 type Tensor = tf.TensorInfo;
-const { sizeFromShape } = tf.util;
 
 // The result is sorted whether or not that is asked for.
 kernel<tf.TopKInputs, tf.TopKAttrs>(tf.TopK, (backend, inputs, { k }) => {
@@ -15,7 +14,7 @@ kernel<tf.TopKInputs, tf.TopKAttrs>(tf.TopK, (backend, inputs, { k }) => {
   const indices = backend.makeOutput([...outer, k], 'int32');
   const values = withoutBools(backend, inputs.x, (x) => {
     const out = backend.makeOutput(indices.shape, x.dtype);
-    backend.kernels.TopK(x, out, indices, sizeFromShape(outer), size, k);
+    backend.kernels.TopK(x, out, indices, tf.util.sizeFromShape(outer), size, k);
     return out;
   });
   return [values, indices];
@@ -39,7 +38,7 @@ kernel<tf.UniqueInputs, tf.UniqueAttrs>(tf.Unique, (backend, inputs, attrs) => {
   const { shape, dtype } = inputs.x;
   const [axis] = tf.util.parseAxisParam(attrs.axis, shape);
   const [before, count, after] = [shape.slice(0, axis), shape[axis], shape.slice(axis + 1)];
-  const [outer, inner] = [sizeFromShape(before), sizeFromShape(after)];
+  const [outer, inner] = [tf.util.sizeFromShape(before), tf.util.sizeFromShape(after)];
   // Slices without elements are all alike.
   const distinct = (size: number): number => (size > 0 ? size / outer / inner : Math.min(count, 1));
   const indices = backend.makeOutput([count], 'int32');

@@ -5,8 +5,6 @@ import { asDType, asNumber } from './support/dtypes.js';
 import { kernel } from './support/kernel.js';
 import { withBareErrors } from './support/messages.js';
 
-const { backend_util, util } = tf;
-
 const integersOf = (backend: BackendWasm, { dataId }: tf.TensorInfo): number[] =>
   Array.from(backend.readSync(dataId) as Int32Array);
 
@@ -36,25 +34,29 @@ function resolveShape(shape: number[], wanted: number[]): number[] {
   const negative = wanted.findIndex((size) => size < -1);
   if (another !== undefined) {
     throw new Error(
-      backend_util.getSparseReshapeMultipleNegativeOneOutputDimErrorMessage(unknown, another),
+      tf.backend_util.getSparseReshapeMultipleNegativeOneOutputDimErrorMessage(unknown, another),
     );
   }
   if (negative >= 0) {
     throw new Error(
-      backend_util.getSparseReshapeNegativeOutputDimErrorMessage(negative, wanted[negative]),
+      tf.backend_util.getSparseReshapeNegativeOutputDimErrorMessage(negative, wanted[negative]),
     );
   }
   const resolved = wanted.map(Math.abs);
-  const [size, known] = [shape, resolved].map(util.sizeFromShape);
+  const [size, known] = [shape, resolved].map(tf.util.sizeFromShape);
   if (unknown === undefined) {
     if (size === known) return resolved;
-    throw new Error(backend_util.getSparseReshapeInputOutputMismatchErrorMessage(shape, resolved));
+    throw new Error(
+      tf.backend_util.getSparseReshapeInputOutputMismatchErrorMessage(shape, resolved),
+    );
   }
   if (known === 0) {
-    throw new Error(backend_util.getSparseReshapeEmptyTensorZeroOutputDimErrorMessage());
+    throw new Error(tf.backend_util.getSparseReshapeEmptyTensorZeroOutputDimErrorMessage());
   }
   if (size % known !== 0) {
-    throw new Error(backend_util.getSparseReshapeInputOutputMultipleErrorMessage(shape, resolved));
+    throw new Error(
+      tf.backend_util.getSparseReshapeInputOutputMultipleErrorMessage(shape, resolved),
+    );
   }
   resolved[unknown] = size / known;
   return resolved;
@@ -78,7 +80,7 @@ for (const name of [tf.SparseSegmentSum, tf.SparseSegmentMean] as const) {
     const terms = asNumber(backend, data);
     const out = backend.makeOutput([0], terms.dtype);
     withBareErrors(() =>
-      backend.kernels[name](terms, indices, segmentIds, out, rows, util.sizeFromShape(rest)),
+      backend.kernels[name](terms, indices, segmentIds, out, rows, tf.util.sizeFromShape(rest)),
     );
     const [lastId = -1] = backend.readSync(segmentIds.dataId, -1) as Int32Array;
     const result = backend.resized(out, () => [lastId + 1, ...rest]);

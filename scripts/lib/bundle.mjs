@@ -20,9 +20,12 @@ const literal = JSON.stringify;
 // `location`, and in Deno a worker of node:worker_threads may not be given one.
 const WITHOUT_LOCATION = { 'self.location.href': '""' };
 
+// The glue ends by exporting itself, for which Vite would take the worker for a library, and warn.
+const WITHOUT_EXPORTS = { exports: 'undefined', module: 'undefined', define: 'undefined' };
+
 function workerSource() {
   const path = gluePath('threaded');
-  const options = { minify: true, define: WITHOUT_LOCATION };
+  const options = { minify: true, define: { ...WITHOUT_LOCATION, ...WITHOUT_EXPORTS } };
   return existsSync(path) ? transformSync(readFileSync(path, 'utf8'), options).code : '';
 }
 

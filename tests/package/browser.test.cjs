@@ -128,14 +128,32 @@ describe('hosts that lack something', () => {
   });
 
   const withoutThreads = working('relaxed-simd', 1, /Safari/);
+  const mac = (rest) => `(Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 ${rest}`;
+  const phone = (system, rest) =>
+    `(iPhone; CPU iPhone OS ${system} like Mac OS X) AppleWebKit/605.1.15 ${rest}`;
+  const FIREFOX = phone('18_7', 'FxiOS/148.1 Mobile/15E148 Safari/604.1');
   test.each([
-    ['(Macintosh; Intel Mac OS X 10_15_7) Version/26.2 Safari/605.1.15', withoutThreads],
-    ['(iPhone; CPU iPhone OS 26_2_0 like Mac OS X) CriOS/143.0 Safari/604.1', withoutThreads],
-    ['(Macintosh; Intel Mac OS X 10_15_7) Version/26.1 Safari/605.1.15', BEST],
+    ['Safari', 26.2, { userAgent: mac('Version/26.2 Safari/605.1.15') }, withoutThreads],
+    ['Chrome', 26.3, { userAgent: phone('26_3_0', 'CriOS/143.0 Safari/604.1') }, withoutThreads],
+    ['Firefox', 26.2, { userAgent: FIREFOX }, withoutThreads],
+    ['a web view', 26.2, { userAgent: phone('18_7', 'Mobile/15E148') }, withoutThreads],
+    ["a Mac's web view", 26.2, { userAgent: mac('') }, withoutThreads],
+    ['an old disguise', 26.2, { userAgent: mac('Version/18.6 Safari/605.1.15') }, withoutThreads],
+    ['an app', 26.2, { userAgent: 'App/1.0', vendor: 'Apple Computer, Inc.' }, withoutThreads],
+    ['Firefox', 26.1, { userAgent: FIREFOX }, BEST],
+    ['Safari', 26.1, { userAgent: mac('Version/26.1 Safari/605.1.15') }, BEST],
+    ['Safari', 26.4, { userAgent: phone('18_7', 'Version/26.4 Safari/604.1') }, BEST],
+    ['Chrome', 27, { userAgent: phone('27_0_0', 'CriOS/153.0 Safari/604.1') }, BEST],
   ])(
-    'only a Safari that breaks grown memory is kept to one thread: %s',
-    async (agent, expected) => {
-      const code = `Object.defineProperty(navigator, 'userAgent', { value: '${agent}' }); ${PROBE}`;
+    'threads are kept from a WebKit that may break: %s on %d',
+    async (_, engine, says, expected) => {
+      const code = `
+      for (const [key, value] of Object.entries(${JSON.stringify(says)})) {
+        Object.defineProperty(navigator, key, { value });
+      }
+      if (${engine} < 26.2) delete WebAssembly.Memory.prototype.toResizableBuffer;
+      else WebAssembly.Memory.prototype.toResizableBuffer ??= () => {};
+      ${PROBE}`;
       expect((await visitScripts({ code })).outcome).toEqual(expected);
     },
   );

@@ -2,6 +2,7 @@ import { workerSource } from 'bundled:artifacts';
 import { binaryUrls, embeddedKey, startBundledWorker, workerFile } from 'bundled:urls';
 import { type Embedded, FETCH_OPTIONS, type Host } from './host.js';
 import { askVite, isInViteCache } from './vite.js';
+import { webKitObstacle } from './webkit.js';
 
 /** The name tells the glue that it runs in one of its own workers. */
 const startWorker = (url: string): Worker => new Worker(url, { name: 'em-pthread' });
@@ -13,13 +14,6 @@ function startBlobWorker(): Worker {
   blobUrl ??= URL.createObjectURL(new Blob([workerSource], { type: 'text/javascript' }));
   return startWorker(blobUrl);
 }
-
-/**
- * In Safari 26.2, `memory.copy` and `memory.fill` trap in memory that another thread has grown
- * (WebKit bug 303387). Version 26.3 is not known to have the fix. Other browsers on iOS have the
- * same engine, and give the system's version.
- */
-const BREAKS_GROWN_MEMORY = /Version\/26\.[23]\b.*Safari|CPU (iPhone )?OS 26_[23]\D/;
 
 function urlOf(file: string): string {
   try {
@@ -50,9 +44,7 @@ export const host: Host = {
         'Cross-Origin-Opener-Policy: same-origin and Cross-Origin-Embedder-Policy: require-corp.'
       );
     }
-    return BREAKS_GROWN_MEMORY.test(globalThis.navigator?.userAgent)
-      ? 'This version of Safari fails when a shared memory grows.'
-      : undefined;
+    return webKitObstacle();
   },
 
   workerPatienceMs: 5000,

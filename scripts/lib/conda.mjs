@@ -4,6 +4,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync } fr
 import { basename, dirname, join } from 'node:path';
 import { cache, fail, findProgram, readJson, run, say } from './shell.mjs';
 
+// `files` lists only the systems for which conda-forge has the whole toolchain.
 const { release, files } = readJson('scripts/lib/micromamba.json');
 const system = `${process.platform}-${process.arch}`;
 const fetched = join(cache, `micromamba-${basename(release)}`, 'micromamba');
@@ -11,6 +12,11 @@ const fetched = join(cache, `micromamba-${basename(release)}`, 'micromamba');
 const CURE =
   'Install micromamba, mamba or conda: ' +
   'https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html';
+const CURE_ON_WINDOWS =
+  'On x86-64, use WSL: https://learn.microsoft.com/windows/wsl/install. On ARM, run `npm pack` elsewhere.';
+const CURE_ELSEWHERE =
+  'conda-forge builds no Emscripten for this system. Run `npm pack` on one of those, and install ' +
+  'the tarball here: it is plain JavaScript and WebAssembly.';
 
 const findInstaller = () =>
   ['micromamba', 'mamba', 'conda'].map(findProgram).find(Boolean) ?? [fetched].find(existsSync);
@@ -36,7 +42,7 @@ export function installerObstacle() {
   if (!files[system]) {
     return {
       cause: `there is no toolchain for ${system}, only for ${Object.keys(files).join(', ')}.`,
-      cure: 'On Windows, use WSL: https://learn.microsoft.com/windows/wsl/install',
+      cure: process.platform === 'win32' ? CURE_ON_WINDOWS : CURE_ELSEWHERE,
     };
   }
   if (findInstaller() || findProgram('curl')) return undefined;

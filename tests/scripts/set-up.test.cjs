@@ -8,7 +8,7 @@ const { createServer } = require('node:http');
 const { tmpdir } = require('node:os');
 const { dirname, join } = require('node:path');
 const { pathToFileURL } = require('node:url');
-const { onPath } = require('../../scripts/lib/chromium.cjs');
+const { ensureChromium, onPath } = require('../../scripts/lib/chromium.cjs');
 
 const checkout = join(__dirname, '../..');
 const SYSTEM = `${process.platform}-${process.arch}`;
@@ -91,6 +91,19 @@ describe('prerequisites', () => {
 
   const pretend = (object, name, value) =>
     `Object.defineProperty(${object}, '${name}', { value: ${value} })`;
+
+  test('ARM Linux is told of its missing compiler before anything is fetched', async () => {
+    fs.cpSync(join(checkout, 'scripts'), at('checkout/scripts'), { recursive: true });
+    ['git', 'conda', 'curl'].forEach((name) => addStandIn(name));
+    const before = [
+      pretend('process', 'platform', "'linux'"),
+      pretend('process', 'arch', "'arm64'"),
+    ];
+    const result = await evaluate('environments.mjs', 'setUp()', { before: before.join(';') });
+    expect(causesIn(result)).toEqual([expect.stringContaining('no toolchain for linux-arm64')]);
+    expect(result.stderr).toMatch(/no Emscripten.*npm pack/);
+    expect(calls()).toBe('');
+  });
 
   test.each([
     ['Windows', { before: pretend('process', 'platform', "'win32'") }, /win32[^]*WSL/],
@@ -235,22 +248,75 @@ describe('Chromium', () => {
 
   test("it is found among a user's applications, as on macOS", async () => {
     const program = 'Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
-    write(at('home', program), '');
+    write(at('home', program), standIn('chrome'), 0o755);
     expect((await evaluate('chromium.cjs', 'ensureChromium()', asUser)).stdout).toMatch(/\.app\//);
   });
 
   // A Mac's own browser would be found.
   const onLinux = process.platform === 'linux' ? test : test.skip;
 
-  onLinux('root gets it from apt, and others are told how to get it without root', async () => {
-    addStandIn('apt-get', `case "$*" in *install*) : > "${at('bin/chromium')}";; esac`);
-    expect((await evaluate('chromium.cjs', 'ensureChromium()', asUser)).stderr).toMatch(
-      /without root/,
-    );
-    expect(calls()).toBe('');
-    const asRoot = { before: 'process.getuid = () => 0' };
-    expect((await evaluate('chromium.cjs', 'ensureChromium()', asRoot)).stdout).toBe(
-      at('bin/chromium'),
-    );
+  const asRootOn = (system) => ({
+    before: `process.getuid = () => 0;
+      const fs = require('fs'), { readFileSync } = fs;
+      fs.readFileSync = (path, ...rest) =>
+        path === '/etc/os-release' ? 'ID=${system}' : readFileSync(path, ...rest)`,
   });
+  const ensure = (options) => evaluate('chromium.cjs', 'ensureChromium()', options);
+  const SNAP_STUB = 'echo It needs a snap >&2; exit 1';
+
+  function addAptThatInstalls(rest) {
+    write(at('packaged'), standIn('chromium', rest), 0o755);
+    addReal('cp');
+    addStandIn(
+      'apt-get',
+      `case "$*" in *install*) cp ${at('packaged')} ${at('bin/chromium')};; esac`,
+    );
+  }
+
+  onLinux('root gets it from apt, and others are told how to get it without root', async () => {
+    addAptThatInstalls();
+    expect((await ensure(asUser)).stderr).toMatch(/without root/);
+    expect(calls()).toBe('');
+    expect((await ensure(asRootOn('debian'))).stdout).toBe(at('bin/chromium'));
+  });
+
+  onLinux("Ubuntu's apt is not asked, and another's stub is not taken for a browser", async () => {
+    addAptThatInstalls(SNAP_STUB);
+    expect((await ensure(asRootOn('ubuntu'))).stderr).toMatch(/On Ubuntu.*stub.*CHROMIUM_PATH/);
+    expect(calls()).toBe('');
+    expect((await ensure(asRootOn('other'))).stderr).toMatch(/Error: apt's chromium is no browser/);
+  });
+
+  onLinux('one that does not run is named, or passed over for one that does', async () => {
+    addStandIn('chromium-browser', SNAP_STUB);
+    const fault = `${at('bin/chromium-browser')}, which does not run (It needs a snap)`;
+    expect((await ensure(asUser)).stderr).toContain(`only ${fault}`);
+    addStandIn('google-chrome');
+    expect((await ensure(asUser)).stdout).toBe(at('bin/google-chrome'));
+    const env = { CHROMIUM_PATH: at('bin/chromium-browser') };
+    expect((await ensure({ ...asUser, env })).stderr).toContain(`CHROMIUM_PATH is ${fault}`);
+  });
+
+  test.each([
+    [
+      'No usable sandbox!',
+      { ok: true, stderr: expect.stringMatching(/runs without one/) },
+      [true, false],
+    ],
+    ['Something else', { ok: false, stderr: expect.stringMatching(/Something else/) }, [true]],
+  ])(
+    'it gives up its sandbox only where it has none: %s',
+    async (complaint, outcome, sandboxed) => {
+      const browser = `case "$*" in
+      *--version*|*--no-sandbox*) PATH='${process.env.PATH}' exec '${ensureChromium()}' "$@";;
+      *) echo '${complaint}' >&2; exit 1;; esac`;
+      addStandIn('chromium', browser);
+      const script = `${asUser.before};
+      require('./scripts/lib/chromium.cjs').launchChromium().then((browser) => browser.close())`;
+      const env = { NODE_PATH: join(checkout, 'node_modules') };
+      expect(await node(['--eval', script], env)).toMatchObject(outcome);
+      const launches = calls().match(/^chromium .*--headless.*/gm);
+      expect(launches.map((line) => !line.includes('--no-sandbox'))).toEqual(sandboxed);
+    },
+  );
 });

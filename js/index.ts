@@ -1,5 +1,12 @@
 /** tfjs-wasm-kernels: importing it registers the TensorFlow.js backend 'wasm'. */
+import type { MemoryInfo } from '@tensorflow/tfjs-core';
+import type { WasmMemoryInfo } from './backend/backend.js';
 import './kernels/index.js';
+
+declare module '@tensorflow/tfjs-core' {
+  /** The fields of `WasmMemoryInfo` are there while 'wasm' is the active backend. */
+  function memory(): MemoryInfo & Omit<WasmMemoryInfo, keyof MemoryInfo>;
+}
 
 export { BackendWasm, type WasmMemoryInfo } from './backend/backend.js';
 export {

@@ -6,6 +6,12 @@ export type NumericDType = Exclude<DType, 'string'>;
 /** A complex64 tensor's values are real and imaginary parts in turn. */
 export type Values = Float32Array | Int32Array | Uint8Array;
 
+/**
+ * A typed array on a buffer of its own, as `ImageData`, `Blob` and `postMessage` require. Before
+ * TypeScript 5.7 the spelling `Float32Array<ArrayBuffer>` is an error.
+ */
+export type Copy<View extends Values | Uint8ClampedArray> = ReturnType<View['slice']>;
+
 const ARRAYS = {
   float32: Float32Array,
   int32: Int32Array,

@@ -1,7 +1,14 @@
 import { BUILD_NAMES, type BuildInfo } from './builds.js';
 import type { EmscriptenModule } from './emscripten.js';
 import { bindKernels, DTypeNames, type Kernels } from './generated/kernels.js';
-import { Heap, type NumericDType, requireId, type Values, valuesPerElement } from './heap.js';
+import {
+  type Copy,
+  Heap,
+  type NumericDType,
+  requireId,
+  type Values,
+  valuesPerElement,
+} from './heap.js';
 import { requireKeys } from './keys.js';
 import { loadInstance, type Instance } from './load.js';
 import { Marshaller } from './marshaller.js';
@@ -24,7 +31,7 @@ export interface KernelModule {
   /** Makes a tensor from values, or one of so many zeros. A complex element is two values. */
   createTensor(dtype: NumericDType, valuesOrCount: ArrayLike<number> | number): number;
   /** Returns a copy of a tensor's values. */
-  readTensor(id: number): Values;
+  readTensor(id: number): Copy<Values>;
   /** Replaces all of a tensor's values. */
   writeTensor(id: number, values: ArrayLike<number>): void;
   /**

@@ -1,6 +1,6 @@
 /** The way in and out for 8-bit images. */
 import type { Kernels } from './generated/kernels.js';
-import type { Heap } from './heap.js';
+import type { Copy, Heap } from './heap.js';
 
 /** Rows of grey, grey and alpha, RGB or RGBA bytes. An `ImageData` is one. */
 export interface Pixels {
@@ -10,7 +10,7 @@ export interface Pixels {
 }
 
 export interface RgbaPixels extends Pixels {
-  data: Uint8ClampedArray & { buffer: ArrayBuffer };
+  data: Copy<Uint8ClampedArray>;
 }
 
 interface Module {

@@ -6,6 +6,7 @@ import { runEagerly } from './eager.js';
 import { GONE, type Plan } from './plan.js';
 import { record } from './record.js';
 import { Signature } from './trees.js';
+import type { Optimizer } from './watch/optimizer-use.js';
 
 export interface CompileInfo {
   /** How many calls were replayed. */
@@ -36,12 +37,22 @@ const MAX_BYTES = 512 * 2 ** 20;
 /** A first call may build a model or an optimizer's variables, and move tensors to this backend. */
 const MAX_RECORDINGS = 4;
 
+/** Recording costs time. After so many plans in a row were out of date, some calls just run. */
+const MAX_RESTARTS = 4;
+const CALLS_OF_REST = 16;
+
 /** What is known of the calls that have one signature. */
 interface Entry {
   plan?: Plan;
   /** Whether a second recording has matched the plan's. */
   trusted: boolean;
   recordings: number;
+  /** How many plans have gone out of date since the last replay. */
+  restarts: number;
+  /** How many calls are to run eagerly before the next recording. */
+  rest: number;
+  /** Those that the last recording found, for the next one to watch from its start. */
+  optimizers: Optimizer[];
   reason?: string;
 }
 
@@ -79,16 +90,19 @@ class Compiler {
     if (backend !== this.backend) this.dispose();
     this.backend = backend;
     const entry = this.entryFor(key);
+    if (entry.plan && !entry.plan.isCurrent()) this.restart(entry);
     if (entry.trusted) {
       const result = this.replay(entry, tensors);
       if (result !== GONE) return result;
     }
-    if (entry.recordings === MAX_RECORDINGS) {
+    if (entry.recordings === MAX_RECORDINGS || entry.rest > 0) {
+      entry.rest = Math.max(entry.rest - 1, 0);
       this.reason = entry.reason;
       return runEagerly(() => fn(...args));
     }
     entry.plan?.trimWeights();
-    const { result, plan } = record(backend, fn, args, tensors);
+    const { result, plan, optimizers } = record(backend, fn, args, tensors, entry.optimizers);
+    entry.optimizers = optimizers;
     this.learn(entry, plan);
     // The function may have disposed of its own plans.
     if (this.entries.get(key) !== entry) entry.plan?.dispose();
@@ -127,7 +141,7 @@ class Compiler {
     let entry = this.entries.get(key);
     if (entry) this.entries.delete(key);
     else this.makeRoom();
-    entry ??= { trusted: false, recordings: 0 };
+    entry ??= { trusted: false, recordings: 0, restarts: 0, rest: 0, optimizers: [] };
     this.entries.set(key, entry);
     return entry;
   }
@@ -145,19 +159,32 @@ class Compiler {
   private replay(entry: Entry, tensors: Tensor[]): unknown {
     const result = entry.plan!.replay(tensors);
     if (result === GONE) {
-      entry.plan!.dispose();
-      Object.assign(entry, { plan: undefined, trusted: false, recordings: 0 });
+      this.restart(entry);
     } else {
       this.replays++;
+      entry.restarts = 0;
     }
     return result;
+  }
+
+  private restart(entry: Entry): void {
+    entry.plan!.dispose();
+    Object.assign(entry, {
+      plan: undefined,
+      trusted: false,
+      recordings: 0,
+      rest: ++entry.restarts > MAX_RESTARTS ? CALLS_OF_REST : 0,
+      optimizers: [],
+      reason: 'a tensor, a variable or a setting that it depends on has changed',
+    });
   }
 
   private learn(entry: Entry, recorded: Plan | string): void {
     const earlier = entry.plan;
     entry.recordings++;
     entry.plan = typeof recorded === 'string' ? undefined : recorded;
-    entry.trusted = Boolean(earlier && entry.plan?.matches(earlier));
+    // The earlier plan was current before this call. If it is not now, the function changes state.
+    entry.trusted = Boolean(earlier?.isCurrent() && entry.plan?.matches(earlier));
     earlier?.dispose();
     if (typeof recorded === 'string') {
       entry.reason = recorded;
@@ -175,7 +202,7 @@ class Compiler {
 /**
  * Returns a function that gives the results of `tf.tidy(() => fn(...args))`. Once two calls with the
  * same shapes have done the same, later ones are replayed inside the module, and `fn` is not called.
- * So `fn` must depend on no JavaScript state but its arguments.
+ * A replay follows tensors, variables, optimizers and layers, but no JavaScript state of your own.
  */
 export function compile<Args extends unknown[], Result>(
   fn: (...args: Args) => Result,

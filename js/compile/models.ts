@@ -1,7 +1,8 @@
 /** Compiles every model of a class, by wrapping the methods of its prototype. */
-import { compile } from './compile.js';
+import { compile, type Compiled } from './compile.js';
 import { CompiledGraph } from './graph/compiled-graph.js';
 import type { Executor } from './graph/converter.js';
+import { learnClasses } from './watch/classes.js';
 
 /** `tf`, tfjs-converter, tfjs-layers, or a library's copy of one. */
 export interface ModelClasses {
@@ -28,8 +29,8 @@ class PerModel<Model, Value extends { dispose(): void }> {
     this.values.delete(model);
   }
 
-  forgetAll(): void {
-    for (const model of this.values.keys()) this.forget(model);
+  forgetAll(which: (model: Model) => boolean = () => true): void {
+    for (const model of this.values.keys()) if (which(model)) this.forget(model);
   }
 }
 
@@ -73,13 +74,22 @@ function compileGraphModels(prototype: object): Undo[] {
 }
 
 function compileLayersModels(prototype: object): Undo[] {
-  // A Sequential has another model inside, which does its predictions.
-  type Model = { model?: Model };
+  // A Sequential has another model inside, which does its predictions. Each build replaces that.
+  type Model = { model?: Model; name: string; inputs: unknown[] };
   const { predict } = prototype as { predict: Method };
-  const predictions = new PerModel((model: Model) => compile(predict.bind(model)));
+  const forgetBuilds = ({ name, inputs }: Model): void =>
+    predictions.forgetAll(
+      (each) => name.endsWith('_model') && each.name === name && each.inputs[0] === inputs[0],
+    );
+  const predictions = new PerModel<Model, Compiled<unknown[], unknown>>((model) => {
+    forgetBuilds(model);
+    return compile(predict.bind(model));
+  });
   return [
     wrap(prototype, 'predict', (model: Model, args) => predictions.of(model)(...args)),
-    precede(prototype, 'dispose', (model: Model) => predictions.forget(model.model ?? model)),
+    precede(prototype, 'dispose', (model: Model) =>
+      model.model ? forgetBuilds(model.model) : predictions.forget(model),
+    ),
     () => predictions.forgetAll(),
   ];
 }
@@ -110,6 +120,7 @@ export function compileModels(tf: ModelClasses): () => void {
         '@tensorflow/tfjs, @tensorflow/tfjs-converter or @tensorflow/tfjs-layers',
     );
   }
+  learnClasses(tf);
   const releases = [
     GraphModel && hold(GraphModel.prototype, compileGraphModels),
     LayersModel && hold(LayersModel.prototype, compileLayersModels),

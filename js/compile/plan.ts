@@ -1,13 +1,16 @@
 import { engine, type Tensor, type TensorInfo, type Variable } from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
+import type { Assumption } from './assumptions.js';
+import { sameItems } from './collections.js';
 import { mapTensors, Signature } from './trees.js';
+import type { OptimizerUse } from './watch/optimizer-use.js';
 
 /** What a replay returns when its plan has gone. */
 export const GONE = Symbol('gone');
 
 /** The variables of a recording, by what the function does with them. */
 export interface Variables {
-  /** Read, and assigned too: inputs of the plan, after the arguments. */
+  /** Read, and assigned too: inputs of the plan, after the arguments and the learning rates. */
   updated: Variable[];
   /** Only read: the plan's weights. */
   steady: Variable[];
@@ -15,10 +18,15 @@ export interface Variables {
   assigned: Variable[];
 }
 
-const sameItems = <T>(a: T[], b: T[]): boolean =>
-  a.length === b.length && a.every((item, i) => item === b[i]);
+/** What a function depends on and changes, beside its arguments and results. */
+export interface State {
+  variables: Variables;
+  optimizers: OptimizerUse[];
+  /** Whether the rest is as the recording left it. */
+  isCurrent: Assumption;
+}
 
-/** A plan in the module, and how its tensors relate to a function's arguments, results and variables. */
+/** A plan in the module, and how its tensors relate to a function's arguments, results and state. */
 export class Plan {
   /** A copy of the recorded result. Its tensors only lend their shapes and dtypes. */
   private readonly template: unknown;
@@ -28,19 +36,26 @@ export class Plan {
   constructor(
     private readonly backend: BackendWasm,
     private readonly id: number,
-    private readonly variables: Variables,
+    private readonly state: State,
     result: unknown,
   ) {
     this.template = mapTensors(result, (tensor) => tensor);
     this.results = new Signature(result);
-    this.outputs = [...this.results.tensors, ...variables.assigned];
+    this.outputs = [...this.results.tensors, ...state.variables.assigned];
+  }
+
+  /** Whether its constants, variables and settings are still those of the recording. */
+  isCurrent(): boolean {
+    return this.state.isCurrent();
   }
 
   matches(other: Plan): boolean {
+    const { variables, optimizers } = this.state;
     const kinds = ['updated', 'steady', 'assigned'] as const;
     return (
       this.results.key === other.results.key &&
-      kinds.every((kind) => sameItems(this.variables[kind], other.variables[kind])) &&
+      kinds.every((kind) => sameItems(variables[kind], other.state.variables[kind])) &&
+      optimizers.every((use, i) => use.matches(other.state.optimizers[i])) &&
       this.backend.plans.match(this.id, other.id)
     );
   }
@@ -50,27 +65,28 @@ export class Plan {
     this.backend.plans.trimWeights(this.id);
   }
 
-  /** `tensors` are those of the arguments' signature. */
+  /** `tensors` are those of the arguments' signature. The plan must be current. */
   replay(tensors: Tensor[]): unknown {
     const { backend } = this;
-    const { updated, steady, assigned } = this.variables;
-    if (updated.some(isDisposed) || steady.some(isDisposed) || assigned.some(isDisposed)) {
-      return GONE;
-    }
+    const { variables, optimizers } = this.state;
     const idOf = (tensor: TensorInfo): number => backend.idOf(tensor);
-    const inputs = [...tensors, ...updated].map(idOf);
-    const weights = steady.map(idOf);
+    const rates: TensorInfo[] = [];
     const made: TensorInfo[] = [];
     try {
+      for (const use of optimizers) if (use.standIn) rates.push(use.currentRate());
+      const inputs = [...tensors, ...rates, ...variables.updated].map(idOf);
+      const weights = variables.steady.map(idOf);
       for (const { shape, dtype } of this.outputs) made.push(backend.makeOutput([...shape], dtype));
       if (!backend.plans.run(this.id, { inputs, weights, outputs: made.map(idOf) })) return GONE;
       // The results take over their references, and each variable adds one of its own.
       const results = made
         .splice(0, this.results.tensors.length)
         .map((info) => engine().makeTensorFromTensorInfo(info, backend));
-      assigned.forEach((variable, i) => variable.assign(made[i] as Tensor));
+      variables.assigned.forEach((variable, i) => variable.assign(made[i] as Tensor));
+      for (const use of optimizers) use.countReplay();
       return mapTensors(this.template, (tensor) => results[this.results.tensors.indexOf(tensor)]);
     } finally {
+      for (const { dataId } of rates) backend.disposeData(dataId);
       for (const { dataId } of made) backend.disposeData(dataId);
     }
   }
@@ -88,5 +104,3 @@ export class Plan {
     if (this.backend.isRunning) this.backend.plans.dispose(this.id);
   }
 }
-
-const isDisposed = (variable: Variable): boolean => variable.isDisposed;

@@ -5,7 +5,7 @@ import { Tensor, Variable } from '@tensorflow/tfjs-core';
 const MAX_DEPTH = 32;
 
 /** Objects from another realm, such as a frame or Jest's sandbox, have another Object.prototype. */
-function isPlainObject(value: object): value is Record<string, unknown> {
+export function isPlainObject(value: object): value is Record<string, unknown> {
   const prototype = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }

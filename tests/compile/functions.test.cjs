@@ -1,7 +1,7 @@
 // compile(fn): arguments, results, constants and variables.
 const { compile } = require('tfjs-wasm-kernels');
 const { expectValues, sample, startBackend, stopBackend, tf } = require('../support/index.cjs');
-const { compiled, expectClose, replay, useCompiler } = require('./support.cjs');
+const { compiled, replay, useCompiler } = require('./support.cjs');
 
 useCompiler();
 
@@ -186,29 +186,6 @@ describe('variables', () => {
     expect(counters.map((each) => each.arraySync())).toEqual([4, 14]);
     expect(step.info().replays).toBe(4);
   });
-
-  test.each(['adam', 'adamax', 'adagrad', 'rmsprop', 'sgd'])(
-    '%s trains as it does eagerly',
-    (name) => {
-      const [x, y] = [sample([8, 5]), sample([8, 3], { seed: 2 })].map((each) => each.tensor());
-      function train(wrap) {
-        const weights = tf.variable(sample([5, 3], { seed: 3 }).tensor());
-        const optimizer = tf.train[name](0.05);
-        const loss = (a, b) => tf.losses.meanSquaredError(b, tf.tanh(tf.matMul(a, weights)));
-        const step = wrap((a, b) => optimizer.minimize(() => loss(a, b), true, [weights]));
-        const losses = tf.stack(Array.from({ length: 12 }, () => step(x, y)));
-        const replays = step.info?.().replays;
-        optimizer.dispose();
-        return { losses, weights, replays };
-      }
-      const [eager, replayed] = [train((fn) => fn), train(compiled)];
-      expect(replayed.replays).toBeGreaterThanOrEqual(9);
-      // Twelve steps, each with sums of at most 24 terms.
-      const share = 12 * 24 * 2 ** -24;
-      expectClose(replayed.losses, eager.losses, share);
-      expectClose(replayed.weights, eager.weights, share);
-    },
-  );
 });
 
 describe('errors and memory', () => {

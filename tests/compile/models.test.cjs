@@ -4,7 +4,7 @@ const { join } = require('node:path');
 const { compileModels } = require('tfjs-wasm-kernels');
 const { loadModel } = require('../../fixtures/models.cjs');
 const { expectValues, sample, startBackend, stopBackend } = require('../support/index.cjs');
-const { expectClose } = require('./support.cjs');
+const { countKernels, expectClose } = require('./support.cjs');
 
 const tf = {
   ...require('@tensorflow/tfjs-core'),
@@ -16,17 +16,6 @@ let undo;
 beforeAll(() => startBackend());
 afterEach(() => undo?.());
 afterAll(stopBackend);
-
-/** Resolves to the results of `call`, as a list, and to how many kernels TensorFlow.js ran for it. */
-async function countKernels(call) {
-  const runKernel = jest.spyOn(tf.engine(), 'runKernel');
-  try {
-    const results = [await call()].flat();
-    return { results, kernels: runKernel.mock.calls.length };
-  } finally {
-    runKernel.mockRestore();
-  }
-}
 
 async function replayed(call) {
   for (let recording = 0; recording < 2; recording++) tf.dispose(await call());
@@ -214,6 +203,21 @@ test.each([
       undo();
       compiled.results.forEach((each, i) => expectClose(each, eager.results[i], 2 ** -22));
       expect(compiled.kernels - eager.kernels).toBe(overlap > 0 ? 1 : 0);
+    }
+    // Here the converter's overlaps are NaN, and it drops the boxes that have one.
+    for (const [place, value] of [
+      [0, NaN],
+      [13, NaN],
+      [14, Infinity],
+    ]) {
+      const spoiled = tf.tensor(boxes.dataSync().with(place, value), boxes.shape);
+      const tensors = [spoiled, scores, ...[4, 0.5, 0.125, 0].map((each) => tf.scalar(each))];
+      const run = () =>
+        model.executeAsync(Object.fromEntries(names.map((name, i) => [name, tensors[i]])), 'kept');
+      const eager = await run();
+      undo = compileModels(tf);
+      expectValues(await run(), eager);
+      undo();
     }
     model.dispose();
     warn.mockRestore();

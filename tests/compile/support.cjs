@@ -38,4 +38,49 @@ function expectClose(actual, expected, share, label) {
   expectValues(actual, expected, { label, tolerance: { absolute } });
 }
 
-module.exports = { compiled, expectClose, replay, useCompiler };
+/**
+ * Runs `program(wrap)` with a tidy as `wrap`, and then with `compile`. It returns numbers, which must
+ * agree but for `share`. Resolves to how many calls were replayed, and the last reason for one that
+ * was not.
+ */
+async function expectAsEager(program, share = 0) {
+  const tidied =
+    (fn) =>
+    (...args) =>
+      tf.tidy(() => fn(...args));
+  const values = [await program(tidied)].flat(2);
+  const first = made.length;
+  const actual = [await program(compiled)].flat(2);
+  const shape = [values.length];
+  expect(values.length).toBeGreaterThan(0);
+  expectClose({ shape: [actual.length], values: actual }, { shape, values }, share);
+  const infos = made.slice(first).map((fn) => fn.info());
+  const replays = infos.reduce((sum, info) => sum + info.replays, 0);
+  return { replays, reason: infos.at(-1).reason };
+}
+
+/** Resolves to the results of `call`, as a list, and to how many kernels TensorFlow.js ran for it. */
+async function countKernels(call) {
+  const runKernel = jest.spyOn(tf.engine(), 'runKernel');
+  try {
+    const results = [await call()].flat();
+    return { results, kernels: runKernel.mock.calls.length };
+  } finally {
+    runKernel.mockRestore();
+  }
+}
+
+const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+
+const numbersOf = (tensor) => Array.from(tensor.dataSync());
+
+module.exports = {
+  compiled,
+  countKernels,
+  expectAsEager,
+  expectClose,
+  numbersOf,
+  replay,
+  times,
+  useCompiler,
+};

@@ -1,5 +1,6 @@
 /** As much of tfjs-converter's insides as we use. Versions 3.21 to 4.22 all have these. */
 import type { Tensor } from '@tensorflow/tfjs-core';
+import { allOf, type Assumption, sameArray, sameFields } from '../assumptions.js';
 
 export type Feeds = Record<string, Tensor>;
 
@@ -28,9 +29,8 @@ export interface Executor {
   constructor: new (graph: Graph) => Executor;
   graph: Graph;
   weightMap: Record<string, Tensor[]>;
-  weightIds: number[];
   resourceManager: unknown;
-  _resourceManager: unknown;
+  _resourceManager?: { getHashTableById(id: number): unknown };
   mapInputs(inputs: Feeds): Feeds;
   mapOutputs(outputs: string[]): string[];
   checkInputs(inputs: Feeds): void;
@@ -41,6 +41,16 @@ export interface Executor {
   /** With `unchecked`, it does not warn of a graph that `execute` could run. */
   _executeAsync(inputs: Feeds, outputs: string[], unchecked: true): Promise<Tensor[]>;
   dispose(): void;
+}
+
+/** That no weight is replaced: in its list, with its list, or with the whole map. */
+export function sameWeights(executor: Executor): Assumption {
+  const { weightMap } = executor;
+  return allOf([
+    sameFields(executor, ['weightMap']),
+    sameFields(weightMap, Object.keys(weightMap)),
+    ...Object.values(weightMap).map(sameArray),
+  ]);
 }
 
 export const nodeNameOf = (name: string): string => name.split(':')[0];

@@ -1,8 +1,10 @@
 /** Runs a converted graph stage by stage, and replays the static ones. */
 import { clone, type DataType, type Tensor, tensor, tidy } from '@tensorflow/tfjs-core';
+import { messageOf } from '../../module/binary.js';
+import { reach } from '../collections.js';
 import { compile } from '../compile.js';
 import { type Executor, type Feeds, type Node, nodeNameOf, tensorNameOf } from './converter.js';
-import { cutIntoStages, passesValues, reach, readPositions, type Stage } from './stages.js';
+import { cutIntoStages, passesValues, readPositions, type Stage } from './stages.js';
 import { Subgraph } from './subgraph.js';
 import { isSuppression, suppress } from './suppression.js';
 
@@ -46,7 +48,18 @@ function staticStep(stage: Stage, subgraph: Subgraph, outputs: string[]): Step {
     );
     return subgraph.executor.execute(subgraph.feeds(tensors), outputs);
   });
-  const run = (tensors: Tensor[]): Tensor[] => compiled(tensors.map(spell));
+  const interpret = dynamicStep(subgraph, outputs).run;
+  let isAsync = false;
+  const run = (tensors: Tensor[]): Tensor[] | Promise<Tensor[]> => {
+    try {
+      if (!isAsync) return compiled(tensors.map(spell));
+    } catch (error) {
+      // Only its result shows that an op given to `registerOp` is asynchronous.
+      isAsync = messageOf(error).includes('returned a promise');
+      if (!isAsync) throw error;
+    }
+    return interpret(tensors);
+  };
   return { inputs: subgraph.inputs, outputs, run, dispose: compiled.dispose };
 }
 
@@ -77,20 +90,33 @@ function stepFor(stage: Stage, subgraph: Subgraph, outputs: string[]): Step {
 }
 
 export class Pipeline {
+  /** Whether the graph is fed all that its outputs need. */
+  readonly isComplete: boolean;
+
   private readonly steps: Step[] = [];
   private readonly outputs: string[];
+  private readonly weights: Set<Tensor>;
+  private isDisposed = false;
 
+  /** It serves calls with the same names as `feeds`, while the model has the same weights. */
   constructor(
     private readonly model: Executor,
-    inputs: string[],
+    feeds: Feeds,
     outputs: string[],
   ) {
     const nodeOf = (name: string): Node => model.graph.nodes[nodeNameOf(name)];
+    const inputs = Object.keys(feeds);
     const fed = new Set(inputs.map(nodeOf));
+    const tables = inputs.filter((name) =>
+      model._resourceManager?.getHashTableById(feeds[name].id),
+    );
     const isWeight = (node: Node): boolean => node.op === 'Const' && !fed.has(node);
+    const stages = cutIntoStages(outputs.map(nodeOf), fed, new Set(tables.map(nodeOf)));
+    this.isComplete = !stages.some(({ nodes }) => nodes.some(({ op }) => op === 'Placeholder'));
+    this.weights = new Set(Object.values(model.weightMap).flat());
     this.outputs = outputs.map(tensorNameOf);
     const needed = new Set(this.outputs);
-    for (const stage of cutIntoStages(outputs.map(nodeOf), fed).reverse()) {
+    for (const stage of stages.reverse()) {
       const members = new Set(stage.nodes);
       const subgraph = new Subgraph(model, stage.nodes, isWeight);
       const gives = [...needed].filter((name) => members.has(nodeOf(name)));
@@ -114,18 +140,20 @@ export class Pipeline {
         results.forEach((result, i) => {
           values.set(outputs[i], result);
           // Control flow passes an input or a weight on as it is.
-          if (!given.includes(result) && !this.model.weightIds.includes(result.id))
-            made.add(result);
+          if (!given.includes(result) && !this.weights.has(result)) made.add(result);
         });
       }
       // The caller owns each result, so one that was not made for it is a clone.
       return this.outputs.map(valueOf).map((value) => (made.delete(value) ? value : clone(value)));
     } finally {
       for (const each of made) each.dispose();
+      // If that happened while this call waited, the later stages have been recorded since.
+      if (this.isDisposed) this.dispose();
     }
   }
 
   dispose(): void {
+    this.isDisposed = true;
     for (const step of this.steps) step.dispose?.();
   }
 }

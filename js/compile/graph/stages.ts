@@ -1,4 +1,5 @@
 /** Cuts a converted graph into stages that can be replayed, and stages that must be interpreted. */
+import { reach } from '../collections.js';
 import type { Node } from './converter.js';
 import { isSuppression } from './suppression.js';
 
@@ -24,13 +25,6 @@ export const readPositions = ({ inputParams, inputs }: Node): number[] =>
     .map(({ inputIndexStart: at }) => (at! < 0 ? at! + inputs.length : at!))
     .filter((at) => at < inputs.length);
 
-/** `starts`, and all that `next` leads to from them. */
-export function reach<T>(starts: Iterable<T>, next: (item: T) => T[]): Set<T> {
-  const found = new Set(starts);
-  for (const item of found) for (const each of next(item)) found.add(each);
-  return found;
-}
-
 function memoised<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {
@@ -46,6 +40,7 @@ class Cutter {
   constructor(
     private readonly nodes: Set<Node>,
     private readonly fed: Set<Node>,
+    private readonly tables: Set<Node>,
   ) {
     for (const node of nodes) {
       if (this.isDynamic(node) && !this.regions.has(node)) this.findRegion(node);
@@ -99,7 +94,8 @@ class Cutter {
   /** Whether a node may give the handle of a list or a table, which means nothing outside its run. */
   private readonly givesHandle: (node: Node) => boolean = memoised((node) => {
     if (HANDLE_MAKERS.test(node.op)) return true;
-    return HANDLE_PASSERS.includes(node.op) && this.inputsOf(node).some(this.givesHandle);
+    if (!this.nodes.has(node)) return this.tables.has(node);
+    return HANDLE_PASSERS.includes(node.op) && node.inputs.some(this.givesHandle);
   });
 
   private readonly isDynamic = (node: Node): boolean =>
@@ -138,11 +134,14 @@ function splitOffSuppressions({ dynamic, nodes }: Stage): Stage[] {
   return parts.filter(({ length }) => length > 0).map((part) => ({ dynamic, nodes: part }));
 }
 
-/** The nodes that compute `outputs` from those that are `fed` and from constants, in stages. */
-export function cutIntoStages(outputs: Node[], fed: Set<Node>): Stage[] {
+/**
+ * The nodes that compute `outputs` from those that are `fed` and from constants, in stages. `tables`
+ * are those that are fed the handle of a hash table.
+ */
+export function cutIntoStages(outputs: Node[], fed: Set<Node>, tables: Set<Node>): Stage[] {
   const isComputed = (node: Node): boolean => !fed.has(node) && node.op !== 'Const';
   const nodes = reach(outputs.filter(isComputed), (node) => node.inputs.filter(isComputed));
-  const cutter = new Cutter(nodes, fed);
+  const cutter = new Cutter(nodes, fed, tables);
   const stages: Stage[] = [];
   for (const node of nodes) {
     const index = cutter.stageOf(node);

@@ -27,7 +27,18 @@ export class Subgraph {
     }
     const { nodes, placeholders: inputs, weights } = this;
     const { functions } = model.graph;
-    this.executor = new model.constructor({ nodes, inputs, outputs: [], weights, functions });
+    // The converter starts from the inputs, the weights and these.
+    const initNodes = members
+      .filter((node) => node.inputs.length === 0)
+      .map(({ name }) => nodes[name]);
+    this.executor = new model.constructor({
+      nodes,
+      inputs,
+      outputs: [],
+      weights,
+      initNodes,
+      functions,
+    });
     // The executor goes through all its weights at each call. Functions find theirs among them.
     this.executor.weightMap = functions
       ? model.weightMap

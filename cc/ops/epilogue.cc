@@ -6,7 +6,6 @@
 
 #include "cc/ops/elementwise/combine.h"
 #include "cc/ops/elementwise/known_kernels.h"
-#include "cc/simd/loops.h"
 
 namespace kernels::ops {
 namespace {
@@ -25,10 +24,11 @@ bool Epilogue::TakeAddition(const Expression::Instruction& instruction, size_t c
   const Expression::Value term = instruction.values[instruction.values[0] == kProduct ? 1 : 0];
   if (*instruction.kernel != known::kAdd || !Expression::IsOperand(term)) return false;
   const Operand& operand = rest_.operands()[term];
-  if (operand.immediate) return false;
+  // Float addition does not associate, so nothing that follows the addend can go before it.
+  if (operand.immediate || addend_ != kNone) return false;
   if (bias_ == kNone && operand.IsPerChannel(channels_, channel_stride)) {
     bias_ = term;
-  } else if (addend_ == kNone && takes_addend && operand.is_dense()) {
+  } else if (takes_addend && operand.is_dense()) {
     COUNT_PATH("epilogue/addend");
     addend_ = term;
   } else {
@@ -75,7 +75,6 @@ void Epilogue::Prepare(const Fusion& fusion, size_t channels, size_t channel_str
     }
     rest_.Bypass(*reader, kProduct);
   }
-  if (bias_ == kNone) zeros_ = scratch.Add<float>(channels);
   if (rest_.instructions().empty()) return;
   COUNT_PATH("epilogue/expression");
   CombineInstructions(rest_);
@@ -91,8 +90,7 @@ Epilogue::Bound Epilogue::Bind(const Arguments& arguments) const {
   bound.epilogue_ = this;
   bound.out_ = arguments.output();
   bound.addend_ = addend_ != kNone ? floats(addend_) : nullptr;
-  bound.bias_ = bias_ != kNone ? floats(bias_) : zeros_.In(arguments.scratch);
-  if (bias_ == kNone) simd::Fill(zeros_.In(arguments.scratch), channels_, 0);
+  bound.bias_ = bias_ != kNone ? floats(bias_) : nullptr;
   if (rest_.instructions().empty()) return bound;
   for (size_t i = 1; i < bound.bindings_.size(); ++i) bound.bindings_[i] = OperandOf(arguments, i);
   bound.bindings_[kProduct] = arguments.output<std::byte>();

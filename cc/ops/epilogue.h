@@ -1,7 +1,10 @@
 // What follows a convolution or a matrix product, applied while its results are still in cache.
 //
-// A micro-kernel stores clamp(sum + bias + addend, low, high) at almost no cost, so those parts are
+// A micro-kernel stores clamp((sum + bias) + addend, low, high) at little cost, so those parts are
 // taken off the front of the fusion. The elementwise engine computes the rest in place.
+//
+// The result has the bits that the plain product and then each op would give, but for the sign of a
+// zero. So no path may depend on the fusion, and no sum may start from the bias.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +13,7 @@
 #include "cc/ops/elementwise/evaluator.h"
 #include "cc/ops/elementwise/expression.h"
 #include "cc/ops/operator.h"
+#include "cc/simd/vec.h"
 
 namespace kernels::ops {
 
@@ -18,12 +22,18 @@ namespace kernels::ops {
 // alone.
 using Fusion = Expression;
 
+// The first `lanes` of a bias from `channel` on, or zeros where there is no bias.
+ALWAYS_INLINE simd::Vec<float> LoadBias(const float* bias, size_t channel,
+                                        size_t lanes = simd::kLanes) {
+  return bias != nullptr ? simd::LoadFirst(bias + channel, lanes) : simd::Vec<float>{};
+}
+
 class Epilogue {
  public:
   // The epilogue of one run. Threads may share it.
   class Bound {
    public:
-    // One value for each channel.
+    // One value for each channel. Null where there is none.
     const float* bias() const { return bias_; }
     // Has the layout of the output. Null where there is none.
     const float* addend() const { return addend_; }
@@ -65,8 +75,6 @@ class Epilogue {
 
   Bound Bind(const Arguments& arguments) const;
 
-  bool has_addend() const { return addend_ != kNone; }
-
  private:
   // No operand but the product has this index.
   static constexpr Expression::Value kNone = 0;
@@ -82,7 +90,6 @@ class Epilogue {
   Expression::Value addend_ = kNone;
   float low_ = -kUnbounded;
   float high_ = kUnbounded;
-  ScratchArray<float> zeros_;
   bool finishes_blocks_ = false;
   Evaluator evaluator_;
   Expression rest_;

@@ -62,7 +62,7 @@ class ChannelsLast final : public Operator {
     const size_t pixels = output_.batch * output_.pixels;
     const size_t length = channel_stride_;
     for (size_t run = 0; run < pixels * output_.channels / length; ++run) {
-      const float bias = epilogue.bias()[run % output_.channels];
+      const float bias = LoadBias(epilogue.bias(), run % output_.channels, 1)[0];
       const auto finish = [&](simd::Vec<float> sums) {
         return simd::Clamp(sums + bias, epilogue.low(), epilogue.high());
       };

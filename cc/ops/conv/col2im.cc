@@ -56,7 +56,6 @@ class Col2im final : public Operator {
                     std::clamp<size_t>(kBlockValues / gemm::kTileRows / columns, 1, kMaxBlockTiles);
     walk_ = WalkOverPixels(conv, CostOfCol2im(conv), {.scatters = WindowsOverlap(conv)}, scratch());
     products_ = scratch().AddPerThread<float>(walk_.threads(), block_pixels_, columns);
-    fuses_ = !fusion.instructions().empty();
     epilogue_.Prepare(fusion, conv.in_channels, 1, /*takes_addend=*/true, scratch());
     return filter_.Prepare(
         filter, KeyOf("col2im", layout_.depth, columns), layout_.size(),
@@ -70,7 +69,6 @@ class Col2im final : public Operator {
         filter_.Get(arguments, [&](const float* from, float* to) { PackFilter(from, to); });
     simd::Fill(arguments.output(), conv_.in_pixels() * conv_.in_channels, 0);
     walk_.ForEachRuns(arguments.scratch, [&](const Runs& run) { Scatter(arguments, filter, run); });
-    if (!fuses_) return;
     const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
     gemm::StoreSums(arguments.output(), conv_.in_pixels(), conv_.in_channels,
                     gemm::DestinationOf(arguments, conv_.in_channels, epilogue));
@@ -107,7 +105,6 @@ class Col2im final : public Operator {
   Convolution conv_;
   gemm::PackedLayout layout_;
   size_t block_pixels_;
-  bool fuses_;
   WindowWalk walk_;
   PackedWeights filter_;
   ScratchArray<float> products_;

@@ -39,7 +39,7 @@ template <typename T>
 struct Filter {
   // Is [taps, depth, out_channels]. It and the bias may be read a vector beyond their ends.
   const T* weights;
-  const T* bias;
+  const float* bias;
   size_t depth;
   size_t in_channels;
   size_t out_channels;
@@ -57,9 +57,7 @@ struct Channels {
 template <typename T, Mode kMode, int32_t kPixels>
 ALWAYS_INLINE void ConvolveTile(const Strip<T>& strip, const Filter<T>& filter, size_t first,
                                 Channels channels) {
-  constexpr bool kFuses = std::is_same_v<T, float>;
   std::array<Vec<T>, kPixels> sums{};
-  if constexpr (kFuses) sums.fill(simd::Load(filter.bias + channels.out));
   const size_t depth = kMode == Mode::kDepthwise ? 1 : filter.depth;
 #pragma nounroll
   for (const BoxTap& tap : strip.taps) {
@@ -78,10 +76,11 @@ ALWAYS_INLINE void ConvolveTile(const Strip<T>& strip, const Filter<T>& filter, 
       row += filter.out_channels;
     } while (++x != end);
   }
-  if constexpr (kFuses) {
+  if constexpr (std::is_same_v<T, float>) {
+    const Vec<float> bias = simd::Load(filter.bias + channels.out);
     const Vec<float> low = filter.low;
     const Vec<float> high = filter.high;
-    Unroll<kPixels>([&](auto i) INLINE_LAMBDA { sums[i] = simd::Clamp(sums[i], low, high); });
+    Unroll<kPixels>([&](auto i) INLINE_LAMBDA { sums[i] = simd::Clamp(sums[i] + bias, low, high); });
   }
   simd::Cursor<T> pixel(strip.out, first * strip.out_step + channels.out, strip.out_step);
   Unroll<kLanes>([&](auto less) INLINE_LAMBDA {
@@ -143,7 +142,7 @@ class DirectConvolution final : public Operator {
     conv_ = conv;
     walk_ = WalkOverPixels(conv, CostOfDirect(conv), {}, scratch());
     weights_ = scratch().template Add<T>(int64_t{conv.patch_size() * conv.out_channels} + kLanes);
-    bias_ = scratch().template Add<T>(int64_t{conv.out_channels} + kLanes);
+    bias_ = scratch().template Add<float>(int64_t{conv.out_channels} + kLanes);
     epilogue_.Prepare(fusion, conv.out_channels, 1, /*takes_addend=*/false, scratch());
     return Status::kOk;
   }
@@ -153,9 +152,12 @@ class DirectConvolution final : public Operator {
     const size_t inputs = conv_.in_channels;
     const size_t outputs = conv_.out_channels;
     T* weights = weights_.In(arguments.scratch);
-    T* bias = bias_.In(arguments.scratch);
-    CopyAndPad(arguments.input<T>(1), conv_.patch_size() * outputs, weights);
-    if constexpr (std::is_same_v<T, float>) CopyAndPad(epilogue.bias(), outputs, bias);
+    float* bias = bias_.In(arguments.scratch);
+    simd::Copy(arguments.input<T>(1), conv_.patch_size() * outputs, weights);
+    simd::Store(weights + conv_.patch_size() * outputs, 0);
+    simd::ForEachVector(outputs, [&](size_t channel, size_t lanes) {
+      simd::Store(bias + channel, LoadBias(epilogue.bias(), channel, lanes));
+    });
     const Filter<T> filter{weights, bias,           conv_.group_inputs(), inputs,
                            outputs, epilogue.low(), epilogue.high()};
     walk_.ForEachRuns(arguments.scratch, [&](const Runs& run) {
@@ -178,15 +180,10 @@ class DirectConvolution final : public Operator {
   }
 
  private:
-  static void CopyAndPad(const T* values, size_t count, T* to) {
-    simd::Copy(values, count, to);
-    simd::Store(to + count, 0);
-  }
-
   Convolution conv_;
   WindowWalk walk_;
   ScratchArray<T> weights_;
-  ScratchArray<T> bias_;
+  ScratchArray<float> bias_;
   Epilogue epilogue_;
 };
 

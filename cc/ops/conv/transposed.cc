@@ -136,7 +136,7 @@ class TransposedConvolution final : public Operator {
           gemm::MultiplyBlock(
               gemm::PointAtRows(from, conv_.out_channels, count, layout.depth, pointers.data()),
               {filter, layout},
-              {.data = to, .row_stride = columns.stride * conv_.in_channels, .addend = to});
+              {.data = to, .row_stride = columns.stride * conv_.in_channels, .accumulates = true});
           outputs.begin += count;
         }
       }

@@ -109,7 +109,7 @@ MICRO_KERNEL bool TransformOutputTo(const float* points, const gemm::Destination
   // A NaN or an infinity among the sums stays in their total.
   Floats total = 0;
   ForEachChannelVector(channels, [&](size_t c) INLINE_LAMBDA {
-    const Floats bias = simd::Load(out.bias + c);
+    const Floats bias = LoadBias(out.bias, c);
     const auto finish = [&](Floats sum) INLINE_LAMBDA {
       total += sum;
       return simd::Clamp(sum + bias, low, high);

@@ -15,13 +15,13 @@ struct WeightedSum {
   // A multiply-add takes four cycles and two start in each, so eight keep the units busy.
   static constexpr int32_t kTile = 8;
 
-  ALWAYS_INLINE State Start(size_t in_group, size_t lanes) const {
-    return simd::LoadFirst(bias + in_group, lanes);
-  }
+  static State Start() { return 0; }
   ALWAYS_INLINE static void Add(State& sum, State input, State weights, const Tap<float>&, size_t) {
     sum = simd::MulAdd(input, weights, sum);
   }
-  ALWAYS_INLINE State Finish(State sum) const { return simd::Clamp(sum, low, high); }
+  ALWAYS_INLINE State Finish(State sum, size_t in_group, size_t lanes) const {
+    return simd::Clamp(sum + simd::LoadFirst(bias + in_group, lanes), low, high);
+  }
 
   const float* bias;
   float low;
@@ -51,9 +51,13 @@ class StagedDepthwise final : public Operator {
     const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
     const float* weights = filter_.Get(planes_, arguments);
     float* bias = bias_.In(arguments.scratch);
-    planes_.RepeatForGroups(epilogue.bias(), 1, bias);
-
     const PixelGroup& group = staged_.group();
+    if (epilogue.bias() != nullptr) {
+      planes_.RepeatForGroups(epilogue.bias(), 1, bias);
+    } else {
+      simd::Fill(bias, planes_.filters * group.length(), 0);
+    }
+
     const size_t height = planes_.window.rows.out;
     const size_t width = planes_.window.columns.out;
     ParallelFor(rows(), row_cost_, [&](size_t begin, size_t end, size_t thread) {

@@ -56,8 +56,7 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
   for (size_t next = 0; next < row.channels; next += kLanes, packed += row.weights_per_vector) {
     // The last vector overlaps the one before it.
     const size_t channel = std::min(next, row.channels - kLanes);
-    std::array<Floats, kPixels> sums;
-    sums.fill(simd::Load(row.bias + channel));
+    std::array<Floats, kPixels> sums{};
 
     simd::Cursor<const float> input_rows(row.input, tile.in_offset + channel, row.row_step);
     const float* weights = packed;
@@ -84,11 +83,12 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
       });
     }
 
+    const Floats bias = LoadBias(row.bias, channel);
     const Floats low = row.low;
     const Floats high = row.high;
     simd::Cursor<float> out(row.out, tile.out_offset + channel, pixel_step);
     Unroll<kPixels>([&](auto output) INLINE_LAMBDA {
-      simd::Store(out.Next(), simd::Clamp(sums[output], low, high));
+      simd::Store(out.Next(), simd::Clamp(sums[output] + bias, low, high));
     });
   }
 }

@@ -89,7 +89,7 @@ class StagedCandidates {
     using State = Choice::State;
     static constexpr int32_t kTile = Choice::kTile;
 
-    State Start(size_t, size_t) const { return Choice::Start(); }
+    State Start() const { return Choice::Start(); }
     ALWAYS_INLINE void Add(State& state, simd::Vec<T> input, simd::Vec<T> weights,
                            const Tap<T>& tap, size_t in_row) const {
       simd::Vec<T> sum = simd::Add(input, weights);
@@ -100,7 +100,7 @@ class StagedCandidates {
       }
       state = Choice::Take(state, sum, tap.index);
     }
-    auto Finish(State state) const { return Choice::Finish(state); }
+    auto Finish(State state, size_t, size_t) const { return Choice::Finish(state); }
 
     const T* ceilings;
   };

@@ -15,6 +15,7 @@ using F = Floats;
 template <auto kOp, typename... In>
 constexpr RowKernel kCombined = MakeRow<kOp, kCheap, In...>("combined");
 
+// Each rounds as its ops do in turn: none uses MulAdd, and the compiler may not contract.
 constexpr auto kShiftedRelu6 = [](F x, F shift) { return kRelu6(x + shift); };
 constexpr auto kHardSigmoid = [](F x, F shift, F a) { return kShiftedRelu6(x, shift) * a; };
 constexpr auto kHardSwish = [](F x, F shift, F a, F b) { return kHardSigmoid(x, shift, a) * b; };

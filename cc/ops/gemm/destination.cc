@@ -9,16 +9,16 @@ namespace kernels::ops::gemm {
 
 MICRO_KERNEL void StoreSums(const float* sums, size_t rows, size_t columns,
                             const Destination& destination) {
-  const Destination out = destination;
+  DCHECK(!destination.accumulates);
+  Destination out = destination;
+  out.accumulates = false;  // Takes the test out of the loop.
   if (sums == out.data && out.bias == nullptr && out.addend == nullptr &&
       out.low == -Destination::kUnbounded && out.high == Destination::kUnbounded) {
     return;
   }
   const auto store_run = [&](size_t first, size_t count, const float* bias) INLINE_LAMBDA {
     simd::ForEachVector(count, [&](size_t i, size_t lanes) INLINE_LAMBDA {
-      simd::Vec<float> values = simd::LoadFirst(sums + first + i, lanes);
-      if (bias != nullptr) values += simd::LoadFirst(bias + i, lanes);
-      out.Store(first + i, values, lanes);
+      out.Store(first + i, simd::LoadFirst(sums + first + i, lanes), LoadBias(bias, i, lanes), lanes);
     });
   };
   // Short rows are taken several at a time, so that they fill whole vectors.

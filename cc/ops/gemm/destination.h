@@ -9,7 +9,7 @@
 
 namespace kernels::ops::gemm {
 
-// What is stored is clamp(bias + sum + addend, low, high).
+// What is stored is clamp((sum + bias) + addend, low, high).
 struct Destination {
   static constexpr float kUnbounded = std::numeric_limits<float>::infinity();
 
@@ -17,10 +17,12 @@ struct Destination {
   size_t row_stride;
   // One value for each column, or null.
   const float* bias = nullptr;
-  // Has the layout of `data`, and may be `data` itself. Or null.
+  // Has the layout of `data`. Or null.
   const float* addend = nullptr;
   float low = -kUnbounded;
   float high = kUnbounded;
+  // Whether `data` holds a part of each sum, which is added before all else.
+  bool accumulates = false;
 
   // The part whose corner is at `row` and `column`.
   Destination At(size_t row, size_t column) const {
@@ -33,16 +35,16 @@ struct Destination {
 
   // For sums that are made in several passes. Each adds to what the one before it stored.
   Destination ForPass(bool first, bool last) const {
-    return {data,
-            row_stride,
-            first ? bias : nullptr,
-            first ? addend : data,
-            last ? low : -kUnbounded,
-            last ? high : kUnbounded};
+    Destination pass = last ? *this : Destination{data, row_stride};
+    pass.accumulates = !first;
+    return pass;
   }
 
-  // Stores the first lanes of `sums`, which already include the bias.
-  ALWAYS_INLINE void Store(size_t offset, simd::Vec<float> sums, size_t lanes) const {
+  // Stores the first lanes of `sums`. The caller loads `biases`, which serve many rows.
+  ALWAYS_INLINE void Store(size_t offset, simd::Vec<float> sums, simd::Vec<float> biases,
+                           size_t lanes) const {
+    if (accumulates) sums += simd::LoadFirst(data + offset, lanes);
+    sums += biases;
     if (addend != nullptr) sums += simd::LoadFirst(addend + offset, lanes);
     simd::StoreFirst(data + offset, simd::Clamp(sums, low, high), lanes);
   }
@@ -55,7 +57,7 @@ inline Destination DestinationOf(const Arguments& arguments, size_t channels,
           epilogue.addend(),  epilogue.low(), epilogue.high()};
 }
 
-// For sums that were made without a Destination. They have its layout, and may be its `data`.
+// For whole sums that were made without a Destination. They have its layout, and may be its `data`.
 void StoreSums(const float* sums, size_t rows, size_t columns, const Destination& destination);
 
 }  // namespace kernels::ops::gemm

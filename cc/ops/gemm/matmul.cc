@@ -122,11 +122,9 @@ class FewRowsMatMul final : public Operator {
     const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
     const auto multiply = [&](size_t batch, Interval block) {
       const auto matrices = MatricesOf(matmul_, batch);
-      gemm::Destination out =
+      const gemm::Destination out =
           gemm::DestinationOf(arguments, columns, epilogue).At(batch * rows, block.first);
-      const float* bias = std::exchange(out.bias, nullptr);
-      for (size_t row = 0; row < rows; ++row)
-        simd::Copy(bias, block.count, out.data + row * columns);
+      for (size_t row = 0; row < rows; ++row) simd::Fill(out.data + row * columns, block.count, 0);
       gemm::MultiplyFewRows(
           {.left = {arguments.input(kA) + matrices[kA] * rows * depth, depth},
            .right = {arguments.input(kB) + matrices[kB] * depth * columns + block.first, columns},
@@ -171,7 +169,6 @@ class StridedMatMul final : public Operator {
         static_cast<Cost>(gemm::CostOfStridedProduct(band_rows_, matmul.depth, matmul.columns));
     const int64_t values =
         SaturatingProduct(matmul.rows + matmul.depth, matmul.depth + matmul.columns);
-    fuses_ = !fusion.instructions().empty();
     matrices_at_once_ = std::max<int64_t>(kCachedValues / values, 1);
     epilogue_.Prepare(fusion, matmul.columns, 1, /*takes_addend=*/true, scratch());
     return Status::kOk;
@@ -220,7 +217,6 @@ class StridedMatMul final : public Operator {
                               columns,
                               batches.count});
     if constexpr (std::is_same_v<T, float>) {
-      if (!fuses_) return;
       gemm::StoreSums(out, batches.count * band.count, columns,
                       gemm::DestinationOf(arguments, columns, epilogue).At(first_row, 0));
       epilogue.FinishBlock(first_row, batches.count * band.count, 0, columns);
@@ -231,7 +227,6 @@ class StridedMatMul final : public Operator {
   size_t band_rows_;
   size_t bands_;
   size_t matrices_at_once_;
-  bool fuses_;
   Cost band_cost_;
   Epilogue epilogue_;
 };

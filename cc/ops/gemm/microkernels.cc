@@ -27,10 +27,6 @@ class Tile {
  public:
   using Vectors = std::array<Floats, kWidth>;
 
-  ALWAYS_INLINE explicit Tile(const Vectors& initial) {
-    ForEach([&](auto, auto i, Floats& sum) INLINE_LAMBDA { sum = initial[i]; });
-  }
-
   template <typename Visit>
   ALWAYS_INLINE void ForEach(const Visit& visit) {
     Unroll<kRows>([&](auto row) INLINE_LAMBDA {
@@ -149,7 +145,7 @@ class Tile {
     });
   }
 
-  std::array<Vectors, kRows> sums_;
+  std::array<Vectors, kRows> sums_{};
   std::array<const float*, kRows> rows_;
 };
 
@@ -166,17 +162,21 @@ MICRO_KERNEL void MultiplyPanels(const Left& left, const PackedMatrix& right,
                                  const Destination& out, size_t first_row) {
   const size_t columns = right.layout.whole_panel_columns();
   for (size_t column = 0; column < columns; column += kPanelWidth) {
-    std::array<Floats, 2> bias{};
-    if (out.bias != nullptr) bias = {Load(out.bias + column), Load(out.bias + column + kLanes)};
-    Tile<kRows, 2> tile(bias);
+    Tile<kRows, 2> tile;
     tile.AddPanel(left, first_row, right.data + column * right.layout.depth);
 
     const size_t row_stride = out.row_stride;
     const size_t corner = first_row * row_stride + column;
-    if (out.addend != nullptr) {
-      tile.ForEachIn(simd::Cursor(out.addend, corner, row_stride),
+    const auto add = [&](const float* matrix) INLINE_LAMBDA {
+      tile.ForEachIn(simd::Cursor(matrix, corner, row_stride),
                      [](const float* from, Floats& sum) INLINE_LAMBDA { sum += Load(from); });
+    };
+    if (out.accumulates) add(out.data);
+    if (out.bias != nullptr) {
+      const std::array bias = {Load(out.bias + column), Load(out.bias + column + kLanes)};
+      tile.ForEach([&](auto, auto i, Floats& sum) INLINE_LAMBDA { sum += bias[i]; });
     }
+    if (out.addend != nullptr) add(out.addend);
     if (Differ(out.low, -Destination::kUnbounded)) {
       const Floats low = out.low;
       tile.ForEach([&](auto, auto, Floats& sum)
@@ -197,23 +197,21 @@ MICRO_KERNEL void MultiplyNarrowPanel(const IndirectMatrix& left, const float* p
                                       Interval columns, const Destination& destination) {
   const size_t last_lanes = columns.count - (kWidth - 1) * kLanes;
   const auto lanes = [&](int32_t i) { return i + 1 < kWidth ? kLanes : last_lanes; };
-  std::array<Floats, kWidth> bias{};
-  if (const float* from = destination.bias) {
-    Unroll<kWidth>([&](auto i) INLINE_LAMBDA {
-      bias[i] = LoadFirst(from + columns.first + i * kLanes, lanes(i));
-    });
-  }
+  std::array<Floats, kWidth> bias;
+  Unroll<kWidth>([&](auto i) INLINE_LAMBDA {
+    bias[i] = LoadBias(destination.bias, columns.first + i * kLanes, lanes(i));
+  });
   for (size_t first_row = 0; first_row < left.rows; first_row += kTileRows) {
-    Tile<kTileRows, kWidth> tile(bias);
+    Tile<kTileRows, kWidth> tile;
     tile.AddPanel(left, first_row, panel);
     const Destination out = destination;
     const size_t rows = left.rows - first_row;
     const size_t corner = first_row * out.row_stride + columns.first;
-    if (rows >= kTileRows && out.addend == nullptr) {
+    if (rows >= kTileRows && out.addend == nullptr && !out.accumulates) {
       const Floats low = out.low;
       const Floats high = out.high;
-      tile.ForEach([&](auto, auto, Floats& sum)
-                       INLINE_LAMBDA { sum = simd::Clamp(sum, low, high); });
+      tile.ForEach([&](auto, auto i, Floats& sum)
+                       INLINE_LAMBDA { sum = simd::Clamp(sum + bias[i], low, high); });
       // A copy of the stores for each count of lanes spares every one of them its branches.
       Unroll<kLanes>([&](auto less) INLINE_LAMBDA {
         if (last_lanes != kLanes - less) return;
@@ -229,7 +227,7 @@ MICRO_KERNEL void MultiplyNarrowPanel(const IndirectMatrix& left, const float* p
 #pragma nounroll
     for (size_t row = 0; row < std::min(kTileRows, rows); ++row) {
       Unroll<kWidth>([&](auto i) INLINE_LAMBDA {
-        out.Store(corner + row * out.row_stride + i * kLanes, sums[row][i], lanes(i));
+        out.Store(corner + row * out.row_stride + i * kLanes, sums[row][i], bias[i], lanes(i));
       });
     }
   }
@@ -246,19 +244,18 @@ template <int32_t kRows, int32_t kColumns>
 MICRO_KERNEL void MultiplyColumns(const IndirectMatrix& left, const PackedMatrix& right,
                                   const Destination& destination, size_t first_row, size_t column) {
   constexpr int32_t kAtOnce = std::min(kColumns, 2);
-  Tile<kRows, kColumns> tile({});
+  Tile<kRows, kColumns> tile;
   tile.AddColumns(left, first_row, right.data + column * right.layout.depth, right.layout.depth);
   const Destination out = destination;
   const size_t rows = left.rows - first_row;
   Unroll<kColumns / kAtOnce>([&](auto pair) INLINE_LAMBDA {
     constexpr int32_t kFirst = pair * kAtOnce;
-    const Floats bias =
-        out.bias != nullptr ? LoadFirst(out.bias + column + kFirst, kAtOnce) : Floats{};
+    const Floats bias = LoadBias(out.bias, column + kFirst, kAtOnce);
     Unroll<kRows>([&](size_t row) INLINE_LAMBDA {
       if (row >= rows) return;
       const Floats sums =
           SumLanesOfPair(tile.sum(row, kFirst), tile.sum(row, kFirst + kAtOnce - 1));
-      out.Store((first_row + row) * out.row_stride + column + kFirst, sums + bias, kAtOnce);
+      out.Store((first_row + row) * out.row_stride + column + kFirst, sums, bias, kAtOnce);
     });
   });
 }

@@ -84,20 +84,17 @@ MICRO_KERNEL bool TransposeLeft(const IndirectMatrix& left, float* block) {
   return std::isfinite(simd::SumOfLanes(total));
 }
 
-// Adds a chunk of a group to `sums`, which are [columns, kSparseRows]. The first chunk is given a
-// bias, and starts from that. Returns the next chunk.
+// Adds a chunk of a group to `sums`, which are [columns, kSparseRows]. The first chunk starts
+// them. Returns the next chunk.
 template <int32_t kVectors>
 MICRO_KERNEL const Entry* AddChunk(const Entry* entry, size_t columns, const float* block,
-                                   const float* bias, float* sums) {
+                                   bool is_first, float* sums) {
   const auto* bytes = reinterpret_cast<const std::byte*>(block);
   for (; columns > 0; --columns) {
     const auto [column, nonzeros] = entry++->heading;
     float* own = sums + column * kSparseRows;
-    std::array<Floats, kVectors> tile;
-    if (bias != nullptr) {
-      const Floats start = bias[column];
-      Unroll<kVectors>([&](auto i) INLINE_LAMBDA { tile[i] = start; });
-    } else {
+    std::array<Floats, kVectors> tile{};
+    if (!is_first) {
       Unroll<kVectors>([&](auto i) INLINE_LAMBDA { tile[i] = Load(own + i * kLanes); });
     }
 #pragma nounroll
@@ -123,14 +120,17 @@ template <bool kPlain>
 MICRO_KERNEL void StoreTransposed(const float* sums, size_t rows, size_t columns,
                                   const Destination& destination) {
   Destination out = destination;
+  // The depth is never cut into passes here.
+  out.accumulates = false;
   if (kPlain) out.addend = nullptr;
   simd::ForEachVector(columns, [&](size_t column, size_t lanes) INLINE_LAMBDA {
     std::array<Floats, kLanes> v;
     const float* from = sums + column * kSparseRows;
     Unroll<kLanes>([&](auto i) INLINE_LAMBDA { v[i] = Load(from + i * kSparseRows); });
     simd::Transpose(v[0], v[1], v[2], v[3]);
+    const Floats bias = LoadBias(out.bias, column, lanes);
     Unroll<kLanes>([&](size_t row) INLINE_LAMBDA {
-      if (kPlain || row < rows) out.Store(row * out.row_stride + column, v[row], lanes);
+      if (kPlain || row < rows) out.Store(row * out.row_stride + column, v[row], bias, lanes);
     });
   });
 }
@@ -188,7 +188,7 @@ bool MultiplySparse(const IndirectMatrix& left, const void* packed, Interval col
     const Entry* entry =
         entries + entries[(columns.first + done) / kSparseGroupColumns].group_start;
     for (size_t k = 0; k < depth; k += most_steps) {
-      entry = add_chunk(entry, count, block, k == 0 ? out.bias + done : nullptr, sums);
+      entry = add_chunk(entry, count, block, k == 0, sums);
     }
     for (size_t row = 0; row < left.rows; row += kLanes) {
       const bool plain = row + kLanes <= left.rows && out.addend == nullptr;

@@ -1,9 +1,9 @@
 // Folds the taps of staged rows into an output row. A Reducer holds the arithmetic:
 //
 //   static constexpr int32_t kTile;                 as many States as fit the registers
-//   State Start(size_t in_group, size_t lanes) const;
+//   State Start() const;
 //   void Add(State&, Vec<T> input, Vec<T> weights, const Tap<T>&, size_t in_row) const;
-//   Vec<Out> Finish(State) const;
+//   Vec<Out> Finish(State, size_t in_group, size_t lanes) const;
 #pragma once
 
 #include <algorithm>
@@ -24,7 +24,7 @@ ALWAYS_INLINE void ReduceVectors(const Reducer& reducer, std::span<const Tap<T>>
                                  size_t in_group, size_t length, size_t lanes, Out* out) {
   const size_t at = first + in_group;
   std::array<typename Reducer::State, kGroups> states;
-  states.fill(reducer.Start(in_group, lanes));
+  states.fill(reducer.Start());
   for (const Tap<T>& tap : taps) {
     const simd::Vec<T> weights = simd::LoadFirst(tap.weights + in_group, lanes);
     const T* input = tap.input + at;
@@ -32,8 +32,11 @@ ALWAYS_INLINE void ReduceVectors(const Reducer& reducer, std::span<const Tap<T>>
       reducer.Add(states[g], simd::Load(input + g * length), weights, tap, at + g * length);
     });
   }
+  // All before the first store, after which whatever they load would have to be loaded again.
+  std::array<simd::Vec<Out>, kGroups> results;
+  simd::Unroll<kGroups>([&](auto g) INLINE_LAMBDA { results[g] = reducer.Finish(states[g], in_group, lanes); });
   simd::Unroll<kGroups>([&](auto g) INLINE_LAMBDA {
-    simd::StoreFirst(out + at + g * length, reducer.Finish(states[g]), lanes);
+    simd::StoreFirst(out + at + g * length, results[g], lanes);
   });
 }
 

@@ -34,9 +34,14 @@ struct Row {
 struct Tile;
 using TileKernel = void (*)(const Row&, const Tile&);
 
+struct TileKernels {
+  TileKernel for_any_rows;
+  TileKernel for_three_rows;
+};
+
 // Output pixels of one row, a dilation apart, whose windows therefore overlap.
 struct Tile {
-  TileKernel kernel;
+  TileKernels kernels;
   // Unsigned, because the first column may be padding: the others wrap back into the row.
   size_t in_offset;
   size_t out_offset;
@@ -44,12 +49,47 @@ struct Tile {
   uint32_t inside;
 };
 
+// Eight sums keep the multiply-add units busy. With a row of five weights and an input they still
+// fit the 15 vector registers that V8 hands out on x86. Without SIMD each sum takes four.
+#ifdef __wasm_simd128__
+constexpr int32_t kWidest = 8;
+#else
+constexpr int32_t kWidest = 3;
+#endif
+
+// Adds one row of the filter to the sums of a tile, or with `kStarts` to sums that are still zero.
+//
 // Loads each input vector once for all the outputs that read it. In a tile of several outputs
 // only the outer half-window of columns can be padding. Skipping one is a well-predicted branch, so
 // borders need no more.
-template <int32_t kFilter, int32_t kStride, int32_t kPixels>
-MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
+template <int32_t kFilter, int32_t kStride, int32_t kPixels, bool kStarts>
+ALWAYS_INLINE void AddRow(simd::Cursor<const float> input, uint32_t inside, const float* weights,
+                          std::array<Floats, kPixels>& sums) {
   constexpr int32_t kColumns = (kPixels - 1) * kStride + kFilter;
+  std::array<Floats, kFilter> taps;
+  Unroll<kFilter>([&](auto tap) INLINE_LAMBDA { taps[tap] = simd::Load(weights + tap * kLanes); });
+  Unroll<kColumns>([&](auto column) INLINE_LAMBDA {
+    const float* pixel = input.Next();
+    constexpr bool kAtEdge =
+        kPixels == 1 || column < kFilter / 2 || column >= kColumns - kFilter / 2;
+    if (kAtEdge && (inside & 1U << column) == 0) [[unlikely]]
+      return;
+    const Floats values = simd::Load(pixel);
+    Unroll<kPixels>([&](auto output) INLINE_LAMBDA {
+      constexpr int32_t kTap = column - output * kStride;
+      if constexpr (kTap >= 0 && kTap < kFilter) {
+        sums[output] = kStarts && kTap == 0 ? values * taps[kTap]
+                                            : simd::MulAdd(values, taps[kTap], sums[output]);
+        simd::ComputeNow(sums[output]);
+      }
+    });
+  });
+}
+
+// `kRows` is the row's `filter_rows`, or 0 for any number.
+template <int32_t kFilter, int32_t kStride, int32_t kPixels, int32_t kRows>
+MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
+  constexpr size_t kRowWeights = kFilter * kLanes;
   const size_t pixel_step = row.pixel_step;
   const uint32_t inside = tile.inside;
   const float* packed = row.weights;
@@ -57,30 +97,18 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
     // The last vector overlaps the one before it.
     const size_t channel = std::min(next, row.channels - kLanes);
     std::array<Floats, kPixels> sums{};
-
     simd::Cursor<const float> input_rows(row.input, tile.in_offset + channel, row.row_step);
-    const float* weights = packed;
-    const float* const weights_end = packed + row.filter_rows * kFilter * kLanes;
-    for (; weights != weights_end; weights += kFilter * kLanes) {
-      std::array<Floats, kFilter> taps;
-      Unroll<kFilter>([&](auto tap)
-                          INLINE_LAMBDA { taps[tap] = simd::Load(weights + tap * kLanes); });
-      simd::Cursor<const float> input(input_rows.Next(), 0, pixel_step);
-      Unroll<kColumns>([&](auto column) INLINE_LAMBDA {
-        const float* pixel = input.Next();
-        constexpr bool kAtEdge =
-            kPixels == 1 || column < kFilter / 2 || column >= kColumns - kFilter / 2;
-        if (kAtEdge && (inside & 1U << column) == 0) [[unlikely]]
-          return;
-        const Floats values = simd::Load(pixel);
-        Unroll<kPixels>([&](auto output) INLINE_LAMBDA {
-          constexpr int32_t kTap = column - output * kStride;
-          if constexpr (kTap >= 0 && kTap < kFilter) {
-            sums[output] = simd::MulAdd(values, taps[kTap], sums[output]);
-            simd::ComputeNow(sums[output]);
-          }
-        });
+    if constexpr (kRows > 0) {
+      Unroll<kRows>([&](auto i) INLINE_LAMBDA {
+        AddRow<kFilter, kStride, kPixels, i == 0>({input_rows.Next(), 0, pixel_step}, inside,
+                                                  packed + i * kRowWeights, sums);
       });
+    } else {
+      const float* const end = packed + row.filter_rows * kRowWeights;
+      for (const float* weights = packed; weights != end; weights += kRowWeights) {
+        AddRow<kFilter, kStride, kPixels, false>({input_rows.Next(), 0, pixel_step}, inside,
+                                                 weights, sums);
+      }
     }
 
     const Floats bias = LoadBias(row.bias, channel);
@@ -93,21 +121,20 @@ MICRO_KERNEL void ConvolveTile(const Row& row, const Tile& tile) {
   }
 }
 
-// Eight sums keep the multiply-add units busy. With a row of five weights and an input they still
-// fit the 15 vector registers that V8 hands out on x86. Without SIMD each sum takes four.
-#ifdef __wasm_simd128__
-constexpr int32_t kWidest = 8;
-#else
-constexpr int32_t kWidest = 3;
-#endif
+// Three rows of three taps are so little work that a loop over them shows. Narrow tiles are too
+// rare to be worth a second kernel.
+template <int32_t kFilter, int32_t kStride, int32_t kPixels>
+constexpr TileKernels kKernelsOf = {
+    ConvolveTile<kFilter, kStride, kPixels, 0>,
+    ConvolveTile<kFilter, kStride, kPixels, (kFilter == 3 && kPixels >= 7 ? 3 : 0)>};
 
-// A kernel for each width of tile.
+// Those of each width of tile.
 template <int32_t kFilter, int32_t kStride>
 constexpr auto kTileKernels = []<int32_t... kLess>(std::integer_sequence<int32_t, kLess...>) {
-  return std::array<TileKernel, kWidest>{ConvolveTile<kFilter, kStride, kLess + 1>...};
+  return std::array<TileKernels, kWidest>{kKernelsOf<kFilter, kStride, kLess + 1>...};
 }(std::make_integer_sequence<int32_t, kWidest>());
 
-std::span<const TileKernel> TileKernelsFor(const WindowAxis& columns) {
+std::span<const TileKernels> TileKernelsFor(const WindowAxis& columns) {
   if (columns.filter == 3 && columns.stride == 1) return kTileKernels<3, 1>;
   if (columns.filter == 3 && columns.stride == 2) return kTileKernels<3, 2>;
   if (columns.filter == 5 && columns.stride == 1) return kTileKernels<5, 1>;
@@ -118,7 +145,7 @@ std::span<const TileKernel> TileKernelsFor(const WindowAxis& columns) {
 // Cuts the `outputs` of a row into tiles of nearly equal widths, and returns the end of those.
 Tile* PlanTiles(const WindowAxis& columns, Range outputs, int32_t widest, size_t channels,
                 Tile* tiles) {
-  const std::span<const TileKernel> kernels = TileKernelsFor(columns);
+  const std::span<const TileKernels> kernels = TileKernelsFor(columns);
   for (int32_t phase = 0; phase < std::min(columns.dilation, outputs.size()); ++phase) {
     const int32_t pixels = DivideRoundingUp(outputs.size() - phase, columns.dilation);
     const int32_t parts = DivideRoundingUp(pixels, widest);
@@ -197,7 +224,10 @@ class SlidingDepthwise final : public Operator {
             .bias = epilogue.bias(),
             .low = epilogue.low(),
             .high = epilogue.high()};
-        for (const Tile& tile : std::span(tiles_.data(), tile_count_)) tile.kernel(row, tile);
+        const auto kernel =
+            inside.size() == 3 ? &TileKernels::for_three_rows : &TileKernels::for_any_rows;
+        for (const Tile& tile : std::span(tiles_.data(), tile_count_))
+          (tile.kernels.*kernel)(row, tile);
         epilogue.FinishBlock(index * columns.out, columns.out, 0, channels);
       }
     });

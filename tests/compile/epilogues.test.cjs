@@ -29,6 +29,8 @@ const PRODUCTS = [
   ['conv/indirect', conv(2), [1, 19, 19, 3], [3, 3, 3, 37]],
   ['conv/indirect', conv(2, 'NCHW'), [2, 3, 19, 19], [3, 3, 3, 21], { what: 'channels first' }],
   ['conv/winograd', conv(1), [1, 18, 17, 19], [3, 3, 19, 21]],
+  ['conv/winograd', conv(1), [1, 18, 17, 19], [3, 3, 19, 21], { what: 'empty windows', zeroInput: (i) => i < 2000 }],
+  ['conv/winograd redid outputs', conv(1), [1, 18, 17, 19], [3, 3, 19, 21], { marked: 2345 }],
   ['conv/winograd on lines', conv(1), [1, 19, 170, 5], [3, 13, 5, 7]],
   ['conv/direct', conv(2), [1, 90, 3, 2], [5, 2, 2, 7]],
   ['conv/direct', depthwise(), [1, 90, 2, 7], [3, 3, 7, 1], { what: 'depthwise' }],
@@ -64,9 +66,10 @@ describe.each(
     title: [path, options.what].filter(Boolean).join(', '),
     ...{ path, product, xShape, weightsShape, ...options },
   })),
-)('$title', ({ path, product, xShape, weightsShape, what, zeroInput, zeroWeight }) => {
+)('$title', ({ path, product, xShape, weightsShape, what, zeroInput, zeroWeight, marked }) => {
   test.each(Object.entries(EPILOGUES))('%s', (_, epilogue) => {
     const input = withZeros(sample(xShape, { seed: 1 }), zeroInput);
+    if (marked) input.values[marked] = -9999;
     const weights = withZeros(sample(weightsShape, { seed: 2 }), zeroWeight).tensor();
     const { shape } = product(input.tensor(), weights);
     const biasShape = what === 'channels first' ? [shape[1], 1, 1] : shape.slice(-1);

@@ -75,4 +75,4 @@ function reference(conv, given) {
   };
 }
 
-module.exports = { EPSILON, reference, shapesOf };
+module.exports = { EPSILON, forEachMeeting, reference, shapesOf };

@@ -80,7 +80,8 @@ ALWAYS_INLINE void ConvolveTile(const Strip<T>& strip, const Filter<T>& filter, 
     const Vec<float> bias = simd::Load(filter.bias + channels.out);
     const Vec<float> low = filter.low;
     const Vec<float> high = filter.high;
-    Unroll<kPixels>([&](auto i) INLINE_LAMBDA { sums[i] = simd::Clamp(sums[i] + bias, low, high); });
+    Unroll<kPixels>([&](auto i)
+                        INLINE_LAMBDA { sums[i] = simd::Clamp(sums[i] + bias, low, high); });
   }
   simd::Cursor<T> pixel(strip.out, first * strip.out_step + channels.out, strip.out_step);
   Unroll<kLanes>([&](auto less) INLINE_LAMBDA {

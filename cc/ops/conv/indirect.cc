@@ -1,7 +1,4 @@
-// Convolution as a GEMM for each group: the windows times the filter.
-#include "cc/ops/conv/algorithms.h"
-#include "cc/ops/conv/im2col.h"
-#include "cc/ops/gemm/gemm.h"
+#include "cc/ops/conv/indirect.h"
 
 namespace kernels::ops::conv {
 namespace {
@@ -10,19 +7,7 @@ class IndirectConvolution final : public Operator {
  public:
   Status Prepare(const Forward& conv, Weights filter, const Fusion& fusion) {
     COUNT_PATH("conv/indirect");
-    group_inputs_ = conv.group_inputs();
-    im2col_.Prepare(conv, scratch());
-    gemm_.Prepare({.batches = conv.groups,
-                   .rows = conv.out_pixels(),
-                   .segments = im2col_.segments(),
-                   .length = im2col_.segment_length(),
-                   .columns = conv.group_outputs(),
-                   .side_by_side = true,
-                   .copies_rows = im2col_.copies_rows(),
-                   .right = conv.FilterMatrix(),
-                   .right_matrices = conv.groups,
-                   .right_stride = conv.group_stride()},
-                  filter, scratch());
+    gemm_.Prepare(conv, filter, scratch());
     epilogue_.Prepare(fusion, conv.out_channels, 1, /*takes_addend=*/true, scratch());
     return Status::kOk;
   }
@@ -30,23 +15,42 @@ class IndirectConvolution final : public Operator {
   bool ReadsWeights() const override { return gemm_.ReadsWeights(); }
 
   void Run(const Arguments& arguments) const override {
-    const auto locate_rows = [&](size_t group, const gemm::RowRequest& request) {
-      im2col_.Locate(arguments.input() + group * group_inputs_, arguments.scratch, request);
-    };
     const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
-    im2col_.FillPadding(arguments.scratch);
-    gemm_.Run(arguments, {locate_rows, [](size_t group) { return group; }}, epilogue);
+    gemm_.Run(arguments, epilogue);
     epilogue.Finish();
   }
 
  private:
-  size_t group_inputs_;
-  Im2col im2col_;
-  gemm::Gemm gemm_;
+  IndirectGemm gemm_;
   Epilogue epilogue_;
 };
 
 }  // namespace
+
+void IndirectGemm::Prepare(const Forward& conv, Weights filter, ScratchLayout& scratch) {
+  group_inputs_ = conv.group_inputs();
+  im2col_.Prepare(conv, scratch);
+  gemm_.Prepare({.batches = conv.groups,
+                 .rows = conv.out_pixels(),
+                 .segments = im2col_.segments(),
+                 .length = im2col_.segment_length(),
+                 .columns = conv.group_outputs(),
+                 .side_by_side = true,
+                 .copies_rows = im2col_.copies_rows(),
+                 .right = conv.FilterMatrix(),
+                 .right_matrices = conv.groups,
+                 .right_stride = conv.group_stride()},
+                filter, scratch);
+}
+
+void IndirectGemm::Run(const Arguments& arguments, const Epilogue::Bound& epilogue,
+                       const bool* chosen) const {
+  const auto locate_rows = [&](size_t group, const gemm::RowRequest& request) {
+    im2col_.Locate(arguments.input() + group * group_inputs_, arguments.scratch, request);
+  };
+  im2col_.FillPadding(arguments.scratch);
+  gemm_.Run(arguments, {locate_rows, [](size_t group) { return group; }, chosen}, epilogue);
+}
 
 float CostOfIndirect(const Convolution& conv) {
   const WindowAxis& columns = conv.window.columns;

@@ -3,17 +3,19 @@
 //
 // Every input of a tile has a part in the rounding of all its outputs. That is harmless in a
 // trained network, but shows where exact results are expected, and spreads an overflow over the
-// tile. In both cases the indirect GEMM does the work instead.
+// tile. In both cases the indirect GEMM does the work instead. It also redoes the outputs that the
+// guard finds drowned by a far larger input.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
 
 #include "cc/ops/conv/algorithms.h"
+#include "cc/ops/conv/indirect.h"
+#include "cc/ops/conv/winograd_guard.h"
 #include "cc/ops/conv/winograd_tiling.h"
 #include "cc/ops/conv/winograd_transforms.h"
 #include "cc/ops/gemm/microkernels.h"
-#include "cc/ops/nested_operator.h"
 #include "cc/ops/packed_weights.h"
 #include "cc/runtime/parallel_any.h"
 
@@ -91,24 +93,31 @@ class WinogradConvolution final : public Operator {
                                             tiling.scratch_floats);
     epilogue_.Prepare(fusion, conv.out_channels, 1, /*takes_addend=*/true, scratch());
     // It seldom runs, so it keeps no packed filter.
-    return fallback_.Adopt(PrepareIndirect(conv, {}, fusion), scratch());
+    direct_sums_.Prepare(conv, {}, scratch());
+    return guard_.Prepare(conv, tiling, scratch());
   }
 
   void Run(const Arguments& arguments) const override {
-    if (TryRun(arguments)) return;
-    COUNT_PATH("conv/winograd gave way");
-    fallback_.Run(arguments);
+    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
+    guard_.Measure(arguments);
+    if (!TryRun(arguments, epilogue)) {
+      COUNT_PATH("conv/winograd gave way");
+      direct_sums_.Run(arguments, epilogue);
+    } else if (const bool* drowned = guard_.FindDrowned(arguments, epilogue)) {
+      COUNT_PATH("conv/winograd redid outputs");
+      direct_sums_.Run(arguments, epilogue, drowned);
+    }
+    epilogue.Finish();
   }
 
  private:
-  bool TryRun(const Arguments& arguments) const {
+  bool TryRun(const Arguments& arguments, const Epilogue::Bound& epilogue) const {
     const float* weights = cached_.get<float>();
     if (weights == nullptr) {
       if (LooksHandMade(conv_, arguments.input(1))) return false;
       TransformFilter(conv_, tiling_, arguments.input(1), transformed_.In(arguments.scratch));
       weights = transformed_.In(arguments.scratch);
     }
-    const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
     const gemm::Destination out = gemm::DestinationOf(arguments, conv_.out_channels, epilogue);
     const auto overflows = [&](size_t begin, size_t end, size_t thread) {
       const winograd::Job job{conv_,
@@ -123,9 +132,7 @@ class WinogradConvolution final : public Operator {
       }
       return false;
     };
-    if (ParallelAny(tiling_.blocks, block_cost_, overflows)) return false;
-    epilogue.Finish();
-    return true;
+    return !ParallelAny(tiling_.blocks, block_cost_, overflows);
   }
 
   Forward conv_;
@@ -135,7 +142,8 @@ class WinogradConvolution final : public Operator {
   ScratchArray<float> transformed_;
   ScratchArray<float> points_;
   Epilogue epilogue_;
-  NestedOperator fallback_;
+  winograd::Guard guard_;
+  IndirectGemm direct_sums_;
 };
 
 std::optional<Tiling> CheapestTiling(const Forward& conv) {

@@ -18,7 +18,8 @@ MICRO_KERNEL void StoreSums(const float* sums, size_t rows, size_t columns,
   }
   const auto store_run = [&](size_t first, size_t count, const float* bias) INLINE_LAMBDA {
     simd::ForEachVector(count, [&](size_t i, size_t lanes) INLINE_LAMBDA {
-      out.Store(first + i, simd::LoadFirst(sums + first + i, lanes), LoadBias(bias, i, lanes), lanes);
+      out.Store(first + i, simd::LoadFirst(sums + first + i, lanes), LoadBias(bias, i, lanes),
+                lanes);
     });
   };
   // Short rows are taken several at a time, so that they fill whole vectors.

@@ -147,16 +147,19 @@ class Gemm::Task {
     const Destination whole = DestinationOf(
         arguments, problem.columns * (problem.side_by_side ? problem.batches : 1), epilogue);
     const bool sparse = gemm.packed_.sparse() != nullptr;
+    const Interval first_block = NextBlock(rows.first, rows.end());
+    if (first_block.count == 0) return false;
     bool skipped = false;
     for (size_t step = 0; step < gemm.depth(); step += gemm.block_depth_) {
       const Interval steps = PieceAt(step, gemm.block_depth_, gemm.depth());
       const bool last = steps.end() == gemm.depth();
       const Destination pass = whole.ForPass(step == 0, last);
       const PackedMatrix right = sparse ? PackedMatrix{} : RightBlock(steps, columns);
-      for (size_t row = rows.first; row < rows.end(); row += gemm.blocking_.block_rows) {
-        const IndirectMatrix left =
-            LeftBlock(PieceAt(row, gemm.blocking_.block_rows, rows.end()), steps);
-        const Destination out = pass.At(first_pixel + row, first_channel);
+      for (Interval block = first_block; block.count > 0;
+           block = NextBlock(block.end(), rows.end())) {
+        const size_t pixel = first_pixel + block.first;
+        const IndirectMatrix left = LeftBlock(block, steps);
+        const Destination out = pass.At(pixel, first_channel);
         if (sparse) {
           MultiplyBySparse(left, columns, out);
         } else if (gemm.skips_zeros_) {
@@ -166,13 +169,24 @@ class Gemm::Task {
         } else {
           MultiplyBlock(left, right, out);
         }
-        if (last) epilogue.FinishBlock(first_pixel + row, left.rows, first_channel, columns.count);
+        if (last) epilogue.FinishBlock(pixel, left.rows, first_channel, columns.count);
       }
     }
     return skipped;
   }
 
  private:
+  // The first chosen rows in [begin, end) that are adjacent and fit a block.
+  Interval NextBlock(size_t begin, size_t end) const {
+    const size_t most = gemm.blocking_.block_rows;
+    const bool* chosen = operands.chosen_rows;
+    if (chosen == nullptr) return PieceAt(begin, most, end);
+    const bool* first = std::find(chosen + begin, chosen + end, true);
+    Interval block = PieceAt(first - chosen, most, end);
+    block.count = std::find(first, first + block.count, false) - first;
+    return block;
+  }
+
   IndirectMatrix LeftBlock(Interval rows, Interval steps) const {
     const size_t segments = gemm.problem_.segments;
     const size_t stride = gemm.pointer_stride_;

@@ -55,6 +55,8 @@ class Gemm {
   struct Operands {
     FunctionRef<void(size_t batch, const RowRequest&)> locate_rows;
     FunctionRef<size_t(size_t batch)> right_matrix_of;
+    // One for each row, or null for all. The results of the other rows are left as they are.
+    const bool* chosen_rows = nullptr;
   };
 
   // Leaves `epilogue.Finish()` to the caller.

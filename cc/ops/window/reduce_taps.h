@@ -34,10 +34,10 @@ ALWAYS_INLINE void ReduceVectors(const Reducer& reducer, std::span<const Tap<T>>
   }
   // All before the first store, after which whatever they load would have to be loaded again.
   std::array<simd::Vec<Out>, kGroups> results;
-  simd::Unroll<kGroups>([&](auto g) INLINE_LAMBDA { results[g] = reducer.Finish(states[g], in_group, lanes); });
-  simd::Unroll<kGroups>([&](auto g) INLINE_LAMBDA {
-    simd::StoreFirst(out + at + g * length, results[g], lanes);
-  });
+  simd::Unroll<kGroups>(
+      [&](auto g) INLINE_LAMBDA { results[g] = reducer.Finish(states[g], in_group, lanes); });
+  simd::Unroll<kGroups>(
+      [&](auto g) INLINE_LAMBDA { simd::StoreFirst(out + at + g * length, results[g], lanes); });
 }
 
 // Covers a row of at least kGroups groups. The last tile, and the last vector of a group, overlap

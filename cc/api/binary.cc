@@ -1,11 +1,12 @@
 #include "cc/api/binary.h"
 
 #include <algorithm>
-#include <array>
 
 #include "cc/api/support/elementwise.h"
+#include "cc/api/support/execute.h"
 #include "cc/api/support/temporary.h"
 #include "cc/api/unary.h"
+#include "cc/graph/formula.h"
 #include "cc/ops/elementwise/binary.h"
 #include "cc/simd/trigonometry.h"
 
@@ -26,17 +27,7 @@ constexpr const Rows& kAdds = kRows<"Add", ops::kAdd, kCheap, float, int32_t, Co
   REQUIRE_BROADCAST(a, a.dtype(), a_shape, out_shape);
   REQUIRE_BROADCAST(b, a.dtype(), b_shape, out_shape);
   REQUIRE_TENSOR(out, kernel.out_dtype, out_shape);
-  return ExecuteMap(kernel, {{a, a_shape}, {b, b_shape}}, out_shape, out.handle());
-}
-
-// Takes from two tensors to as many as an expression has operands.
-Status AddInOrder(Tensors addends, Tensor* out) {
-  ops::Expression sum(out->count);
-  sum.AddDenseOperand(out->dtype);
-  for (size_t i = 1; i < addends.size(); ++i) {
-    sum.Apply(kAdds.For(out->dtype), {sum.result(), sum.AddDenseOperand(out->dtype)});
-  }
-  return ExecuteMap(sum, addends, out);
+  return ExecuteMap(kernel, {a.As(a_shape), b.As(b_shape)}, out.As(out_shape));
 }
 
 }  // namespace
@@ -97,8 +88,8 @@ Status Select(Input condition, Input t, Input e, Output out, Shape condition_sha
   REQUIRE_BROADCAST(e, t.dtype(), e_shape, out_shape);
   REQUIRE_TENSOR(out, t.dtype(), out_shape);
   return ExecuteMap(kSelects.For(t.dtype()),
-                    {{condition, condition_shape}, {t, t_shape}, {e, e_shape}}, out_shape,
-                    out.handle());
+                    {condition.As(condition_shape), t.As(t_shape), e.As(e_shape)},
+                    out.As(out_shape));
 }
 
 Status AddN(Inputs inputs, Output out) {
@@ -108,16 +99,21 @@ Status AddN(Inputs inputs, Output out) {
   for (size_t i = 0; i < inputs.size(); ++i) REQUIRE_TENSOR(inputs[i], out.dtype(), size_of_out);
   if (inputs.size() == 1) return Cast(inputs[0], out);
 
-  // Where one expression cannot take them all, the first of its addends is the sum so far.
-  std::array<Tensor*, ops::Expression::kMaxOperands> addends = {inputs[0].handle()};
-  Temporary so_far;
-  if (inputs.size() > addends.size()) RETURN_IF_ERROR(so_far.Allocate(out.dtype(), out.count()));
-  for (Tensors rest = inputs.handles().subspan(1); !rest.empty(); addends[0] = so_far.handle()) {
-    const size_t count = std::min(rest.size(), addends.size() - 1);
-    std::copy_n(rest.begin(), count, addends.begin() + 1);
-    rest = rest.subspan(count);
-    RETURN_IF_ERROR(
-        AddInOrder({addends.data(), count + 1}, rest.empty() ? out.handle() : so_far.handle()));
+  // Where one step cannot take them all, the first of its addends is the sum so far.
+  constexpr size_t kMostAddends = ops::Expression::kMaxOperands;
+  const Shape shape(Ints(&size_of_out, 1));
+  const Temporary so_far(out.dtype(), out.count());
+  if (inputs.size() > kMostAddends) RETURN_IF_ERROR(so_far.Allocate());
+  graph::Operand sum = inputs[0].As(shape);
+  for (size_t next = 1; next < inputs.size();) {
+    graph::FormulaBuilder formula;
+    formula.Read(sum, shape);
+    for (const size_t end = std::min(next + kMostAddends - 1, inputs.size()); next < end; ++next) {
+      formula.Apply(kAdds.For(out.dtype()),
+                    {formula.result(), formula.Read(inputs[next].As(shape), shape)});
+    }
+    sum = next < inputs.size() ? so_far.As(shape) : out.As(shape);
+    RETURN_IF_ERROR(Execute(formula.Finish(op::kMap(), {&sum, 1})));
   }
   return Status::kOk;
 }

@@ -1,9 +1,6 @@
 #include "cc/api/convolution.h"
 
-#include <array>
-
-#include "cc/api/support/product.h"
-#include "cc/ops/conv/convolution.h"
+#include "cc/api/support/convolve.h"
 
 namespace kernels::api {
 namespace {
@@ -56,32 +53,6 @@ ops::Convolution Plain(const Conv2DGeometry& geometry, const TensorArgument& fil
   return conv;
 }
 
-Status Convolve(const ops::Convolution& conv, const ProductTensors& tensors,
-                const ops::Fusion& fusion, Output out) {
-  const auto prepare = [conv](size_t images, const Window& window, Weights filter,
-                              const ops::Fusion& fusion) {
-    ops::Convolution rewritten = conv;
-    rewritten.batch = images;
-    rewritten.window = window;
-    return ops::PrepareConvolution(rewritten, filter, fusion);
-  };
-  return ExecuteProduct(
-      ShapeOfSliding(conv.layout, conv.batch, conv.in_channels, conv.out_channels, conv.window),
-      prepare, tensors, fusion, out);
-}
-
-Status ConvolveTransposed(const ops::Convolution& conv, Input dy, Input filter, Output grad) {
-  const graph::ProductShape shape{
-      .channels = conv.in_channels,
-      .channel_stride =
-          conv.layout == Layout::kNhwc ? 1 : static_cast<size_t>(conv.window.in_pixels()),
-      .weight_stride = conv.groups == 1 ? conv.out_channels : 0};
-  const auto prepare = [conv](size_t, const Window&, Weights weights, const ops::Fusion& fusion) {
-    return ops::PrepareConvolutionInputGradient(conv, weights, fusion);
-  };
-  return ExecuteProduct(shape, prepare, {dy, filter}, {}, grad);
-}
-
 }  // namespace
 
 Status Conv2D(Input x, Input filter, Output out, const Conv2DGeometry& geometry) {
@@ -91,23 +62,19 @@ Status Conv2D(Input x, Input filter, Output out, const Conv2DGeometry& geometry)
 Status FusedConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slopes, Output out,
                    const Conv2DGeometry& geometry, const FusionAttributes& fusion) {
   RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry));
-  const auto& [layout, batch, in_channels, out_channels, window] = geometry;
-  const auto out_shape = layout == Layout::kNhwc
-                             ? std::array{batch, window.out_h, window.out_w, out_channels}
-                             : std::array{batch, out_channels, window.out_h, window.out_w};
-  ops::Fusion checked;
-  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), checked));
-  return Convolve(Plain(geometry, filter), {x, filter, bias, slopes}, checked, out);
+  return Convolve(op::kConvolution, Plain(geometry, filter), x, filter, {bias, slopes, fusion},
+                  out);
 }
 
 Status Conv2DBackpropInput(Input dy, Input filter, Output grad, const Conv2DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return ConvolveTransposed(Plain(geometry, filter), dy, filter, grad);
+  return ConvolveTransposed(op::kConvolutionInputGradient, Plain(geometry, filter), dy, filter,
+                            grad);
 }
 
 Status Conv2DBackpropFilter(Input x, Input dy, Output grad, const Conv2DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(x, grad, dy, geometry));
-  return Execute(ops::PrepareConvolutionFilterGradient(Plain(geometry, grad)), {x, dy}, {grad});
+  return Correlate(op::kConvolutionFilterGradient, Plain(geometry, grad), x, dy, grad);
 }
 
 Status Conv3D(Input x, Input filter, Output out, const Conv3DGeometry& geometry) {
@@ -115,17 +82,17 @@ Status Conv3D(Input x, Input filter, Output out, const Conv3DGeometry& geometry)
   RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry, x.dtype()));
   ops::Convolution conv = Plain(geometry);
   conv.dtype = x.dtype();
-  return Convolve(conv, {x, filter}, {}, out);
+  return Convolve(op::kConvolution, conv, x, filter, {}, out);
 }
 
 Status Conv3DBackpropInputV2(Input dy, Input filter, Output grad, const Conv3DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  return ConvolveTransposed(Plain(geometry), dy, filter, grad);
+  return ConvolveTransposed(op::kConvolutionInputGradient, Plain(geometry), dy, filter, grad);
 }
 
 Status Conv3DBackpropFilterV2(Input x, Input dy, Output grad, const Conv3DGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(x, grad, dy, geometry));
-  return Execute(ops::PrepareConvolutionFilterGradient(Plain(geometry)), {x, dy}, {grad});
+  return Correlate(op::kConvolutionFilterGradient, Plain(geometry), x, dy, grad);
 }
 
 }  // namespace kernels::api

@@ -4,13 +4,11 @@
 #include <array>
 #include <bit>
 
+#include "cc/api/support/dimensions.h"
 #include "cc/api/support/element.h"
 #include "cc/api/support/execute.h"
-#include "cc/graph/action.h"
-#include "cc/ops/copy/join.h"
-#include "cc/ops/copy/pad.h"
+#include "cc/api/support/images.h"
 #include "cc/ops/copy/slice.h"
-#include "cc/ops/copy/transpose.h"
 #include "cc/runtime/small_buffer.h"
 
 namespace kernels::api {
@@ -50,7 +48,15 @@ Status CopySlices(Input x, Output out, Shape shape, FunctionRef<ops::AxisSlice(i
   }
   REQUIRE_TENSOR(out, x.dtype(), selected);
   if (selected == 0) return Status::kOk;
-  return Execute(ops::PrepareSlice(x.dtype(), shape, slice_of), {x}, {out});
+  constexpr size_t kFields = ops::AxisSlice::kFields;
+  Dimensions slices;
+  Dimensions sliced;
+  RETURN_IF_ERROR(slices.Generate(kFields * shape.size(), [&](size_t i) {
+    return std::bit_cast<std::array<int32_t, kFields>>(slice_of(i / kFields))[i % kFields];
+  }));
+  RETURN_IF_ERROR(sliced.Generate(
+      shape.size(), [&](size_t axis) { return slice_of(axis).size * slice_of(axis).repeats; }));
+  return Execute(op::kSlice(slices.shape()), {x.As(shape)}, {out.As(sliced.shape())});
 }
 
 Status RequirePadding(Input x, Output out, Shape shape, Shape before, Shape after) {
@@ -62,6 +68,15 @@ Status RequirePadding(Input x, Output out, Shape shape, Shape before, Shape afte
     padded = SaturatingProduct(padded, int64_t{before[axis]} + shape[axis] + after[axis]);
   }
   return out.Require(x.dtype(), "before + shape + after", {padded});
+}
+
+// `pad` lacks only its operands.
+Status Pad(const graph::Step& pad, Input x, Output out, Shape shape, Shape after) {
+  if (out.count() == 0) return Status::kOk;
+  Dimensions padded;
+  RETURN_IF_ERROR(
+      padded.Generate(shape.size(), [&](size_t i) { return pad.list[i] + shape[i] + after[i]; }));
+  return Execute(pad, {x.As(shape)}, {out.As(padded.shape())});
 }
 
 template <typename Pieces>
@@ -78,15 +93,22 @@ Status RequirePieces(const TensorArgument& whole, Pieces pieces, Size rows) {
   return whole.Require(whole.dtype(), "pieces_ids", {total});
 }
 
-Status CopyPieces(ops::Direction direction, Tensor* whole, Tensors pieces, Size rows) {
-  const auto width_of = [&](size_t i) { return pieces[i]->count / rows; };
-  const bool joins = direction == ops::Direction::kJoin;
-  return Execute(ops::PreparePieces(direction, whole->dtype, rows, pieces.size(), width_of),
-                 joins ? pieces : Tensors(&whole, 1), joins ? Tensors(&whole, 1) : pieces,
-                 [&](graph::Action& action) {
-                   action.piece_rows = rows;
-                   return Status::kOk;
-                 });
+Status CopyPieces(const graph::Op& op, const TensorArgument& whole, size_t pieces,
+                  FunctionRef<TensorArgument(size_t)> piece_at, Size rows) {
+  if (whole.count() == 0) return Status::kOk;
+  const auto tensor_at = [&](size_t i) { return i < pieces ? piece_at(i) : whole; };
+  Dimensions shapes;
+  SmallBuffer<graph::Operand, 8> operands;
+  RETURN_IF_ERROR(shapes.Generate(2 * pieces + 2, [&](size_t i) {
+    return i % 2 == 0 ? rows : tensor_at(i / 2).count() / rows;
+  }));
+  RETURN_IF_ERROR(operands.Allocate(pieces + 1));
+  for (size_t i = 0; i <= pieces; ++i)
+    operands.data()[i] = tensor_at(i).As(shapes.shape().Axes(2 * i, 2 * i + 2));
+  graph::Step step{
+      .op = &op, .inputs = {operands.data(), pieces}, .outputs = {operands.data() + pieces, 1}};
+  if (&op == &op::kSplit) std::swap(step.inputs, step.outputs);
+  return Execute(step);
 }
 
 }  // namespace
@@ -96,11 +118,9 @@ Status Transpose(Input x, Output out, Shape shape, Ints perm) {
   REQUIRE_TENSOR(out, x.dtype(), shape);
   RETURN_IF_ERROR(RequirePermutation(perm, shape));
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareTranspose(x.dtype(), shape, perm), std::array{x.handle()},
-                 std::array{out.handle()}, [&](graph::Action& action) {
-                   action.transposition = ops::AsTransposition(shape, perm);
-                   return Status::kOk;
-                 });
+  Dimensions permuted;
+  RETURN_IF_ERROR(permuted.Generate(shape.size(), [&](size_t axis) { return shape[perm[axis]]; }));
+  return Execute(op::kTranspose(perm), {x.As(shape)}, {out.As(permuted.shape())});
 }
 
 Status DepthToSpace(Input x, Output out, Size batch, Size in_h, Size in_w, Size depth,
@@ -112,9 +132,11 @@ Status DepthToSpace(Input x, Output out, Size batch, Size in_h, Size in_w, Size 
   REQUIRE_TENSOR(out, x.dtype(), batch, in_h, in_w, depth);
   const auto out_depth = static_cast<int32_t>(depth / square);
   if (out.count() == 0) return Status::kOk;
-  return Execute(
-      ops::PrepareDepthToSpace(x.dtype(), {batch, in_h, in_w, out_depth, block_size, layout}), {x},
-      {out});
+  const Window window{.rows = {.in = in_h, .out = in_h * block_size},
+                      .columns = {.in = in_w, .out = in_w * block_size}};
+  const ImageShapes shapes(window, batch, depth, out_depth, layout);
+  return Execute(op::kDepthToSpace({block_size, layout}), {x.As(shapes.in())},
+                 {out.As(shapes.out())});
 }
 
 Status Slice(Input x, Output out, Shape shape, Ints begin, Shape size) {
@@ -148,18 +170,9 @@ Status Tile(Input x, Output out, Shape shape, Shape reps) {
 
 Status PadV2(Input x, Output out, Shape shape, Shape before, Shape after, Real constant_value) {
   RETURN_IF_ERROR(RequirePadding(x, out, shape, before, after));
-  Element constant{};
+  op::ElementBits constant = 0;
   RETURN_IF_ERROR(ToElement("constant_value", constant_value, x.dtype(), constant));
-  if (out.count() == 0) return Status::kOk;
-  const auto describe = [&](graph::Action& action) {
-    action.padding_value = std::bit_cast<uint64_t>(constant);
-    for (int32_t axis = 0; axis < shape.rank(); ++axis) {
-      RETURN_IF_ERROR(action.padding.Append({before[axis], shape[axis], after[axis]}));
-    }
-    return Status::kOk;
-  };
-  return Execute(ops::PreparePadWithConstant(x.dtype(), {shape, before, after}, &constant),
-                 std::array{x.handle()}, std::array{out.handle()}, describe);
+  return Pad(op::kPad(constant, before), x, out, shape, after);
 }
 
 Status MirrorPad(Input x, Output out, Shape shape, Shape before, Shape after, MirrorMode mode) {
@@ -171,21 +184,17 @@ Status MirrorPad(Input x, Output out, Shape shape, Shape before, Shape after, Mi
             "before is {} and after is {}, but axis {} of shape {} mirrors at most {}", before,
             after, axis, shape, image);
   }
-  if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PreparePadWithMirror(x.dtype(), {shape, before, after}, repeat_edge), {x},
-                 {out});
+  return Pad(op::kMirrorPad(repeat_edge, before), x, out, shape, after);
 }
 
 Status Concat(Inputs pieces, Output out, Size rows) {
   RETURN_IF_ERROR(RequirePieces(out, pieces, rows));
-  if (out.count() == 0) return Status::kOk;
-  return CopyPieces(ops::Direction::kJoin, out.handle(), pieces.handles(), rows);
+  return CopyPieces(op::kJoin, out, pieces.size(), [&](size_t i) { return pieces[i]; }, rows);
 }
 
 Status SplitV(Input x, Outputs pieces, Size rows) {
   RETURN_IF_ERROR(RequirePieces(x, pieces, rows));
-  if (x.count() == 0) return Status::kOk;
-  return CopyPieces(ops::Direction::kSplit, x.handle(), pieces.handles(), rows);
+  return CopyPieces(op::kSplit, x, pieces.size(), [&](size_t i) { return pieces[i]; }, rows);
 }
 
 }  // namespace kernels::api

@@ -1,9 +1,6 @@
 #include "cc/api/depthwise.h"
 
-#include <array>
-
-#include "cc/api/support/product.h"
-#include "cc/ops/depthwise/depthwise.h"
+#include "cc/api/support/convolve.h"
 
 namespace kernels::api {
 namespace {
@@ -18,9 +15,15 @@ Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
   return Status::kOk;
 }
 
-ops::Depthwise Plain(const DepthwiseGeometry& geometry) {
-  return {geometry.layout, geometry.batch, geometry.channels, geometry.multiplier,
-          geometry.window.AsWindow()};
+// The filter's size bounds the product of the channels and the multiplier.
+ops::Convolution Plain(const DepthwiseGeometry& geometry) {
+  const size_t channels = geometry.channels;
+  return {.layout = geometry.layout,
+          .batch = static_cast<size_t>(geometry.batch),
+          .in_channels = channels,
+          .out_channels = channels * geometry.multiplier,
+          .groups = channels,
+          .window = geometry.window.AsWindow()};
 }
 
 }  // namespace
@@ -33,41 +36,19 @@ Status FusedDepthwiseConv2D(Input x, Input filter, OptionalInput bias, OptionalI
                             Output out, const DepthwiseGeometry& geometry,
                             const FusionAttributes& fusion) {
   RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry));
-  const ops::Depthwise depthwise = Plain(geometry);
-  const bool channels_last = geometry.layout == Layout::kNhwc;
-  const Window2D& window = geometry.window;
-  const auto out_shape =
-      channels_last
-          ? std::array{geometry.batch, window.out_h, window.out_w, depthwise.out_channels()}
-          : std::array{geometry.batch, depthwise.out_channels(), window.out_h, window.out_w};
-  ops::Fusion checked;
-  RETURN_IF_ERROR(ReadFusion(bias, slopes, fusion, Shape(out_shape), checked));
-  const auto prepare = [depthwise](size_t images, const Window& window, Weights weights,
-                                   const ops::Fusion& fusion) {
-    ops::Depthwise rewritten = depthwise;
-    rewritten.batch = static_cast<int32_t>(images);
-    rewritten.window = window;
-    return ops::PrepareDepthwise(rewritten, weights, fusion);
-  };
-  return ExecuteProduct(ShapeOfSliding(geometry.layout, geometry.batch, geometry.channels,
-                                       depthwise.out_channels(), depthwise.window),
-                        prepare, {x, filter, bias, slopes}, checked, out);
+  return Convolve(op::kDepthwise, Plain(geometry), x, filter, {bias, slopes, fusion}, out);
 }
 
 Status DepthwiseConv2dNativeBackpropInput(Input dy, Input filter, Output grad,
                                           const DepthwiseGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(grad, filter, dy, geometry));
-  const auto prepare = [depthwise = Plain(geometry)](size_t, const Window&, Weights weights,
-                                                     const ops::Fusion&) {
-    return ops::PrepareDepthwiseInputGradient(depthwise, weights);
-  };
-  return ExecuteProduct({}, prepare, {dy, filter}, {}, grad);
+  return ConvolveTransposed(op::kDepthwiseInputGradient, Plain(geometry), dy, filter, grad);
 }
 
 Status DepthwiseConv2dNativeBackpropFilter(Input x, Input dy, Output grad,
                                            const DepthwiseGeometry& geometry) {
   RETURN_IF_ERROR(RequireTensors(x, grad, dy, geometry));
-  return Execute(ops::PrepareDepthwiseFilterGradient(Plain(geometry)), {x, dy}, {grad});
+  return Correlate(op::kDepthwiseFilterGradient, Plain(geometry), x, dy, grad);
 }
 
 }  // namespace kernels::api

@@ -1,8 +1,9 @@
 #include "cc/api/dilation.h"
 
+#include <array>
+
 #include "cc/api/support/execute.h"
-#include "cc/ops/copy/strided_copy.h"
-#include "cc/ops/dilation/dilation.h"
+#include "cc/api/support/images.h"
 
 namespace kernels::api {
 namespace {
@@ -17,45 +18,50 @@ Status RequireDilation(Input x, Input filter, const TensorArgument& result, DTyp
   return Status::kOk;
 }
 
-Status ExecuteGradient(ops::OperatorPtr (*prepare)(const ops::Dilation&),
-                       const ops::Dilation& dilation, Input x, Input filter, Input dy,
-                       Output grad) {
+Status Filter(const graph::OpWith<Window>& op, Input x, Input filter, Output out, DType dtype,
+              Size batch, Size depth, const Window2D& window) {
+  RETURN_IF_ERROR(RequireDilation(x, filter, out, dtype, batch, depth, window));
+  if (out.count() == 0) return Status::kOk;
+  const ImageShapes shapes(window.AsWindow(), batch, depth, depth);
+  return Execute(op(window.AsWindow()),
+                 {x.As(shapes.in()), filter.As({window.filter_h, window.filter_w, depth})},
+                 {out.As(shapes.out())});
+}
+
+Status Differentiate(const graph::OpWith<Window>& op, Input x, Input filter, Input dy, Output grad,
+                     Size batch, Size depth, const Window2D& window) {
+  const ImageShapes shapes(window.AsWindow(), batch, depth, depth);
+  const std::array taps = {window.filter_h, window.filter_w, depth};
   const bool has_terms = dy.count() > 0 && grad.count() > 0;
-  return Execute(has_terms ? prepare(dilation) : ops::PrepareZeros(grad.dtype(), grad.count()),
-                 {x, filter, dy}, {grad});
+  return Execute(has_terms ? op(window.AsWindow()) : op::kZeros(),
+                 {x.As(shapes.in()), filter.As(Shape(taps)), dy.As(shapes.out())},
+                 {grad.As(&op == &op::kDilationInputGradient ? shapes.in() : Shape(taps))});
 }
 
 }  // namespace
 
 Status Dilation2D(Input x, Input filter, Output out, DType dtype, Size batch, Size depth,
                   const Window2D& window) {
-  RETURN_IF_ERROR(RequireDilation(x, filter, out, dtype, batch, depth, window));
-  if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareDilation({dtype, batch, depth, window.AsWindow()}), {x, filter},
-                 {out});
+  return Filter(op::kDilation, x, filter, out, dtype, batch, depth, window);
 }
 
 Status Erosion2D(Input x, Input filter, Output out, DType dtype, Size batch, Size depth,
                  const Window2D& window) {
-  RETURN_IF_ERROR(RequireDilation(x, filter, out, dtype, batch, depth, window));
-  if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareErosion({dtype, batch, depth, window.AsWindow()}), {x, filter}, {out});
+  return Filter(op::kErosion, x, filter, out, dtype, batch, depth, window);
 }
 
 Status Dilation2DBackpropInput(Input x, Input filter, Input dy, Output grad, DType dtype,
                                Size batch, Size depth, const Window2D& window) {
   RETURN_IF_ERROR(RequireDilation(x, filter, dy, dtype, batch, depth, window));
   REQUIRE_TENSOR(grad, dtype, batch, window.in_h, window.in_w, depth);
-  return ExecuteGradient(ops::PrepareDilationInputGradient,
-                         {dtype, batch, depth, window.AsWindow()}, x, filter, dy, grad);
+  return Differentiate(op::kDilationInputGradient, x, filter, dy, grad, batch, depth, window);
 }
 
 Status Dilation2DBackpropFilter(Input x, Input filter, Input dy, Output grad, DType dtype,
                                 Size batch, Size depth, const Window2D& window) {
   RETURN_IF_ERROR(RequireDilation(x, filter, dy, dtype, batch, depth, window));
   REQUIRE_TENSOR(grad, dtype, window.filter_h, window.filter_w, depth);
-  return ExecuteGradient(ops::PrepareDilationFilterGradient,
-                         {dtype, batch, depth, window.AsWindow()}, x, filter, dy, grad);
+  return Differentiate(op::kDilationFilterGradient, x, filter, dy, grad, batch, depth, window);
 }
 
 }  // namespace kernels::api

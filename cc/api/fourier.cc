@@ -1,7 +1,6 @@
 #include "cc/api/fourier.h"
 
 #include "cc/api/support/execute.h"
-#include "cc/ops/fourier/fourier.h"
 
 namespace kernels::api {
 namespace {
@@ -10,7 +9,7 @@ Status Transform(Input x, Output out, Size rows, Size length, bool inverse) {
   REQUIRE_TENSOR(x, DType::kComplex64, rows, length);
   REQUIRE_TENSOR(out, DType::kComplex64, rows, length);
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareFourier(rows, length, inverse), {x}, {out});
+  return Execute(op::kFourier(inverse), {x.As({rows, length})}, {out.As({rows, length})});
 }
 
 }  // namespace

@@ -1,31 +1,27 @@
 #include "cc/api/generate.h"
 
-#include "cc/ops/elementwise/generate.h"
+#include "cc/api/support/execute.h"
 
 namespace kernels::api {
+namespace {
 
-Status Fill(Output out, Real value) {
-  ops::Fill(value, out.dtype(), out.count(), out.data<void>());
-  return Status::kOk;
+Status Generate(const graph::Step& step, Output out) {
+  if (out.count() == 0) return Status::kOk;
+  return Execute(step, {}, {out.As({static_cast<int32_t>(out.count())})});
 }
+
+}  // namespace
+
+Status Fill(Output out, Real value) { return Generate(op::kFill(value), out); }
 
 Status Range_(Output out, Real start, Real step) {
   RETURN_IF_ERROR(out.RequireDType({DType::kFloat32, DType::kInt32}));
-  if (out.dtype() == DType::kInt32) {
-    ops::Progression(start, step, out.count(), out.data<int32_t>());
-  } else {
-    ops::Progression(start, step, out.count(), out.data());
-  }
-  return Status::kOk;
+  return Generate(op::kRange({start, step}), out);
 }
 
 Status LinSpace(Output out, Real start, Real stop) {
   RETURN_IF_ERROR(out.RequireDType(DType::kFloat32));
-  if (out.count() <= 1) return Fill(out, start);
-  const size_t last = out.count() - 1;
-  ops::Progression(start, (stop - start) / last, last, out.data());
-  out.data()[last] = static_cast<float>(stop);
-  return Status::kOk;
+  return Generate(out.count() > 1 ? op::kLinSpace({start, stop}) : op::kFill(start), out);
 }
 
 }  // namespace kernels::api

@@ -1,14 +1,7 @@
 #include "cc/api/indexing.h"
 
-#include <algorithm>
-
 #include "cc/api/support/element.h"
 #include "cc/api/support/execute.h"
-#include "cc/api/support/indices.h"
-#include "cc/ops/copy/strided_copy.h"
-#include "cc/ops/indexing/gather.h"
-#include "cc/ops/indexing/placement.h"
-#include "cc/ops/indexing/scatter.h"
 
 namespace kernels::api {
 namespace {
@@ -17,39 +10,16 @@ Status RequireReal(const TensorArgument& tensor) {
   return tensor.RequireDType({DType::kFloat32, DType::kInt32, DType::kBool});
 }
 
-// Checks the rows of coordinates, and turns each into a row-major position in `shape`.
-class Positions {
- public:
-  Status Find(Input indices, Shape shape, Size count) {
-    RETURN_IF_ERROR(RequireCoordinates(indices, count, shape));
-    list_ = IntsOf(indices);
-    if (shape.rank() == 1) return Status::kOk;
-    RETURN_IF_ERROR(storage_.Allocate(count));
-    ops::FlattenCoordinates(list_.data(), count, shape, storage_.data());
-    list_ = Ints(storage_.data(), count);
-    return Status::kOk;
-  }
-
-  Ints list() const { return list_; }
-
- private:
-  Buffer<int32_t> storage_;
-  Ints list_;
-};
-
-// Checks what the scatters share, and calls `write` unless `out` is empty.
-Status ScatterSlices(Input indices, Input updates, Output out, Shape shape, Size count, Size width,
-                     FunctionRef<void(ops::Scatter)> write) {
+// Checks what the scatters share.
+Status RequireScatter(Input indices, Input updates, Output out, Shape shape, Size count,
+                      Size width) {
   const int32_t rank = shape.rank();
   REQUIRE_TENSOR(indices, DType::kInt32, count, rank);
   REQUIRE_TENSOR(out, updates.dtype(), shape, width);
-  if (out.count() == 0) return Status::kOk;
-  Positions positions;
-  RETURN_IF_ERROR(positions.Find(indices, shape, count));
-  write({out.dtype(), updates.data<void>(), positions.list(), static_cast<size_t>(width),
-         out.data<void>(), out.count() / width});
   return Status::kOk;
 }
+
+int32_t CountOf(const TensorArgument& tensor) { return static_cast<int32_t>(tensor.count()); }
 
 }  // namespace
 
@@ -58,13 +28,8 @@ Status GatherV2(Input x, Input indices, Output out, Size batch, Size outer, Size
   REQUIRE_TENSOR(x, x.dtype(), batch, outer, rows, width);
   REQUIRE_TENSOR(indices, DType::kInt32, batch, picks);
   REQUIRE_TENSOR(out, x.dtype(), batch, outer, picks, width);
-  const int32_t bad = FindOutOfRange(IntsOf(indices), rows);
-  REQUIRE(bad < 0, "the index value {} is not in [0, {}], at {}[{}]", IntsOf(indices)[bad],
-          rows - 1, indices.name(), bad);
-  if (out.count() == 0) return Status::kOk;
-  ops::Gather(x.dtype(), x.data<void>(), indices.data<int32_t>(),
-              {batch, outer, rows, picks, width}, out.data<void>());
-  return Status::kOk;
+  return Execute(op::kGather(), {x.As({batch, outer, rows, width}), indices.As({batch, picks})},
+                 {out.As({batch, outer, picks, width})});
 }
 
 Status GatherNd(Input x, Input indices, Output out, Shape shape, Size count, Size width) {
@@ -73,42 +38,44 @@ Status GatherNd(Input x, Input indices, Output out, Shape shape, Size count, Siz
   REQUIRE_TENSOR(indices, DType::kInt32, count, rank);
   REQUIRE_TENSOR(out, x.dtype(), count, width);
   if (out.count() == 0) return Status::kOk;
-  Positions positions;
-  RETURN_IF_ERROR(positions.Find(indices, shape, count));
-  const auto rows = static_cast<int32_t>(shape.count());
-  ops::Gather(x.dtype(), x.data<void>(), positions.list().data(), {1, 1, rows, count, width},
-              out.data<void>());
-  return Status::kOk;
+  return Execute(op::kGatherSlices(shape),
+                 {x.As({CountOf(x) / width, width}), indices.As({count, rank})},
+                 {out.As({count, width})});
 }
 
 Status ScatterNd(Input indices, Input updates, Output out, Shape shape, Size count, Size width) {
   RETURN_IF_ERROR(RequireReal(updates));
   REQUIRE_TENSOR(updates, updates.dtype(), count, width);
-  return ScatterSlices(indices, updates, out, shape, count, width,
-                       [](const ops::Scatter& scatter) { ops::SumRows(scatter); });
+  RETURN_IF_ERROR(RequireScatter(indices, updates, out, shape, count, width));
+  if (out.count() == 0) return Status::kOk;
+  return Execute(op::kSumSlices(shape),
+                 {indices.As({count, shape.rank()}), updates.As({count, width})},
+                 {out.As({CountOf(out) / width, width})});
 }
 
 Status TensorScatterUpdate(Input x, Input indices, Input updates, Output out, Shape shape,
                            Size count, Size width) {
   REQUIRE_TENSOR(x, x.dtype(), shape, width);
   REQUIRE_TENSOR(updates, x.dtype(), count, width);
-  return ScatterSlices(indices, updates, out, shape, count, width,
-                       [&](const ops::Scatter& scatter) {
-                         ops::Repeat(x.dtype(), x.data<void>(), x.count(), 1, scatter.out);
-                         ops::WriteRows(scatter);
-                       });
+  RETURN_IF_ERROR(RequireScatter(indices, updates, out, shape, count, width));
+  if (out.count() == 0) return Status::kOk;
+  const int32_t rows = CountOf(out) / width;
+  return Execute(
+      op::kUpdateSlices(shape),
+      {x.As({rows, width}), indices.As({count, shape.rank()}), updates.As({count, width})},
+      {out.As({rows, width})});
 }
 
 Status SparseToDense(Input indices, Input values, Input default_value, Output out, Shape shape,
                      Size count) {
-  const bool one_for_all = values.count() == 1;
-  if (!one_for_all) REQUIRE_TENSOR(values, values.dtype(), count);
+  if (values.count() != 1) REQUIRE_TENSOR(values, values.dtype(), count);
   REQUIRE_TENSOR(default_value, values.dtype(), 1);
-  return ScatterSlices(indices, values, out, shape, count, 1, [&](ops::Scatter scatter) {
-    ops::Repeat(out.dtype(), default_value.data<void>(), 1, out.count(), scatter.out);
-    scatter.one_source = one_for_all;
-    ops::WriteRows(scatter);
-  });
+  RETURN_IF_ERROR(RequireScatter(indices, values, out, shape, count, 1));
+  if (out.count() == 0) return Status::kOk;
+  return Execute(
+      op::kSparseToDense(shape),
+      {indices.As({count, shape.rank()}), values.As({CountOf(values)}), default_value.As({1})},
+      {out.As(shape)});
 }
 
 Status UnsortedSegmentSum(Input x, Input segment_ids, Output out, Size num_segments, Size width) {
@@ -117,29 +84,28 @@ Status UnsortedSegmentSum(Input x, Input segment_ids, Output out, Size num_segme
   RETURN_IF_ERROR(x.Require(x.dtype(), "segment_ids, width", {segment_ids.count(), width}));
   REQUIRE_TENSOR(out, x.dtype(), num_segments, width);
   if (out.count() == 0) return Status::kOk;
-  return ops::SumRowsAccurately({x.dtype(), x.data<void>(), IntsOf(segment_ids),
-                                 static_cast<size_t>(width), out.data<void>(),
-                                 static_cast<size_t>(num_segments)});
+  const int32_t rows = CountOf(segment_ids);
+  return Execute(op::kSegmentSum(), {x.As({rows, width}), segment_ids.As({rows})},
+                 {out.As({num_segments, width})});
 }
 
 Status OneHot(Input indices, Output out, Size depth, Real on_value, Real off_value) {
   RETURN_IF_ERROR(indices.RequireDType(DType::kInt32));
   RETURN_IF_ERROR(RequireReal(out));
-  RETURN_IF_ERROR(out.Require(out.dtype(), "indices, depth", {indices.count(), depth}));
-  Element on{};
-  Element off{};
-  RETURN_IF_ERROR(ToElement("on_value", on_value, out.dtype(), on));
-  RETURN_IF_ERROR(ToElement("off_value", off_value, out.dtype(), off));
+  const int32_t rows = CountOf(indices);
+  RETURN_IF_ERROR(out.Require(out.dtype(), "indices, depth", {rows, depth}));
+  op::OneHot marks{};
+  RETURN_IF_ERROR(ToElement("on_value", on_value, out.dtype(), marks.on));
+  RETURN_IF_ERROR(ToElement("off_value", off_value, out.dtype(), marks.off));
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareOneHot(out.dtype(), indices.count(), depth, &on, &off), {indices},
-                 {out});
+  return Execute(op::kOneHot(marks), {indices.As({rows})}, {out.As({rows, depth})});
 }
 
 Status Diag(Input x, Output out) {
-  const auto count = static_cast<int32_t>(x.count());
+  const int32_t count = CountOf(x);
   RETURN_IF_ERROR(out.Require(x.dtype(), "x, x", {count, count}));
-  if (count > 0) ops::Diag(x.dtype(), x.data<void>(), count, out.data<void>());
-  return Status::kOk;
+  if (count == 0) return Status::kOk;
+  return Execute(op::kDiag(), {x.As({count})}, {out.As({count, count})});
 }
 
 Status DenseBincount(Input x, Input weights, Output out, Size rows, Size columns, Size size,
@@ -149,13 +115,9 @@ Status DenseBincount(Input x, Input weights, Output out, Size rows, Size columns
   const bool weighted = weights.count() > 0;
   if (weighted) REQUIRE_TENSOR(weights, weights.dtype(), rows, columns);
   REQUIRE_TENSOR(out, weights.dtype(), rows, size);
-  int32_t lowest = 0;
-  for (const int32_t value : IntsOf(x)) lowest = std::min(lowest, value);
-  REQUIRE(lowest == 0, "Input x must be non-negative! {} holds {}", x.name(), lowest);
-  if (out.count() == 0) return Status::kOk;
-  ops::Bincount(out.dtype(), x.data<int32_t>(), weighted ? weights.data<void>() : nullptr,
-                {rows, columns, size, binary_output}, out.data<void>());
-  return Status::kOk;
+  return Execute(op::kBincount(binary_output),
+                 {x.As({rows, columns}), weighted ? weights.As({rows, columns}) : graph::Operand{}},
+                 {out.As({rows, size})});
 }
 
 }  // namespace kernels::api

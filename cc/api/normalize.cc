@@ -1,27 +1,23 @@
 #include "cc/api/normalize.h"
 
 #include <algorithm>
+#include <array>
 
+#include "cc/api/support/dimensions.h"
 #include "cc/api/support/elementwise.h"
 #include "cc/api/support/execute.h"
 #include "cc/api/support/temporary.h"
-#include "cc/ops/elementwise/binary.h"
 #include "cc/ops/elementwise/known_kernels.h"
-#include "cc/ops/normalize/local_response.h"
-#include "cc/ops/normalize/softmax.h"
 
 namespace kernels::api {
 namespace {
 
 using enum DType;
 
-ops::LocalResponse Response(size_t pixels, size_t depth, size_t radius, Real bias, Real alpha,
-                            Real beta) {
-  return {pixels,
-          depth,
-          std::min(radius, depth - 1),
-          static_cast<float>(bias),
-          static_cast<float>(alpha),
+using graph::Operand;
+
+op::LocalResponse Response(Size depth, Size radius, Real bias, Real alpha, Real beta) {
+  return {std::min(radius, depth - 1), static_cast<float>(bias), static_cast<float>(alpha),
           static_cast<float>(beta)};
 }
 
@@ -31,7 +27,7 @@ Status Softmax(Input logits, Output out, Size rows, Size length) {
   REQUIRE_TENSOR(logits, kFloat32, rows, length);
   REQUIRE_TENSOR(out, kFloat32, rows, length);
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareSoftmax(rows, length), {logits}, {out});
+  return Execute(op::kSoftmax(), {logits.As({rows, length})}, {out.As({rows, length})});
 }
 
 Status FusedBatchNorm(Input x, Input mean, Input variance, OptionalInput offset,
@@ -48,28 +44,22 @@ Status FusedBatchNorm(Input x, Input mean, Input variance, OptionalInput offset,
   // The gains are worked out first, once for each value of the scale and variance.
   const int32_t rank = x_shape.rank();
   const Shape scales = scale ? scale_shape : Shape();
-  Buffer<int32_t> dimensions;
-  RETURN_IF_ERROR(dimensions.Allocate(rank));
-  for (int32_t axis = 0; axis < rank; ++axis) {
-    dimensions[rank - 1 - axis] =
-        std::max(scales.FromInnermost(axis), variance_shape.FromInnermost(axis));
-  }
-  const Shape gain_shape(Ints(dimensions.data(), rank));
-  Temporary gain;
-  RETURN_IF_ERROR(gain.Allocate(kFloat32, gain_shape.count()));
-  static constexpr ops::RowKernel kGain =
-      ops::MakeRow<ops::kGain, ops::kPolynomial, float, float, float>("Gain");
-  RETURN_IF_ERROR(ExecuteMap(kGain,
-                             {scale ? MapInput(scale, scale_shape) : 1.0F,
-                              {variance, variance_shape},
-                              static_cast<float>(epsilon)},
-                             gain_shape, gain.handle()));
+  Dimensions gains;
+  RETURN_IF_ERROR(gains.Generate(rank, [&](int32_t axis) {
+    return std::max(scales.FromInnermost(rank - 1 - axis),
+                    variance_shape.FromInnermost(rank - 1 - axis));
+  }));
+  const Temporary gain(kFloat32, gains.shape().count());
+  RETURN_IF_ERROR(gain.Allocate());
+  RETURN_IF_ERROR(
+      ExecuteMap(ops::known::kGain,
+                 {scale ? scale.As(scale_shape) : Operand::Number(1.0F),
+                  variance.As(variance_shape), Operand::Number(static_cast<float>(epsilon))},
+                 gain.As(gains.shape())));
   return ExecuteMap(ops::known::kNormalize,
-                    {{x, x_shape},
-                     {mean, mean_shape},
-                     {gain.handle(), gain_shape},
-                     offset ? MapInput(offset, offset_shape) : 0.0F},
-                    x_shape, out.handle());
+                    {x.As(x_shape), mean.As(mean_shape), gain.As(gains.shape()),
+                     offset ? offset.As(offset_shape) : Operand::Number(0.0F)},
+                    out.As(x_shape));
 }
 
 Status LRN(Input x, Output out, Size pixels, Size depth, Size radius, Real bias, Real alpha,
@@ -77,8 +67,8 @@ Status LRN(Input x, Output out, Size pixels, Size depth, Size radius, Real bias,
   REQUIRE_TENSOR(x, kFloat32, pixels, depth);
   REQUIRE_TENSOR(out, kFloat32, pixels, depth);
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareLocalResponse(Response(pixels, depth, radius, bias, alpha, beta)), {x},
-                 {out});
+  return Execute(op::kLocalResponse(Response(depth, radius, bias, alpha, beta)),
+                 {x.As({pixels, depth})}, {out.As({pixels, depth})});
 }
 
 Status LRNGrad(Input x, Input y, Input dy, Output dx, Size pixels, Size depth, Size radius,
@@ -88,9 +78,10 @@ Status LRNGrad(Input x, Input y, Input dy, Output dx, Size pixels, Size depth, S
   REQUIRE_TENSOR(dy, kFloat32, pixels, depth);
   REQUIRE_TENSOR(dx, kFloat32, pixels, depth);
   if (dx.count() == 0) return Status::kOk;
-  return Execute(
-      ops::PrepareLocalResponseGradient(Response(pixels, depth, radius, bias, alpha, beta)),
-      {x, y, dy}, {dx});
+  const std::array dimensions = {pixels, depth};
+  const Shape shape(dimensions);
+  return Execute(op::kLocalResponseGradient(Response(depth, radius, bias, alpha, beta)),
+                 {x.As(shape), y.As(shape), dy.As(shape)}, {dx.As(shape)});
 }
 
 }  // namespace kernels::api

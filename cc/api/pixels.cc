@@ -13,8 +13,8 @@ Status FromPixels(Input bytes, Output out, Size pixels, Positive bytes_per_pixel
   REQUIRE_TENSOR(bytes, DType::kBool, pixels, bytes_per_pixel);
   RETURN_IF_ERROR(out.RequireDType({DType::kFloat32, DType::kInt32}));
   REQUIRE_TENSOR(out, out.dtype(), pixels, channels);
-  return Execute(ops::PrepareFromPixels({out.dtype(), pixels, channels}, bytes_per_pixel), {bytes},
-                 {out});
+  return Execute(op::kFromPixels(), {bytes.As({pixels, bytes_per_pixel})},
+                 {out.As({pixels, channels})});
 }
 
 Status ToPixels(Input image, Output rgba, Output clamped, Size pixels, Positive channels,
@@ -26,9 +26,8 @@ Status ToPixels(Input image, Output rgba, Output clamped, Size pixels, Positive 
   REQUIRE_TENSOR(image, image.dtype(), pixels, channels);
   REQUIRE_TENSOR(rgba, DType::kBool, pixels, 4);
   REQUIRE_TENSOR(clamped, DType::kBool, 1);
-  return Execute(ops::PrepareToPixels({image.dtype(), pixels, channels}, normalized,
-                                      static_cast<uint8_t>(alpha)),
-                 {image}, {rgba, clamped});
+  return Execute(op::kToPixels({normalized, static_cast<uint8_t>(alpha)}),
+                 {image.As({pixels, channels})}, {rgba.As({pixels, 4}), clamped.As({1})});
 }
 
 }  // namespace kernels::api

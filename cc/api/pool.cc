@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "cc/api/support/execute.h"
-#include "cc/ops/pool/pool.h"
+#include "cc/api/support/images.h"
 
 namespace kernels::api {
 namespace {
@@ -22,6 +22,10 @@ Status RequirePooled(const TensorArgument& tensor, DType dtype, const Pooling& p
                         {pooling.batch, planes.out, rows.out, columns.out, pooling.channels});
 }
 
+ImageShapes ShapesOf(const Pooling& pooling) {
+  return {pooling.window, pooling.batch, pooling.channels, pooling.channels};
+}
+
 Status RequireMaxArguments(Input x, Output out, const Pooling& pooling) {
   RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
   RETURN_IF_ERROR(RequireUnpooled(x, x.dtype(), pooling));
@@ -31,14 +35,17 @@ Status RequireMaxArguments(Input x, Output out, const Pooling& pooling) {
 Status Max(Input x, Output out, const Pooling& pooling) {
   RETURN_IF_ERROR(RequireMaxArguments(x, out, pooling));
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareMaxPool(pooling, x.dtype()), {x}, {out});
+  const ImageShapes shapes = ShapesOf(pooling);
+  return Execute(op::kMaxPool({pooling}), {x.As(shapes.in())}, {out.As(shapes.out())});
 }
 
 Status Average(Input x, Output out, const Pooling& pooling, float empty) {
   RETURN_IF_ERROR(RequireUnpooled(x, DType::kFloat32, pooling));
   RETURN_IF_ERROR(RequirePooled(out, DType::kFloat32, pooling));
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareAveragePool(pooling, empty), {x}, {out});
+  const ImageShapes shapes = ShapesOf(pooling);
+  return Execute(op::kAveragePool({.geometry = pooling, .mean_of_none = empty}),
+                 {x.As(shapes.in())}, {out.As(shapes.out())});
 }
 
 Status MaxGradient(Input x, Input dy, Output dx, const Pooling& pooling, ops::Tie tie) {
@@ -46,14 +53,18 @@ Status MaxGradient(Input x, Input dy, Output dx, const Pooling& pooling, ops::Ti
   RETURN_IF_ERROR(RequirePooled(dy, DType::kFloat32, pooling));
   RETURN_IF_ERROR(RequireUnpooled(dx, DType::kFloat32, pooling));
   if (dx.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareMaxPoolGradient(pooling, tie), {x, dy}, {dx});
+  const ImageShapes shapes = ShapesOf(pooling);
+  return Execute(
+      op::kMaxPoolGradient({.geometry = pooling, .last_tie_wins = tie == ops::Tie::kLast}),
+      {x.As(shapes.in()), dy.As(shapes.out())}, {dx.As(shapes.in())});
 }
 
 Status AverageGradient(Input dy, Output dx, const Pooling& pooling) {
   RETURN_IF_ERROR(RequirePooled(dy, DType::kFloat32, pooling));
   RETURN_IF_ERROR(RequireUnpooled(dx, DType::kFloat32, pooling));
   if (dx.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareAveragePoolGradient(pooling), {dy}, {dx});
+  const ImageShapes shapes = ShapesOf(pooling);
+  return Execute(op::kAveragePoolGradient({pooling}), {dy.As(shapes.out())}, {dx.As(shapes.in())});
 }
 
 }  // namespace
@@ -72,8 +83,10 @@ Status MaxPoolWithArgmax(Input x, Output out, Output indices, Size batch, Size c
   RETURN_IF_ERROR(RequireMaxArguments(x, out, pooling));
   RETURN_IF_ERROR(RequirePooled(indices, DType::kInt32, pooling));
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareMaxPoolWithPositions(pooling, x.dtype(), include_batch_in_index), {x},
-                 {out, indices});
+  const ImageShapes shapes = ShapesOf(pooling);
+  return Execute(op::kMaxPoolWithPositions(
+                     {.geometry = pooling, .positions_cross_batch = include_batch_in_index}),
+                 {x.As(shapes.in())}, {out.As(shapes.out()), indices.As(shapes.out())});
 }
 
 Status AvgPool(Input x, Output out, Size batch, Size channels, const Window2D& window) {

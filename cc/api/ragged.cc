@@ -23,7 +23,7 @@ Status RequireSplits(const char* name, Ints splits, int64_t item_count) {
 Status RequirePartition(const ops::RowPartition& partition, size_t rows) {
   const Ints entries = partition.entries;
   if (partition.by_row_ids) {
-    const int32_t bad = FindOutOfRange(entries, static_cast<int32_t>(rows));
+    const int32_t bad = ops::FindOutOfRange(entries, static_cast<int32_t>(rows));
     REQUIRE(bad < 0, "the row id {} in partitions is not in [0, {})", entries[bad], rows);
   } else if (!entries.empty()) {
     RETURN_IF_ERROR(RequireSplits("partitions_ids", entries, kMaxCount));
@@ -51,7 +51,7 @@ Status RaggedGather(Input splits, Input indices, Output out_splits, ResizedOutpu
   const Ints chosen = IntsOf(indices);
   RETURN_IF_ERROR(RequireSplits(splits.name(), bounds, item_count));
   const auto rows = static_cast<int32_t>(bounds.size() - 1);
-  const int32_t bad = FindOutOfRange(chosen, rows);
+  const int32_t bad = ops::FindOutOfRange(chosen, rows);
   REQUIRE(bad < 0, "indices[{}] = {} is not in [0, {})", bad, chosen[bad], rows);
 
   int64_t total = 0;

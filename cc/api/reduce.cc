@@ -1,10 +1,6 @@
 #include "cc/api/reduce.h"
 
 #include "cc/api/support/execute.h"
-#include "cc/ops/copy/strided_copy.h"
-#include "cc/ops/reduce/arg_extreme.h"
-#include "cc/ops/reduce/reduce.h"
-#include "cc/ops/reduce/scan.h"
 
 namespace kernels::api {
 namespace {
@@ -21,26 +17,25 @@ using enum ops::Reduction;
   REQUIRE(out_shape.BroadcastsTo(x_shape), "out_shape is {}, which is no reduction of x_shape {}",
           out_shape, x_shape);
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareReduce(reduction, x.dtype(), x_shape, out_shape), {x}, {out});
+  return Execute(op::kReduce(reduction), {x.As(x_shape)}, {out.As(out_shape)});
 }
 
-Status Locate(ops::Extreme extreme, Input x, Output out, size_t outer, size_t length,
-              size_t inner) {
+Status Locate(ops::Extreme extreme, Input x, Output out, Size outer, Size length, Size inner) {
   RETURN_IF_ERROR(x.RequireDType({kFloat32, kInt32}));
   REQUIRE_TENSOR(x, x.dtype(), outer, length, inner);
   REQUIRE_TENSOR(out, kInt32, outer, inner);
-  if (x.count() == 0) return Execute(ops::PrepareZeros(kInt32, out.count()), {x}, {out});
-  return Execute(ops::PrepareArgExtreme(extreme, x.dtype(), {outer, length, inner}), {x}, {out});
+  return Execute(x.count() > 0 ? op::kArgExtreme(extreme) : op::kZeros(),
+                 {x.As({outer, length, inner})}, {out.As({outer, inner})});
 }
 
-Status Cumulate(bool multiplies, Input x, Output out, size_t outer, size_t length, size_t inner,
+Status Cumulate(bool multiplies, Input x, Output out, Size outer, Size length, Size inner,
                 bool exclusive, bool reverse) {
   RETURN_IF_ERROR(x.RequireDType({kFloat32, kInt32}));
   REQUIRE_TENSOR(x, x.dtype(), outer, length, inner);
   REQUIRE_TENSOR(out, x.dtype(), outer, length, inner);
   if (out.count() == 0) return Status::kOk;
-  const ops::Scan scan{{outer, length, inner}, multiplies, exclusive, reverse};
-  return Execute(ops::PrepareScan(scan, x.dtype()), {x}, {out});
+  return Execute(op::kScan({multiplies, exclusive, reverse}), {x.As({outer, length, inner})},
+                 {out.As({outer, length, inner})});
 }
 
 }  // namespace

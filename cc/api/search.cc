@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "cc/api/support/execute.h"
-#include "cc/ops/search/bisect.h"
 #include "cc/ops/search/suppression.h"
-#include "cc/ops/search/top_k.h"
 #include "cc/ops/search/unique.h"
 
 namespace kernels::api {
@@ -39,7 +37,7 @@ Status TopK(Input x, Output values, Output indices, Size rows, Size size, Size k
   REQUIRE_TENSOR(indices, DType::kInt32, rows, k);
   RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
   if (values.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareTopK(x.dtype(), rows, size, k), {x}, {values, indices});
+  return Execute(op::kTopK(), {x.As({rows, size})}, {values.As({rows, k}), indices.As({rows, k})});
 }
 
 Status Unique(Input x, ResizedOutput values, Output indices, Size outer, Size count, Size inner) {
@@ -58,8 +56,8 @@ Status SearchSorted(Input sorted, Input values, Output out, Size rows, Size size
   REQUIRE_TENSOR(out, DType::kInt32, rows, queries);
   RETURN_IF_ERROR(sorted.RequireDType({DType::kFloat32, DType::kInt32}));
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PrepareSearchSorted({rows, size, queries}, sorted.dtype(), right),
-                 {sorted, values}, {out});
+  return Execute(op::kSearchSorted(right), {sorted.As({rows, size}), values.As({rows, queries})},
+                 {out.As({rows, queries})});
 }
 
 Status Multinomial(Input logits, Input uniforms, Output out, Size rows, Positive classes,
@@ -68,8 +66,9 @@ Status Multinomial(Input logits, Input uniforms, Output out, Size rows, Positive
   REQUIRE_TENSOR(uniforms, DType::kFloat32, rows, samples);
   REQUIRE_TENSOR(out, DType::kInt32, rows, samples);
   if (out.count() == 0) return Status::kOk;
-  return Execute(ops::PreparePickClasses({rows, classes, samples}, normalized), {logits, uniforms},
-                 {out});
+  return Execute(op::kPickClasses(normalized),
+                 {logits.As({rows, classes}), uniforms.As({rows, samples})},
+                 {out.As({rows, samples})});
 }
 
 Status NonMaxSuppressionV3(Input boxes, Input scores, ResizedOutput selected_indices, Size count,

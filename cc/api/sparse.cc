@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "cc/api/support/dimensions.h"
+#include "cc/api/support/execute.h"
 #include "cc/api/support/indices.h"
 #include "cc/ops/indexing/scatter.h"
 #include "cc/ops/indexing/sparse.h"
@@ -27,7 +29,7 @@ Status RequireSegments(Ints indices, Ints segment_ids, Size rows, int64_t segmen
             "is not sorted.",
             id, segments);
   }
-  const int32_t bad = FindOutOfRange(indices, rows);
+  const int32_t bad = ops::FindOutOfRange(indices, rows);
   REQUIRE(bad < 0, "Bad: indices[{}] == {} out of range [0, {})", bad, indices[bad], rows);
   return Status::kOk;
 }
@@ -115,9 +117,10 @@ Status SparseReshape(Input indices, Output out, Size count, Shape shape, Shape n
   REQUIRE(shape.count() == new_shape.count(), "shape {} and new_shape {} differ in size", shape,
           new_shape);
   REQUIRE(count == 0 || shape.count() > 0, "count is {}, but shape {} is empty", count, shape);
-  RETURN_IF_ERROR(RequireCoordinates(indices, count, shape));
-  ops::ReshapeCoordinates(indices.data<int32_t>(), count, shape, new_shape, out.data<int32_t>());
-  return Status::kOk;
+  Dimensions shapes;
+  RETURN_IF_ERROR(shapes.Join(shape, new_shape));
+  return Execute(op::kReshapeCoordinates(shapes.shape()), {indices.As({count, shape_length})},
+                 {out.As({count, new_shape_length})});
 }
 
 Status SparseSegmentSum(Input data, Input indices, Input segment_ids, ResizedOutput out, Size rows,

@@ -27,7 +27,7 @@ template <typename... Attributes>
   const auto size_of_x = static_cast<int32_t>(x.count());
   REQUIRE_TENSOR(out, kernel.out_dtype, size_of_x);
   const Shape shape(Ints(&size_of_x, 1));
-  return ExecuteMap(kernel, {{x, shape}, attributes...}, shape, out.handle());
+  return ExecuteMap(kernel, {x.As(shape), graph::Operand::Number(attributes)...}, out.As(shape));
 }
 
 int32_t Saturate(double value) {

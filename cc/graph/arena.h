@@ -17,7 +17,7 @@ struct Block {
   int64_t offset = 0;
 };
 
-// Sets each block's offset, and gives the size of the whole.
+// Sets each block's offset, and gives the size of the whole. They are in order of `first`.
 Status LayOutArena(std::span<Block> blocks, int64_t& bytes);
 
 }  // namespace kernels::graph

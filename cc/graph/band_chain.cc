@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 
+#include "cc/ops/conv/convolution.h"
 #include "cc/runtime/parallel.h"
 
 namespace kernels::graph {
@@ -19,45 +20,50 @@ constexpr int32_t kBandPixels = 256;
 // Fewer would not go round the threads.
 constexpr int64_t kMinBands = 8;
 
-bool IsSameInEveryBand(const ops::Operand& operand, size_t channels) {
-  return operand.immediate || operand.is_scalar() || operand.IsPerChannel(channels, 1);
+bool IsSameInEveryBand(const Operand& operand, size_t channels) {
+  return operand.count() == 1 || operand.IsPerChannel(channels, 1);
 }
 
-// The fusion of a whole output, for `pixels` of it.
-Expression FusionOfBand(const Expression& whole, int32_t pixels, int32_t channels) {
-  Expression band(static_cast<size_t>(pixels) * channels);
-  const std::array shape = {pixels, channels};
-  for (const ops::Operand& operand : whole.operands()) {
-    if (operand.immediate) {
-      band.AddOperand(ops::Immediate{operand.dtype, *operand.immediate});
-    } else if (IsSameInEveryBand(operand, channels)) {
-      band.AddOperand(operand.dtype, Shape(std::array{operand.is_scalar() ? 1 : channels}),
-                      Shape(shape));
-    } else {
-      band.AddDenseOperand(operand.dtype);
-    }
+Operands FormulaOperandsOf(const Step& step) { return step.inputs.subspan(Step::kWeights + 1); }
+
+// Prepares `whole` for a band of one image, which has the geometry of `conv`.
+ops::OperatorPtr PrepareBand(const Graph& graph, const Step& whole, const ops::Convolution& conv) {
+  const std::array dimensions = {static_cast<int32_t>(conv.out_pixels()),
+                                 static_cast<int32_t>(conv.out_channels)};
+  const Shape shape(dimensions);
+  std::array<Operand, Expression::kMaxOperands + 1> inputs;
+  std::ranges::copy(whole.inputs, inputs.begin());
+  for (size_t i = Step::kWeights + 1; i < whole.inputs.size(); ++i) {
+    Operand& operand = inputs[i];
+    const bool is_same = IsSameInEveryBand(operand, conv.out_channels);
+    operand.shape = shape.Axes(!is_same ? 0 : operand.count() == 1 ? 2 : 1, 2);
+    operand.broadcast = shape;
   }
-  for (const auto& [kernel, values] : whole.instructions()) band.Apply(*kernel, values);
-  return band;
+  const Operand output{.shape = shape};
+  Step band = whole;
+  band.attributes = Attributes(conv);
+  band.inputs = {inputs.data(), whole.inputs.size()};
+  band.outputs = {&output, 1};
+  const Operand& filter = whole.input(Step::kWeights);
+  return band.op->prepare(band, ConstantWeights(filter, graph.ConstantOf(filter)).weights());
 }
 
 // One of the convolutions. Its rows are numbered through all the images of the batch.
 class Stage {
  public:
   Status Prepare(const Graph& graph, const Step& step, size_t first_input) {
-    const ProductShape& shape = step.action->product->shape;
-    rows_ = step.window.rows;
-    in_row_length_ = step.window.columns.in * shape.in_channels;
-    row_length_ = step.window.columns.out * shape.channels;
-    const int32_t bands =
-        std::max(rows_.out / DivideRoundingUp(kBandPixels, step.window.columns.out), 1);
+    const auto conv = step.attributes.As<ops::Convolution>();
+    const WindowAxis& columns = conv.window.columns;
+    rows_ = conv.window.rows;
+    in_row_length_ = columns.in * conv.in_channels;
+    row_length_ = columns.out * conv.out_channels;
+    const int32_t bands = std::max(rows_.out / DivideRoundingUp(kBandPixels, columns.out), 1);
     height_ = DivideRoundingUp(rows_.out, bands);
     first_input_ = first_input;
     input_count_ = step.inputs.size();
-    const auto operands = step.expression->operands();
-    for (size_t i = 1; i < operands.size(); ++i) {
-      if (!IsSameInEveryBand(operands[i], shape.channels))
-        row_bytes_[i + 1] = row_length_ * SizeOf(operands[i].dtype);
+    for (size_t i = Step::kWeights + 1; i < input_count_; ++i) {
+      if (!IsSameInEveryBand(step.input(i), conv.out_channels))
+        row_bytes_[i] = row_length_ * SizeOf(step.input(i).dtype);
     }
     for (int32_t row = 0; row < rows_.out; row += height_) {
       RETURN_IF_ERROR(AddBand(graph, step, BandOf(row)));
@@ -110,18 +116,15 @@ class Stage {
   // Bands differ only at the top and the bottom, so most share the operator of the one before.
   Status AddBand(const Graph& graph, const Step& step, Range band) {
     const Range input = InputRows(band);
-    Window window = step.window;
-    window.rows.in = input.size();
-    window.rows.out = band.size();
-    window.rows.pad = input.begin - rows_.Input(band.begin);
-    const std::array geometry = {window.rows.in, window.rows.out, window.rows.pad};
+    auto conv = step.attributes.As<ops::Convolution>();
+    conv.batch = 1;
+    WindowAxis& rows = conv.window.rows;
+    rows.in = input.size();
+    rows.out = band.size();
+    rows.pad = input.begin - rows_.Input(band.begin);
+    const std::array geometry = {rows.in, rows.out, rows.pad};
     if (std::exchange(last_geometry_, geometry) != geometry) {
-      const Product& product = *step.action->product;
-      const Value& weights = graph.values[step.inputs[1]];
-      PlainWeights plain(weights.data);
-      ops::OperatorPtr op = product.Prepare(
-          1, window, {weights.dtype, weights.count, &plain, weights.tensor},
-          FusionOfBand(*step.expression, band.size() * window.columns.out, product.shape.channels));
+      ops::OperatorPtr op = PrepareBand(graph, step, conv);
       if (op == nullptr) return Status::kOutOfMemory;
       scratch_bytes_ = std::max(scratch_bytes_, op->scratch_bytes());
       RETURN_IF_ERROR(operators_.Append(std::move(op)));
@@ -183,10 +186,11 @@ class BandChain final : public ops::Operator {
     for (const Step& step : steps) {
       RETURN_IF_ERROR(stages_[stage_count_++].Prepare(graph, step, inputs));
       inputs += step.inputs.size();
-      multiply_adds += step.window.out_pixels() * graph.values[step.inputs[1]].count;
+      multiply_adds += step.attributes.As<ops::Convolution>().window.out_pixels() *
+                       step.input(Step::kWeights).count();
     }
     const int32_t bands_per_image = stages_[stage_count_ - 1].bands_per_image();
-    bands_ = steps[0].action->product->shape.images * bands_per_image;
+    bands_ = steps[0].attributes.As<ops::Convolution>().batch * bands_per_image;
     band_cost_ = multiply_adds / bands_per_image / 4;
     return Status::kOk;
   }
@@ -241,21 +245,21 @@ bool RunsInBands(const Graph& graph, const Step& step) {
   // algorithms need many rows, or serve one thread at a time.
   constexpr size_t kMaxWeights = 32 << 10;
   constexpr size_t kMaxWindowDepth = 49;
-  if (!step.is_product() || !graph.IsConstant(step.inputs[1])) return false;
-  const ProductShape& shape = step.action->product->shape;
-  const Value& weights = graph.values[step.inputs[1]];
-  const WindowAxis& rows = step.window.rows;
-  const int64_t bands = std::min<int64_t>(step.window.out_pixels() / kBandPixels, rows.out);
-  const bool has_many_bands = bands * shape.images >= kMinBands;
-  const auto fits_bands = [&](const ops::Operand& operand) {
-    return operand.is_dense() || IsSameInEveryBand(operand, shape.channels);
+  if (!step.op->convolves) return false;
+  const auto conv = step.attributes.As<ops::Convolution>();
+  const Operand& filter = step.input(Step::kWeights);
+  const WindowAxis& rows = conv.window.rows;
+  const int64_t bands = std::min<int64_t>(conv.window.out_pixels() / kBandPixels, rows.out);
+  const bool has_many_bands = bands * conv.batch >= kMinBands;
+  const auto fits_bands = [&](const Operand& operand) {
+    return operand.is_dense() || IsSameInEveryBand(operand, conv.out_channels);
   };
-  return shape.in_channels > 0 && step.window.is_planar() && weights.dtype == DType::kFloat32 &&
-         graph.values[step.inputs[0]].count > 0 && shape.channels > 0 && has_many_bands &&
-         weights.count <= kMaxWeights &&
-         (step.window.taps() == 1 || weights.count <= kMaxWindowDepth * shape.channels) &&
+  return conv.layout == Layout::kNhwc && conv.window.is_planar() && !conv.input_empty() &&
+         !conv.output_empty() && has_many_bands && graph.IsConstant(filter) &&
+         filter.dtype == DType::kFloat32 && filter.count() <= kMaxWeights &&
+         (conv.taps() == 1 || filter.count() <= kMaxWindowDepth * conv.out_channels) &&
          rows.pad < rows.span() && rows.Input(rows.out - 1) < rows.in &&
-         std::ranges::all_of(step.expression->operands(), fits_bands);
+         std::ranges::all_of(FormulaOperandsOf(step), fits_bands);
 }
 
 ops::OperatorPtr PrepareBandChain(const Graph& graph, std::span<const Step> steps) {

@@ -1,7 +1,9 @@
 #include "cc/graph/describe.h"
 
 #include <array>
-#include <span>
+#include <utility>
+
+#include "cc/graph/catalogue/catalogue.h"
 
 namespace kernels::graph {
 namespace {
@@ -12,9 +14,8 @@ class Printer {
  public:
   Printer(const Graph& graph, Vector<char>& text) : graph_(graph), text_(text) {}
 
-  Status Print() {
-    for (const Step& step : graph_.steps) PrintStep(step);
-    PrintCharacter('\0');
+  Status Print(const Step& step, bool in_bands) {
+    PrintStep(step, in_bands);
     return status_;
   }
 
@@ -50,33 +51,28 @@ class Printer {
   }
 
   void PrintOperand(const Step& step, Expression::Value value) {
-    const size_t first = step.first_operand();
-    if (!Expression::IsOperand(value))
-      return PrintNumber("%", first + value - Expression::kMaxOperands);
-    if (value < first) return PrintText("%0");
-    if (step.expression->operands()[value].immediate) return PrintText("#");
-    PrintValue(step.inputs[first + value]);
+    if (const Operand* operand = step.OperandOf(value)) {
+      return operand->number ? PrintText("#") : PrintValue(operand->value);
+    }
+    if (Expression::IsOperand(value)) return PrintText("%0");
+    PrintNumber("%", step.first_operand() + value - Expression::kMaxOperands);
   }
 
-  void PrintStep(const Step& step) {
-    for (const ValueId id : step.outputs) {
-      PrintValue(id);
-      PrintNumber("[", graph_.values[id].count);
-      PrintText(step.feeds_bands ? " in bands] " : "] ");
+  void PrintStep(const Step& step, bool in_bands) {
+    for (const Operand& output : step.outputs) {
+      PrintValue(output.value);
+      PrintNumber("[", output.count());
+      PrintText(in_bands ? " in bands] " : "] ");
     }
     const char* separator = "= ";
-    if (!step.is_map()) {
+    if (step.op != &op::kMap) {
       PrintText(std::exchange(separator, " | "));
-      PrintCall(step.action->name, step.is_product() ? 2 : step.inputs.size(), [&](size_t i) {
-        PrintValue(step.inputs[i]);
-        if (i == 1 && step.weight_scales != kAbsent) PrintNumber(" * c", step.weight_scales);
-      });
+      PrintCall(NameOf(step), step.op->has_weights ? 2 : step.inputs.size(),
+                [&](size_t i) { PrintValue(step.input(i).value); });
     }
-    if (step.expression != nullptr) {
-      for (const auto& [kernel, values] : step.expression->instructions()) {
-        PrintText(std::exchange(separator, " | "));
-        PrintCall(kernel->name, kernel->arity, [&](size_t i) { PrintOperand(step, values[i]); });
-      }
+    for (const auto& [kernel, values] : step.formula) {
+      PrintText(std::exchange(separator, " | "));
+      PrintCall(kernel->name, kernel->arity, [&](size_t i) { PrintOperand(step, values[i]); });
     }
     PrintText("\n");
   }
@@ -88,6 +84,8 @@ class Printer {
 
 }  // namespace
 
-Status Describe(const Graph& graph, Vector<char>& text) { return Printer(graph, text).Print(); }
+Status DescribeStep(const Graph& graph, const Step& step, bool in_bands, Vector<char>& text) {
+  return Printer(graph, text).Print(step, in_bands);
+}
 
 }  // namespace kernels::graph

@@ -1,58 +1,101 @@
 #include "cc/graph/graph.h"
 
+#include <algorithm>
 #include <utility>
 
-namespace kernels::graph {
+#include "cc/graph/plan_table.h"
 
-Status Step::SetExpression(const ops::Expression& from) {
-  expression.reset(new BoxedExpression(from));
-  return expression != nullptr ? Status::kOk : Status::kOutOfMemory;
-}
+namespace kernels::graph {
 
 Status Graph::CopyFrom(const Graph& source) {
   RETURN_IF_ERROR(values.Reserve(source.values.size()));
   for (const Value& value : source.values) {
-    RETURN_IF_ERROR(
-        values.Append({value.role, value.dtype, value.count, value.data, value.tensor}));
+    RETURN_IF_ERROR(values.Append({value.role, value.dtype, value.count, value.constant}));
   }
-  RETURN_IF_ERROR(steps.Reserve(source.steps.size()));
-  for (const Step& step : source.steps) {
-    Step copy{.action = step.action, .window = step.window};
-    RETURN_IF_ERROR(copy.inputs.Assign(step.inputs));
-    RETURN_IF_ERROR(copy.outputs.Assign(step.outputs));
-    if (step.expression != nullptr) RETURN_IF_ERROR(copy.SetExpression(*step.expression));
-    RETURN_IF_ERROR(steps.Append(std::move(copy)));
-  }
+  RETURN_IF_ERROR(steps.Assign(source.steps));
   RETURN_IF_ERROR(inputs.Assign(source.inputs));
   RETURN_IF_ERROR(weights.Assign(source.weights));
   return results.Assign(source.results);
 }
 
-Status Graph::AddConstant(size_t count, ValueId& id, float*& elements) {
-  Value value{Role::kConstant, DType::kFloat32, count};
-  RETURN_IF_ERROR(value.storage.Allocate(value.bytes()));
-  value.data = elements = reinterpret_cast<float*>(value.storage.data());
-  id = static_cast<ValueId>(values.size());
-  return values.Append(std::move(value));
+Status Graph::Append(Step step) {
+  RETURN_IF_ERROR(lists.Keep(step));
+  return steps.Append(step);
+}
+
+Status Graph::Replace(Step& step, Step replacement) {
+  RETURN_IF_ERROR(lists.Keep(replacement));
+  step = replacement;
+  return Status::kOk;
 }
 
 void Graph::EraseRemovedSteps() {
-  steps.EraseIf([](const Step& step) { return step.action == nullptr; });
+  steps.EraseIf([](const Step& step) { return step.op == nullptr; });
+}
+
+Status Graph::AddValue(Role role, Operand& operand) {
+  operand.value = static_cast<ValueId>(values.size());
+  return values.Append({role, operand.dtype, operand.count()});
+}
+
+Status Graph::Fold(const Step& step, bool& is_new) {
+  Vector<Constant> constants;
+  RETURN_IF_ERROR(constants.Reserve(step.inputs.size()));
+  for (const Operand& input : step.inputs) RETURN_IF_ERROR(constants.Append(ConstantOf(input)));
+  Constant first;
+  RETURN_IF_ERROR(plans.constants().OfStep(step, constants, first, is_new));
+  for (size_t i = 0; i < step.outputs.size(); ++i) {
+    Value& value = values[step.output(i).value];
+    value.role = Role::kConstant;
+    value.constant = first.Part(i);
+  }
+  return Status::kOk;
+}
+
+bool Graph::HasStaleConstant() const {
+  return std::ranges::any_of(values, [](const Value& value) { return value.constant.is_stale(); });
+}
+
+bool Graph::Equals(const Graph& other) const {
+  const auto same_value = [](const Value& a, const Value& b) {
+    return a.role == b.role && a.dtype == b.dtype && a.count == b.count && a.constant == b.constant;
+  };
+  // Values are numbered in the order in which steps meet them, so their outputs agree too.
+  const auto same_step = [](const Step& a, const Step& b) {
+    return a.DoesSameAs(b) &&
+           std::ranges::equal(a.inputs, b.inputs, {}, &Operand::value, &Operand::value);
+  };
+  return std::ranges::equal(values, other.values, same_value) &&
+         std::ranges::equal(steps, other.steps, same_step) &&
+         std::ranges::equal(inputs, other.inputs) && std::ranges::equal(weights, other.weights) &&
+         std::ranges::equal(results, other.results);
+}
+
+int64_t Graph::bytes() const {
+  return values.bytes() + steps.bytes() + inputs.bytes() + weights.bytes() + results.bytes() +
+         lists.bytes();
 }
 
 Status Uses::Find(const Graph& graph) {
   RETURN_IF_ERROR(uses_.Assign(graph.values.size(), {}));
   for (Step& step : graph.steps) {
-    for (const ValueId id : step.inputs) {
-      if (std::exchange(uses_[id].last_reader, &step) != &step) ++uses_[id].readers;
+    for (const Operand& input : step.inputs) {
+      Use& use = uses_[input.value];
+      if (std::exchange(use.last_reader, &step) != &step) ++use.readers;
     }
-    for (const ValueId id : step.outputs) uses_[id].writer = &step;
+    for (const Operand& output : step.outputs) uses_[output.value].writer = &step;
   }
   for (const ValueId id : graph.results) {
     ++uses_[id].readers;
     uses_[id].last_reader = nullptr;
   }
   return Status::kOk;
+}
+
+Step* Uses::Writer(ValueId id) const {
+  // A value that was added since has none.
+  Step* writer = static_cast<size_t>(id) < uses_.size() ? uses_[id].writer : nullptr;
+  return writer != nullptr && writer->op != nullptr ? writer : nullptr;
 }
 
 }  // namespace kernels::graph

@@ -3,20 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "cc/base/dtype.h"
-#include "cc/graph/action.h"
-#include "cc/ops/elementwise/expression.h"
+#include "cc/graph/constant.h"
+#include "cc/graph/op.h"
+#include "cc/graph/step_store.h"
 #include "cc/runtime/vector.h"
 
 namespace kernels::graph {
-
-// An index into Graph::values.
-using ValueId = int32_t;
-
-// The first value of every graph. It stands for an absent input, and its address is null.
-constexpr ValueId kAbsent = 0;
 
 enum class Role : uint8_t {
   kConstant,
@@ -34,69 +28,57 @@ struct Value {
   Role role;
   DType dtype;
   size_t count;
-  // A constant's elements. They are in the tensor of the id `tensor`, or else belong to the plan.
-  const void* data = nullptr;
-  int32_t tensor = 0;
-  Buffer<std::byte> storage = {};
-};
-
-struct BoxedExpression : HeapObject, ops::Expression {
-  explicit BoxedExpression(const ops::Expression& expression) : Expression(expression) {}
-};
-
-struct Step {
-  bool is_map() const { return expression != nullptr && action->product == nullptr; }
-  bool is_product() const { return action->product != nullptr; }
-  bool takes_fusion() const { return is_product() && action->product->shape.takes_fusion(); }
-  bool may_fail() const { return action->invocation != nullptr; }
-
-  // Where among the inputs the expression's operands start. A product's first operand is its own
-  // result, whose place there the weights have.
-  size_t first_operand() const { return is_product() ? 1 : 0; }
-
-  Status SetExpression(const ops::Expression& from);
-
-  // Null once a pass has removed the step.
-  const Action* action;
-  Vector<ValueId> inputs;
-  Vector<ValueId> outputs;
-  // What a map computes, or the fusion of a product.
-  std::unique_ptr<BoxedExpression> expression;
-  // A product's window, and the constant by which each channel's weights are to be multiplied.
-  Window window;
-  ValueId weight_scales = kAbsent;
-  // Whether its output goes to the next step band by band, and is never stored whole.
-  bool feeds_bands = false;
+  Constant constant = {};
+  // Keeps what was folded for this graph until its program has taken what it needs.
+  Pin folded = {};
 };
 
 struct Graph {
-  // The copy refers to the constants of `source`.
+  // The copy shares the lists of `source`, which outlives it.
   Status CopyFrom(const Graph& source);
 
-  // Adds an uninitialised constant of float32, and gives its elements.
-  Status AddConstant(size_t count, ValueId& id, float*& elements);
-
-  bool IsConstant(ValueId id) const { return values[id].role == Role::kConstant; }
-
+  // These keep a copy of the step's lists. A pass removes a step by replacing its op with null.
+  Status Append(Step step);
+  Status Replace(Step& step, Step replacement);
   void EraseRemovedSteps();
 
+  // Sets `operand.value` to a new one of its dtype and count.
+  Status AddValue(Role role, Operand& operand);
+  // Makes constants of the outputs of a step whose inputs are all constant. It runs only when their
+  // values are asked for. `is_new` is false if some other graph has done the same.
+  Status Fold(const Step& step, bool& is_new);
+
+  bool IsConstant(const Operand& operand) const {
+    return values[operand.value].role == Role::kConstant;
+  }
+  const Constant& ConstantOf(const Operand& operand) const {
+    return values[operand.value].constant;
+  }
+  bool HasStaleConstant() const;
+
+  // Whether both make the same calls, on the same constants.
+  bool Equals(const Graph& other) const;
+
+  // Of the graph itself, without its constants.
+  int64_t bytes() const;
+
+  // The first is kAbsent.
   Vector<Value> values;
   Vector<Step> steps;
   // In the order of the arguments of a run.
   Vector<ValueId> inputs;
   Vector<ValueId> weights;
   Vector<ValueId> results;
-  // Those that passes have made. The others belong to the recording.
-  Vector<std::unique_ptr<Action>> actions;
+  StepStore lists;
 };
 
-// Who writes and who reads each value.
+// Who writes and who reads each value, as of the last Find.
 class Uses {
  public:
   Status Find(const Graph& graph);
 
-  // Null for a value that no step writes.
-  Step* Writer(ValueId id) const { return uses_[id].writer; }
+  // Null for a value that no step writes, or whose step has been removed.
+  Step* Writer(ValueId id) const;
   // How many steps read it, however often each does. Being returned counts as one.
   int32_t& Readers(ValueId id) const { return uses_[id].readers; }
   // Null unless one step reads it, and it is not returned.

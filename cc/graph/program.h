@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "cc/graph/graph.h"
-#include "cc/graph/prepared_step.h"
 #include "cc/runtime/tensor.h"
 
 namespace kernels::graph {
@@ -17,18 +17,28 @@ class Program : public HeapObject {
   Status Prepare(const Graph& source, Tensors fixed_weights);
 
   // The tensors fit the graph's, and `arena` has arena_bytes().
-  Status Run(Tensors inputs, Tensors weights, Tensors outputs, std::byte* arena) const;
+  Status Run(Tensors inputs, Tensors weights, Tensors outputs, std::byte* arena);
 
-  size_t step_count() const { return steps_.size(); }
+  const Graph& graph() const { return graph_; }
+  bool has_run() const { return has_run_; }
+  size_t task_count() const { return tasks_.size(); }
   int64_t arena_bytes() const { return arena_bytes_; }
-  // Of the constants that it has computed, and the scaled weights that it has packed.
-  int64_t constant_bytes() const { return constant_bytes_; }
-  // A line for each step, and a zero byte at the end.
-  const char* description() const { return description_.begin(); }
+  // Of the folded constants that it uses, whether plain or packed. Other programs may share them.
+  int64_t folded_bytes() const { return folded_bytes_; }
+  // Of its graph and its operators.
+  int64_t own_bytes() const;
+
+  // A line for each step, and a zero byte at the end. Null when out of memory.
+  const char* Describe();
 
  private:
-  struct PlacedStep {
-    PreparedStep step;
+  // A prepared step, or a chain of them that runs in bands.
+  struct Task {
+    std::span<const Step> steps;
+    ops::OperatorPtr op;
+    // Its inputs, and then its outputs, are the next so many of `operands_`.
+    size_t input_count;
+    size_t output_count;
     size_t scratch_offset;
   };
 
@@ -37,17 +47,25 @@ class Program : public HeapObject {
     size_t offset;
   };
 
+  Status PrepareTask(std::span<const Step> steps);
+  ops::OperatorPtr PrepareOperator(std::span<const Step> steps);
+  Status AddOperand(ValueId id);
   Status LayOut();
 
   Graph graph_;
-  Vector<PlacedStep> steps_;
+  Vector<Task> tasks_;
+  // With kAbsent for what an operator does not read.
+  Vector<ValueId> operands_;
+  Vector<Pin> constants_;
   Vector<Temporary> temporaries_;
-  int64_t arena_bytes_ = 0;
-  int64_t constant_bytes_ = 0;
-  Vector<char> description_;
-  // Of each value, and of those of the step that is running.
+  // Of each value, and of the operands of the task that is running.
   Vector<void*> addresses_;
-  Vector<void*> step_addresses_;
+  Vector<void*> task_addresses_;
+  Vector<char> description_;
+  int64_t arena_bytes_ = 0;
+  int64_t folded_bytes_ = 0;
+  int64_t operator_bytes_ = 0;
+  bool has_run_ = false;
 };
 
 }  // namespace kernels::graph

@@ -1,179 +1,227 @@
 #include "cc/graph/recorder.h"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 #include <utility>
 
+#include "cc/graph/plan_table.h"
 #include "cc/runtime/context.h"
 
 namespace kernels::graph {
 namespace {
 
-// The value of a tensor that was made during the recording, until a step reads or writes it.
-constexpr ValueId kUnused = -1;
-
-// Laying out the arena takes time in the square of this, and a longer function has little to gain.
+// A longer function has little to gain, and one that never ends should not fill the heap.
 constexpr size_t kMaxSteps = 50'000;
 
-uint32_t recordings = 0;
-
-Status Refuse(const char* reason) {
-  return Fail(Status::kInvalidArgument, "the recording cannot be replayed: {}", {reason});
-}
+// In the order of Obstacle.
+constexpr std::array kReasons = {
+    "",
+    "it ran out of memory",
+    "it has more than 50000 steps",
+    "it reads a value that depends on an input or a weight",
+    "it writes to a tensor that it has used",
+    "it disposes of, writes to or exposes a constant",
+    "one of its calls was refused",
+    "the size of a tensor depends on the data",
+    "it changes a setting of the module",
+    "it runs another plan",
+};
 
 }  // namespace
 
-Recorder::Recorder() : serial_(++recordings) {
-  Tensor absent;
-  Check(AddValue(absent, Role::kConstant));
+Recorder::Recorder(bool builds) : builds_(builds) {
+  Try([&] {
+    constexpr size_t kFirstSlots = 64;
+    RETURN_IF_ERROR(entries_.Assign(kFirstSlots, {}));
+    return graph_.values.Append({Role::kConstant, DType::kFloat32, 0});
+  });
 }
 
-bool Recorder::HasValue(const Tensor& tensor) const {
-  return !has_given_up() && tensor.recording == serial_ && tensor.value != kUnused;
+void Recorder::GiveUp(Obstacle obstacle) {
+  if (obstacle_ != Obstacle::kNone) return;
+  obstacle_ = obstacle;
+  graph_ = {};
 }
 
-ValueId Recorder::FindSource(int32_t id) const {
-  const auto* found = std::ranges::find(notes_, id, &Notes::source);
-  return found != notes_.end() ? static_cast<ValueId>(found - notes_.begin()) : kAbsent;
+void Recorder::Try(FunctionRef<Status()> work) {
+  if (obstacle_ != Obstacle::kNone) return;
+  is_busy_ = true;
+  const Status status = work();
+  is_busy_ = false;
+  if (status != Status::kOk) GiveUp(Obstacle::kOutOfMemory);
 }
 
-void Recorder::GiveUp(const char* reason) {
-  if (has_given_up()) return;
-  status_ = Status::kInvalidArgument;
-  reason_ = reason;
+// Ids count up, so they are scattered first, lest they fill long runs of slots.
+Recorder::Entry& Recorder::SlotOf(int32_t id) const {
+  for (size_t slot = static_cast<uint32_t>(id) * 0x9e3779b1U >> 8;; ++slot) {
+    Entry& entry = entries_[slot & (entries_.size() - 1)];
+    if (entry.id == id || entry.id == 0) return entry;
+  }
 }
 
-bool Recorder::Check(Status status) {
-  if (!has_given_up()) status_ = status;
-  return !has_given_up();
-}
-
-Status Recorder::AddValue(Tensor& tensor, Role role) {
-  tensor.recording = serial_;
-  tensor.value = static_cast<ValueId>(notes_.size());
-  RETURN_IF_ERROR(notes_.Append({}));
-  return recording_.graph.values.Append({role, tensor.dtype, tensor.count});
-}
-
-Status Recorder::ValueOf(Tensor* tensor, ValueId& id) {
-  if (tensor != nullptr && !HasValue(*tensor)) {
-    const bool is_upload = tensor->recording == serial_;
-    RETURN_IF_ERROR(AddValue(*tensor, Role::kConstant));
-    notes_.back() = {.source = tensor->id, .changed = tensor->exposed};
-    Value& value = recording_.graph.values.back();
-    if (is_upload) {
-      RETURN_IF_ERROR(value.storage.Allocate(value.bytes()));
-      value.data = std::memcpy(value.storage.data(), tensor->data, value.bytes());
-    } else {
-      value.data = tensor->data;
-      value.tensor = tensor->id;
+Status Recorder::EntryOf(int32_t id, Entry*& entry) {
+  if (2 * entry_count_ >= entries_.size()) {
+    Vector<Entry> others;
+    RETURN_IF_ERROR(others.Assign(4 * entries_.size(), {}));
+    std::swap(others, entries_);
+    for (const Entry& each : others) {
+      if (each.id != 0) SlotOf(each.id) = each;
     }
   }
-  id = tensor != nullptr ? tensor->value : kAbsent;
-  return recording_.trace.Append(id);
+  entry = &SlotOf(id);
+  if (std::exchange(entry->id, id) == 0) ++entry_count_;
+  return Status::kOk;
 }
 
-void Recorder::NoteCreation(Tensor& tensor) const {
-  tensor.recording = serial_;
-  tensor.value = kUnused;
+bool Recorder::Uses(int32_t id) const {
+  return obstacle_ == Obstacle::kNone && SlotOf(id).source != kAbsent;
 }
 
-void Recorder::NoteRead(Tensor& tensor) {
-  ValueId id = kAbsent;
-  if (!has_given_up() && Check(ValueOf(&tensor, id))) notes_[id].was_read = true;
+bool Recorder::Wrote(int32_t id) const {
+  return obstacle_ == Obstacle::kNone && SlotOf(id).value != SlotOf(id).source;
 }
 
-void Recorder::NoteWrite(Tensor& tensor) {
-  if (HasValue(tensor)) GiveUp("it writes to a tensor that it has used");
-}
-
-void Recorder::NoteDisposal(Tensor& tensor) {
-  if (HasValue(tensor)) notes_[tensor.value].changed = true;
-}
-
-Status Recorder::AppendStep(Step step, Tensors inputs, Tensors outputs) {
-  RETURN_IF_ERROR(step.inputs.Assign(inputs.size(), kAbsent));
-  for (size_t i = 0; i < inputs.size(); ++i) RETURN_IF_ERROR(ValueOf(inputs[i], step.inputs[i]));
-  for (Tensor* output : outputs) {
-    NoteDisposal(*output);
-    RETURN_IF_ERROR(AddValue(*output, Role::kTemporary));
-    RETURN_IF_ERROR(step.outputs.Append(output->value));
+// It is a constant unless it is declared an argument. One that cannot be has no `constant`.
+Status Recorder::AddSource(const Tensor& tensor, Entry& entry) {
+  Value value{Role::kConstant, tensor.dtype, tensor.count};
+  ConstantTable& constants = plans.constants();
+  if (tensor.count == 0 || (entry.is_new && tensor.data != nullptr && !tensor.handed_over)) {
+    const auto* bytes = static_cast<const std::byte*>(tensor.data);
+    RETURN_IF_ERROR(constants.OfBytes({bytes, static_cast<size_t>(value.bytes())}, value.constant));
+  } else if (!tensor.is_placeholder() && !tensor.exposed) {
+    RETURN_IF_ERROR(constants.OfTensor(tensor, value.constant));
   }
-  return recording_.graph.steps.Append(std::move(step));
+  entry.source = static_cast<ValueId>(graph_.values.size());
+  return graph_.values.Append(std::move(value));
 }
 
-Action* Recorder::Append(const char* name, Tensors inputs, Tensors outputs,
-                         const ops::Expression* expression) {
-  if (step_count() == kMaxSteps) GiveUp("it has more than 50000 steps");
-  if (has_given_up()) return nullptr;
-  auto* action = new Action{.name = name};
-  Step step{.action = action};
-  const bool appended = Check(action != nullptr ? Status::kOk : Status::kOutOfMemory) &&
-                        Check(recording_.actions.Append(std::unique_ptr<Action>(action))) &&
-                        (expression == nullptr || Check(step.SetExpression(*expression))) &&
-                        Check(AppendStep(std::move(step), inputs, outputs));
-  return appended ? action : nullptr;
+Status Recorder::ValueOf(const Tensor& tensor, ValueId& id) {
+  Entry* entry = nullptr;
+  RETURN_IF_ERROR(EntryOf(tensor.id, entry));
+  if (entry->value == kAbsent) {
+    RETURN_IF_ERROR(AddSource(tensor, *entry));
+    entry->value = entry->source;
+  }
+  id = entry->value;
+  return Status::kOk;
+}
+
+void Recorder::NoteCreation(const Tensor& tensor) {
+  Try([&] {
+    Entry* entry = nullptr;
+    RETURN_IF_ERROR(EntryOf(tensor.id, entry));
+    entry->is_new = true;
+    return Status::kOk;
+  });
+}
+
+void Recorder::NoteRead(const Tensor& tensor) {
+  Try([&] {
+    ValueId id = kAbsent;
+    RETURN_IF_ERROR(ValueOf(tensor, id));
+    return read_.Append(id);
+  });
+}
+
+void Recorder::NoteWrite(const Tensor& tensor) {
+  if (obstacle_ == Obstacle::kNone && SlotOf(tensor.id).value != kAbsent) {
+    GiveUp(Obstacle::kWritesUsedTensor);
+  }
+}
+
+void Recorder::Append(Step step) {
+  if (graph_.steps.size() == kMaxSteps) GiveUp(Obstacle::kTooLong);
+  Try([&] {
+    step.caller = caller_;
+    std::span<Operand> operands;
+    RETURN_IF_ERROR(graph_.lists.Keep(step, operands));
+    for (Operand& input : operands.first(step.inputs.size())) {
+      if (input.value == kAbsent) continue;
+      RETURN_IF_ERROR(ValueOf(*context.tensors.Find(input.value), input.value));
+    }
+    for (Operand& output : operands.last(step.outputs.size())) {
+      Entry* entry = nullptr;
+      RETURN_IF_ERROR(EntryOf(output.value, entry));
+      RETURN_IF_ERROR(graph_.AddValue(Role::kTemporary, output));
+      entry->value = output.value;
+    }
+    return graph_.steps.Append(step);
+  });
 }
 
 Status Recorder::DeclareArguments(const char* name, Ints ids, Role role, Vector<ValueId>& list) {
-  for (const int32_t tensor_id : ids) {
-    ValueId id = FindSource(tensor_id);
-    if (id == kAbsent) {
-      Tensor* tensor = context.tensors.Find(tensor_id);
-      if (tensor == nullptr) {
-        return Fail(Status::kUnknownTensor, "{} has {}, which is no tensor's id",
-                    {name, tensor_id});
-      }
-      // A step may have written it, but none read what it held before.
-      Tensor unread = *tensor;
-      RETURN_IF_ERROR(HasValue(*tensor) ? AddValue(unread, Role::kConstant) : ValueOf(tensor, id));
-      id = static_cast<ValueId>(notes_.size() - 1);
-      notes_[id].source = tensor_id;
+  for (const int32_t id : ids) {
+    const Tensor* tensor = context.tensors.Find(id);
+    if (tensor == nullptr && !Uses(id)) {
+      return Fail(Status::kUnknownTensor, "{} has {}, which is no tensor's id", {name, id});
     }
-    Value& value = recording_.graph.values[id];
-    REQUIRE(value.role == Role::kConstant, "{} has {}, which is given twice", name, tensor_id);
-    value = {role, value.dtype, value.count, nullptr, tensor_id};
-    RETURN_IF_ERROR(list.Append(id));
-    RETURN_IF_ERROR(recording_.trace.Append(id));
+    Entry* entry = nullptr;
+    RETURN_IF_ERROR(EntryOf(id, entry));
+    if (entry->source == kAbsent) {
+      entry->source = static_cast<ValueId>(graph_.values.size());
+      RETURN_IF_ERROR(graph_.values.Append({Role::kConstant, tensor->dtype, tensor->count}));
+    }
+    Value& value = graph_.values[entry->source];
+    REQUIRE(value.role == Role::kConstant, "{} has {}, which is given twice", name, id);
+    value.role = role;
+    value.constant = {};
+    RETURN_IF_ERROR(list.Append(entry->source));
   }
   return Status::kOk;
 }
 
-Status Recorder::RequireReplayable() {
-  const Graph& graph = recording_.graph;
-  // Whatever a value that was read is computed from has been read too.
-  for (size_t i = graph.steps.size(); i-- > 0;) {
-    const Step& step = graph.steps[i];
-    if (std::ranges::none_of(step.outputs, [&](ValueId id) { return notes_[id].was_read; }))
-      continue;
-    for (const ValueId id : step.inputs) notes_[id].was_read = true;
+Status Recorder::RequireConstants() {
+  for (const Entry& entry : entries_) {
+    const Value& value = graph_.values[entry.source];
+    if (entry.source == kAbsent || value.role != Role::kConstant) continue;
+    if (value.constant && !value.constant.is_stale()) continue;
+    const Tensor* tensor = context.tensors.Find(entry.id);
+    REQUIRE(value.constant || (tensor != nullptr && tensor->exposed),
+            "a call reads the placeholder {}, which is no input, and which no earlier call wrote",
+            entry.id);
+    return Refuse(Obstacle::kChangesConstant);
   }
-  for (size_t id = 0; id < notes_.size(); ++id) {
-    const Value& value = graph.values[id];
-    if ((value.role == Role::kInput || value.role == Role::kWeight) && notes_[id].was_read) {
-      return Refuse("it reads a value that depends on an input or a variable");
-    }
-    if (value.role == Role::kConstant && value.tensor != 0 && notes_[id].changed) {
-      return Refuse("it disposes of, writes to or exposes a tensor that it closes over");
+  return Status::kOk;
+}
+
+// Whatever a value that was read is computed from has been read too.
+Status Recorder::RequireUnread() {
+  if (read_.empty()) return Status::kOk;
+  Vector<bool> was_read;
+  RETURN_IF_ERROR(was_read.Assign(graph_.values.size(), false));
+  for (const ValueId id : read_) was_read[id] = true;
+  for (size_t i = graph_.steps.size(); i-- > 0;) {
+    const Step& step = graph_.steps[i];
+    const auto is_read = [&](const Operand& output) { return was_read[output.value]; };
+    if (std::ranges::none_of(step.outputs, is_read)) continue;
+    for (const Operand& input : step.inputs) was_read[input.value] = true;
+  }
+  for (const Vector<ValueId>* arguments : {&graph_.inputs, &graph_.weights}) {
+    for (const ValueId id : *arguments) {
+      if (was_read[id]) return Refuse(Obstacle::kReadsVaryingValue);
     }
   }
   return Status::kOk;
 }
 
-Status Recorder::Finish(Ints inputs, Ints weights, Tensors outputs, Recording& recording) {
-  if (status_ == Status::kInvalidArgument) return Refuse(reason_);
-  if (has_given_up()) return Fail(status_, "out of memory while recording");
-  Graph& graph = recording_.graph;
-  RETURN_IF_ERROR(graph.results.Assign(outputs.size(), kAbsent));
-  for (size_t i = 0; i < outputs.size(); ++i)
-    RETURN_IF_ERROR(ValueOf(outputs[i], graph.results[i]));
-  RETURN_IF_ERROR(DeclareArguments("inputs_ids", inputs, Role::kInput, graph.inputs));
-  RETURN_IF_ERROR(DeclareArguments("weights_ids", weights, Role::kWeight, graph.weights));
-  RETURN_IF_ERROR(RequireReplayable());
-  for (Step& step : graph.steps) {
-    if (step.is_product()) step.window = step.action->product->shape.window;
+Status Recorder::Refuse(Obstacle obstacle) {
+  obstacle_ = obstacle;
+  return Fail(obstacle == Obstacle::kOutOfMemory ? Status::kOutOfMemory : Status::kInvalidArgument,
+              "the recording cannot be replayed: {}", {kReasons[static_cast<size_t>(obstacle)]});
+}
+
+Status Recorder::Finish(Ints inputs, Ints weights, Tensors outputs, Graph& graph) {
+  if (obstacle_ != Obstacle::kNone) return Refuse(obstacle_);
+  is_busy_ = true;
+  RETURN_IF_ERROR(graph_.results.Assign(outputs.size(), kAbsent));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    RETURN_IF_ERROR(ValueOf(*outputs[i], graph_.results[i]));
   }
-  recording = std::move(recording_);
+  RETURN_IF_ERROR(DeclareArguments("inputs_ids", inputs, Role::kInput, graph_.inputs));
+  RETURN_IF_ERROR(DeclareArguments("weights_ids", weights, Role::kWeight, graph_.weights));
+  RETURN_IF_ERROR(RequireUnread());
+  RETURN_IF_ERROR(RequireConstants());
+  graph = std::move(graph_);
   return Status::kOk;
 }
 

@@ -1,72 +1,78 @@
-// Builds a Recording from calls as they run. Nothing here fails a call: a recorder that cannot go
-// on gives up, and says why when it is finished.
+// Makes a graph of calls as they come. Nothing here fails a call: a recorder that cannot go on
+// gives up, and says why when it is finished.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "cc/base/shape.h"
-#include "cc/graph/recording.h"
+#include "cc/graph/graph.h"
+#include "cc/graph/obstacle.h"
 #include "cc/runtime/tensor.h"
 
 namespace kernels::graph {
 
 class Recorder : public HeapObject {
  public:
-  Recorder();
+  // While it `builds`, calls are only appended. Otherwise they run as well.
+  explicit Recorder(bool builds);
+
+  bool builds() const { return builds_; }
+  Obstacle obstacle() const { return obstacle_; }
+  // What giving up would free, apart from constants. 0 while it is at work itself.
+  int64_t idle_bytes() const { return is_busy_ ? 0 : graph_.bytes(); }
 
   // What befalls tensors between calls. One that is made during the recording, and that no step
   // writes, holds an upload: the plan keeps a copy of it.
-  void NoteCreation(Tensor& tensor) const;
-  void NoteRead(Tensor& tensor);
-  void NoteWrite(Tensor& tensor);
-  void NoteDisposal(Tensor& tensor);
+  void NoteCreation(const Tensor& tensor);
+  void NoteRead(const Tensor& tensor);
+  void NoteWrite(const Tensor& tensor);
 
-  void Trace(int32_t word) { Check(recording_.trace.Append(word)); }
-
-  // Adds a step that has just run, with an empty action. Returns null once it has given up.
-  Action* Append(const char* name, Tensors inputs, Tensors outputs,
-                 const ops::Expression* expression = nullptr);
-
-  size_t step_count() const { return recording_.graph.steps.size(); }
-  void DropStepsFrom(size_t first) { recording_.graph.steps.Truncate(first); }
+  // Names the entry point whose steps follow.
+  void NoteCall(const char* name) { caller_ = name; }
+  // Its operands are tensors.
+  void Append(Step step);
 
   // Whether the tensor of this id, which may be gone, has been read as it was at the start.
-  bool Uses(int32_t id) const { return FindSource(id) != kAbsent; }
+  bool Uses(int32_t id) const;
+  // Whether a step has written it.
+  bool Wrote(int32_t id) const;
 
-  // `reason` is a literal that follows "the recording cannot be replayed: ".
-  void GiveUp(const char* reason);
-  // Gives up unless `status` is kOk.
-  bool Check(Status status);
+  void GiveUp(Obstacle obstacle);
 
   // Any other tensor that was read as it was at the start is a constant.
-  Status Finish(Ints inputs, Ints weights, Tensors outputs, Recording& recording);
+  Status Finish(Ints inputs, Ints weights, Tensors outputs, Graph& graph);
 
  private:
-  // What is known of a value only while recording.
-  struct Notes {
-    // The id of the tensor that held it before any step did.
-    int32_t source = 0;
-    bool was_read = false;
-    // Whether that tensor has since been written or disposed, or may be at any time.
-    bool changed = false;
+  // What is known of a tensor.
+  struct Entry {
+    int32_t id = 0;
+    // What it holds now, and what it held before any step wrote it, if that was read.
+    ValueId value = kAbsent;
+    ValueId source = kAbsent;
+    bool is_new = false;
   };
 
-  bool has_given_up() const { return status_ != Status::kOk; }
-  bool HasValue(const Tensor& tensor) const;
-  ValueId FindSource(int32_t id) const;
-  Status AddValue(Tensor& tensor, Role role);
-  Status ValueOf(Tensor* tensor, ValueId& id);
-  Status AppendStep(Step step, Tensors inputs, Tensors outputs);
+  Entry& SlotOf(int32_t id) const;
+  Status EntryOf(int32_t id, Entry*& entry);
+  void Try(FunctionRef<Status()> work);
+  Status AddSource(const Tensor& tensor, Entry& entry);
+  Status ValueOf(const Tensor& tensor, ValueId& id);
   Status DeclareArguments(const char* name, Ints ids, Role role, Vector<ValueId>& list);
-  Status RequireReplayable();
+  Status RequireConstants();
+  Status RequireUnread();
+  Status Refuse(Obstacle obstacle);
 
-  uint32_t serial_;
-  Recording recording_;
-  Vector<Notes> notes_;
-  Status status_ = Status::kOk;
-  const char* reason_ = nullptr;
+  bool builds_;
+  bool is_busy_ = false;
+  Obstacle obstacle_ = Obstacle::kNone;
+  const char* caller_ = nullptr;
+  Graph graph_;
+  // A hash table, at most half full.
+  Vector<Entry> entries_;
+  size_t entry_count_ = 0;
+  // The values that the caller has looked at.
+  Vector<ValueId> read_;
 };
 
 }  // namespace kernels::graph

@@ -2,6 +2,8 @@
 // memory.h, parallel.h, paths.h and weight_cache.h, so they need not include this.
 #pragma once
 
+#include <cstdint>
+
 #include "cc/runtime/heap.h"
 #include "cc/runtime/packing_store.h"
 #include "cc/runtime/paths.h"
@@ -16,6 +18,8 @@ struct Context {
   PackingStore cache;
   Heap heap{cache};
   PathMask paths;
+  // Numbers the calls: see Tensor::last_call.
+  uint64_t calls = 0;
 };
 
 extern constinit Context context;

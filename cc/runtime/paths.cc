@@ -10,8 +10,8 @@ namespace kernels {
 const char* NameOf(Path path) {
   // In the order of Path.
   static constexpr std::array kNames = {
-      "conv/winograd",
-      "plan/bands",
+      "conv/winograd", "plan/bands",       "pass/dead steps", "pass/constants", "pass/transposes",
+      "pass/padding",  "pass/batch norms", "pass/maps",       "pass/epilogues", "pass/bounds",
   };
   static_assert(kNames.size() == static_cast<size_t>(Path::kCount));
   return kNames[static_cast<size_t>(path)];

@@ -9,6 +9,14 @@ namespace kernels {
 enum class Path : uint8_t {
   kWinograd,
   kBands,
+  kDeadSteps,
+  kConstants,
+  kTransposes,
+  kPadding,
+  kBatchNorms,
+  kMaps,
+  kEpilogues,
+  kBounds,
   kCount,
 };
 

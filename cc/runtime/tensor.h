@@ -10,6 +10,9 @@ namespace kernels {
 
 // A buffer in the heap. It has no shape: each call says how to read it, so a reshape is free.
 struct Tensor {
+  // It has no storage, and serves only to build a plan.
+  bool is_placeholder() const { return data == nullptr && !handed_over; }
+
   int32_t id = 0;
   DType dtype = DType::kFloat32;
   size_t count = 0;
@@ -18,13 +21,10 @@ struct Tensor {
   int32_t twin = 0;
   // Someone holds a writable view of it, so nothing made from its values may be kept.
   bool exposed = false;
-  // The running entry point has looked at its values itself, rather than leave that to an operator.
-  bool inspected = false;
-  // A plan may have taken it as a constant, and must hear when it changes.
-  bool in_plan = false;
-  // The last recording that met it, and the number of its value there.
-  uint32_t recording = 0;
-  int32_t value = 0;
+  // See hand_over.h.
+  bool handed_over = false;
+  // How often its values have changed.
+  uint32_t writes = 0;
   // The last call that took it as an argument, which shows up an output that aliases another.
   uint64_t last_call = 0;
 };

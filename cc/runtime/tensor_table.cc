@@ -24,11 +24,16 @@ Status TensorTable::Grow() {
 
 Tensor* TensorTable::Add(DType dtype, size_t count) {
   if (2 * live_tensors_ >= slots_.size() && Grow() != Status::kOk) return nullptr;
+  return &AddTemporary(dtype, count);
+}
+
+// A call has tensors, so there are slots, and about half of them are free.
+Tensor& TensorTable::AddTemporary(DType dtype, size_t count) {
   do {
     last_id_ = last_id_ == std::numeric_limits<int32_t>::max() ? 1 : last_id_ + 1;
   } while (SlotOf(last_id_).id != 0);
   ++live_tensors_;
-  return &(SlotOf(last_id_) = {.id = last_id_, .dtype = dtype, .count = count});
+  return SlotOf(last_id_) = {.id = last_id_, .dtype = dtype, .count = count};
 }
 
 void TensorTable::ReleaseData(Tensor& tensor) const {

@@ -16,6 +16,9 @@ class TensorTable {
   // Adds a tensor with no data yet, or returns null when out of memory. Moves the other tensors.
   Tensor* Add(DType dtype, size_t count);
 
+  // The same for one tensor at a time, within a call. It moves none, and cannot fail.
+  Tensor& AddTemporary(DType dtype, size_t count);
+
   // Null for an unknown id.
   Tensor* Find(int32_t id) const {
     return id > 0 && !slots_.empty() && SlotOf(id).id == id ? &SlotOf(id) : nullptr;

@@ -69,6 +69,7 @@ class Vector {
   }
 
   size_t size() const { return size_; }
+  int64_t bytes() const { return capacity_ * sizeof(T); }  // NOLINT(bugprone-sizeof-expression)
   bool empty() const { return size_ == 0; }
   T* begin() const { return reinterpret_cast<T*>(storage_.data()); }
   T* end() const { return begin() + size_; }

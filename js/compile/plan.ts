@@ -7,6 +7,8 @@ import type { OptimizerUse } from './watch/optimizer-use.js';
 
 /** What a replay returns when its plan has gone. */
 export const GONE = Symbol('gone');
+/** What it returns when it does not fit the heap. Nothing has changed then. */
+export const NO_ROOM = Symbol('no room');
 
 /** The variables of a recording, by what the function does with them. */
 export interface Variables {
@@ -32,6 +34,7 @@ export class Plan {
   private readonly template: unknown;
   private readonly results: Signature;
   private readonly outputs: Tensor[];
+  private readonly evictionsBefore: number;
 
   constructor(
     private readonly backend: BackendWasm,
@@ -42,6 +45,12 @@ export class Plan {
     this.template = mapTensors(result, (tensor) => tensor);
     this.results = new Signature(result);
     this.outputs = [...this.results.tensors, ...state.variables.assigned];
+    this.evictionsBefore = backend.plans.evictions();
+  }
+
+  /** Whether it has gone, and may well have done so to make room. */
+  wasEvicted(): boolean {
+    return this.backend.plans.evictions() !== this.evictionsBefore && !this.size();
   }
 
   /** Whether its constants, variables and settings are still those of the recording. */
@@ -76,8 +85,9 @@ export class Plan {
       for (const use of optimizers) if (use.standIn) rates.push(use.currentRate());
       const inputs = [...tensors, ...rates, ...variables.updated].map(idOf);
       const weights = variables.steady.map(idOf);
-      for (const { shape, dtype } of this.outputs) made.push(backend.makeOutput([...shape], dtype));
-      if (!backend.plans.run(this.id, { inputs, weights, outputs: made.map(idOf) })) return GONE;
+      if (!this.makeOutputs(made)) return NO_ROOM;
+      const outcome = backend.plans.run(this.id, { inputs, weights, outputs: made.map(idOf) });
+      if (outcome !== 'done') return outcome === 'gone' ? GONE : NO_ROOM;
       // The results take over their references, and each variable adds one of its own.
       const results = made
         .splice(0, this.results.tensors.length)
@@ -88,6 +98,17 @@ export class Plan {
     } finally {
       for (const { dataId } of rates) backend.disposeData(dataId);
       for (const { dataId } of made) backend.disposeData(dataId);
+    }
+  }
+
+  /** Eager calls, which replace one variable at a time, may fit where all of these do not. */
+  private makeOutputs(made: TensorInfo[]): boolean {
+    try {
+      for (const { shape, dtype } of this.outputs)
+        made.push(this.backend.makeOutput([...shape], dtype));
+      return true;
+    } catch {
+      return false;
     }
   }
 

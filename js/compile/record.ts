@@ -1,13 +1,27 @@
 /** Runs a function eagerly, and makes a plan of what it does. */
 import { type Tensor, Variable } from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
-import { messageOf } from '../module/binary.js';
+import type { Obstacle } from '../module/plans.js';
 import { runEagerly } from './eager.js';
 import { Plan, type Variables } from './plan.js';
 import { mapTensors, Signature } from './trees.js';
 import type { Optimizer } from './watch/optimizer-use.js';
 import { twinOf } from './watch/tensors.js';
 import { Watch } from './watch/watch.js';
+
+export const NEEDS_ROOM = 'the heap, or the budget of all plans, has no room for its plan';
+
+const REASONS: Record<Obstacle, string> = {
+  outOfMemory: NEEDS_ROOM,
+  tooLong: 'it has more than 50000 steps',
+  readsVaryingValue: 'it reads a value that depends on an input or a variable',
+  writesUsedTensor: 'it writes to a tensor that it has used',
+  changesConstant: 'it disposes of, writes to or exposes a tensor that it closes over',
+  refusedCall: 'one of its calls was refused',
+  dataDependentSize: 'the size of a tensor depends on the data',
+  changesSetting: 'it changes a setting of the module',
+  runsPlan: 'it runs another plan',
+};
 
 export interface Recording {
   result: unknown;
@@ -30,8 +44,9 @@ class Recorder {
 
   record(fn: () => unknown, expected: Optimizer[]): Recording {
     const { backend, watch } = this;
-    backend.plans.begin();
     try {
+      if (!backend.plans.begin())
+        return { result: runEagerly(fn), plan: NEEDS_ROOM, optimizers: expected };
       const result = watch.run(() => runEagerly(fn), expected);
       const results = new Signature(result);
       const obstacle =
@@ -61,20 +76,21 @@ class Recorder {
     const assigned = [...watch.tensors.assigned];
     const idOf = (tensor: Tensor): number => backend.idOf(tensor);
     const bufferOf = (variable: Variable): number => watch.tensors.buffers.get(variable)!;
-    try {
-      const outputs = [...results, ...assigned].map(idOf);
-      const variables = this.classify(assigned, outputs);
-      const isCurrent = watch.assumption([...variables.steady, ...assigned]);
-      const id = backend.plans.end({
-        inputs: [...[...this.inputs, ...watch.rates].map(idOf), ...variables.updated.map(bufferOf)],
-        weights: variables.steady.map(bufferOf),
-        outputs,
-      });
-      const state = { variables, optimizers: watch.optimizers.uses, isCurrent };
-      return new Plan(backend, id, state, result);
-    } catch (error) {
-      return messageOf(error).replace(/^end_recording: (the recording cannot be replayed: )?/, '');
-    }
+    const outputs = [...results, ...assigned].map(idOf);
+    const variables = this.classify(assigned, outputs);
+    const isCurrent = watch.assumption([...variables.steady, ...assigned]);
+    const id = backend.plans.end({
+      inputs: [...[...this.inputs, ...watch.rates].map(idOf), ...variables.updated.map(bufferOf)],
+      weights: variables.steady.map(bufferOf),
+      outputs,
+    });
+    if (typeof id === 'string') return REASONS[id];
+    return new Plan(
+      backend,
+      id,
+      { variables, optimizers: watch.optimizers.uses, isCurrent },
+      result,
+    );
   }
 }
 

@@ -6,6 +6,7 @@ import type { WorkerLike } from './hosts/host.js';
 export interface RuntimeExports {
   _last_error(): number;
   _create_tensor(dtype: number, count: number): number;
+  _create_placeholder(dtype: number, count: number): number;
   _adopt_tensor(dtype: number, count: number, data: number): number;
   _dispose_tensor(id: number): number;
   _tensor_data(id: number): number;
@@ -14,6 +15,7 @@ export interface RuntimeExports {
   _tensor_read(id: number): number;
   _tensor_written(id: number): number;
   _tensor_exposed(id: number): number;
+  _hand_over_tensor(id: number): number;
   _memory_in_use(): number;
   _memory_peak(): number;
   _allow_winograd(allowed: number): void;
@@ -34,6 +36,7 @@ type PlanLists = [
 /** The exports of cc/api/support/plan_exports.cc. */
 export interface PlanExports {
   _begin_recording(): number;
+  _begin_building(): number;
   _cancel_recording(): void;
   _end_recording(...lists: PlanLists): number;
   _run_plan(plan: number, ...lists: PlanLists): number;
@@ -62,6 +65,8 @@ export interface EmscriptenModule extends RuntimeExports, PlanExports, KernelExp
 export interface RawModule extends EmscriptenModule {
   _internal_set_threads(threads: number): number;
   _internal_make_twin(tensor: number): number;
+  _internal_end_recording(...lists: PlanLists): number;
+  _internal_plans_evicted(): number;
   _internal_plans_match(first: number, second: number): number;
   _internal_trim_weights_of(plan: number): void;
   _internal_recording_uses(tensor: number): number;

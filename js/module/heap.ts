@@ -87,7 +87,8 @@ export class Heap {
   /** The same for a whole tensor, by an id that may be wrong. */
   viewOf(id: number): Values {
     const dtype = DTypeNames[this.wasm._tensor_dtype(requireId(id))] as NumericDType | undefined;
-    if (!dtype) throw new Error(this.lastError());
-    return this.view(dtype, this.address(id), this.wasm._tensor_count(id));
+    const address = dtype && this.address(id);
+    if (!dtype || !address) throw new Error(this.lastError());
+    return this.view(dtype, address, this.wasm._tensor_count(id));
   }
 }

@@ -14,7 +14,7 @@ import { loadInstance, type Instance } from './load.js';
 import { Marshaller } from './marshaller.js';
 import { type LoadOptions, requireBinary } from './options.js';
 import { fromPixels, type Pixels, type RgbaPixels, toPixels } from './pixels.js';
-import { Plans, type PlanTensors } from './plans.js';
+import { Plans, type PlanTensors, requirePlanTensors } from './plans.js';
 import { MAX_THREADS } from './threads.js';
 
 /** One instance of the module, with a heap and threads of its own. A tensor is an id. */
@@ -30,6 +30,10 @@ export interface KernelModule {
   lastError(): string;
   /** Makes a tensor from values, or one of so many zeros. A complex element is two values. */
   createTensor(dtype: NumericDType, valuesOrCount: ArrayLike<number> | number): number;
+  /** Makes a tensor with no storage, for `buildPlan`. */
+  createPlaceholder(dtype: NumericDType, count: number): number;
+  /** Lets the packed form of constant weights replace them, so that they are held only once. */
+  handOver(id: number): void;
   /** Returns a copy of a tensor's values. */
   readTensor(id: number): Copy<Values>;
   /** Replaces all of a tensor's values. */
@@ -44,6 +48,8 @@ export interface KernelModule {
   disposeTensor(id: number): void;
   /** Runs `calls`, and returns the id of a plan that does the same in one call. */
   recordPlan(tensors: PlanTensors, calls: () => void): number;
+  /** The same, but nothing runs, so any tensor but a constant may be a placeholder. */
+  buildPlan(tensors: PlanTensors, calls: () => void): number;
   /** The tensors have the dtypes and counts of the recorded ones. */
   runPlan(plan: number, tensors: PlanTensors): void;
   /** A line for each step of a plan that has run. */
@@ -73,10 +79,12 @@ function start(instance: Instance): Running {
   };
 }
 
+function requireDType(dtype: NumericDType): NumericDType {
+  if (DTypeNames.includes(dtype) && (dtype as string) !== 'string') return dtype;
+  throw new Error(`dtype is ${dtype}, but must be float32, int32, bool or complex64`);
+}
+
 function createTensor(heap: Heap, dtype: NumericDType, from: ArrayLike<number> | number): number {
-  if (!DTypeNames.includes(dtype) || (dtype as string) === 'string') {
-    throw new Error(`dtype is ${dtype}, but must be float32, int32, bool or complex64`);
-  }
   if (typeof from === 'number') {
     const id = heap.create(dtype, from);
     heap.viewOf(id).fill(0);
@@ -122,12 +130,18 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
       return wasm.cwrap(name, returns, parameters);
     },
     lastError: () => live().heap.lastError(),
-    createTensor: (dtype, valuesOrCount) => createTensor(live().heap, dtype, valuesOrCount),
+    createTensor: (dtype, valuesOrCount) =>
+      createTensor(live().heap, requireDType(dtype), valuesOrCount),
+    createPlaceholder: (dtype, count) =>
+      live().heap.wasm._create_placeholder(DTypeNames.indexOf(requireDType(dtype)), count) ||
+      refuse(),
+    handOver(id) {
+      if (live().heap.wasm._hand_over_tensor(requireId(id)) !== 0) refuse();
+    },
     readTensor(id) {
       const { heap } = live();
       const values = heap.viewOf(id).slice();
-      heap.wasm._tensor_read(id);
-      return values;
+      return heap.wasm._tensor_read(id) === 0 ? values : refuse();
     },
     writeTensor: (id, values) => writeTensor(live().heap, id, values),
     fromPixels: (pixels, channels) => fromPixels(live(), pixels, channels),
@@ -135,8 +149,11 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
     disposeTensor(id) {
       if (live().heap.wasm._dispose_tensor(requireId(id)) !== 0) refuse();
     },
-    recordPlan: (tensors, calls) => live().plans.record(tensors, calls),
-    runPlan: (plan, tensors) => void (live().plans.run(plan, tensors) || refuse()),
+    recordPlan: (tensors, calls) => live().plans.record(requirePlanTensors(tensors), calls, true),
+    buildPlan: (tensors, calls) => live().plans.record(requirePlanTensors(tensors), calls, false),
+    runPlan(plan, tensors) {
+      if (live().plans.run(plan, requirePlanTensors(tensors)) !== 'done') refuse();
+    },
     describePlan: (plan) => live().plans.describe(plan) ?? refuse(),
     disposePlan: (plan) => void (live().plans.dispose(plan) || refuse()),
     allowWinograd: (allowed) => live().instance.wasm._allow_winograd(allowed ? 1 : 0),

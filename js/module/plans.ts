@@ -10,7 +10,37 @@ export interface PlanTensors {
   outputs: readonly number[];
 }
 
+const OUT_OF_MEMORY = 4;
 const UNKNOWN_PLAN = 5;
+
+/** In the order of cc/graph/obstacle.h, after kNone. */
+const OBSTACLES = [
+  'outOfMemory',
+  'tooLong',
+  'readsVaryingValue',
+  'writesUsedTensor',
+  'changesConstant',
+  'refusedCall',
+  'dataDependentSize',
+  'changesSetting',
+  'runsPlan',
+] as const;
+
+/** @internal Why a series of calls cannot be replayed. */
+export type Obstacle = (typeof OBSTACLES)[number];
+
+/** @internal With any but 'done', the last error is set and no tensor has changed. */
+export type RunOutcome = 'done' | 'gone' | 'outOfMemory';
+
+const KEYS = ['inputs', 'weights', 'outputs'];
+
+/** @internal For tensors that come from a user. A misspelt `weights` would make constants of them. */
+export function requirePlanTensors(tensors: PlanTensors): PlanTensors {
+  const unknown = Object.keys(tensors ?? {}).filter((key) => !KEYS.includes(key));
+  if (unknown.length === 0 && tensors?.inputs && tensors.outputs) return tensors;
+  const hint = unknown.length > 0 ? `, but these have the unknown ${unknown.join(', ')}` : '';
+  throw new Error(`A plan's tensors are {inputs, weights, outputs}: lists of ids${hint}`);
+}
 
 /** @internal Typed bindings for cc/api/support/plan_exports.cc. */
 export class Plans {
@@ -22,38 +52,51 @@ export class Plans {
     this.call = new Marshaller(heap, (id: number) => id);
   }
 
-  /** Returns the id of the plan. */
-  record(tensors: PlanTensors, calls: () => void): number {
-    this.begin();
+  /** Returns the id of a plan of `calls`, which also run if it `runs`. */
+  record(tensors: PlanTensors, calls: () => unknown, runs: boolean): number {
+    this.call.end(runs ? this.wasm._begin_recording() : this.wasm._begin_building());
     try {
-      calls();
-      return this.end(tensors);
+      if (typeof (calls() as PromiseLike<unknown> | undefined)?.then === 'function') {
+        throw new Error("A plan's calls must not be async: those after an await would be left out");
+      }
+      this.call.begin('end_recording');
+      const plan = this.wasm._end_recording(...this.lists(tensors));
+      this.call.end(plan === 0 ? 1 : 0);
+      return plan;
     } finally {
       this.cancel();
     }
   }
 
-  begin(): void {
-    this.call.end(this.wasm._begin_recording());
+  /** Returns false if there is no room for a recording. */
+  begin(): boolean {
+    const status = this.wasm._begin_recording();
+    this.call.end(status === OUT_OF_MEMORY ? 0 : status);
+    return status === 0;
   }
 
   cancel(): void {
     this.wasm._cancel_recording();
   }
 
-  end(tensors: PlanTensors): number {
+  /** Returns the id of a plan that may go when its room is needed, or why there is none. */
+  end(tensors: PlanTensors): number | Obstacle {
     this.call.begin('end_recording');
-    const plan = this.wasm._end_recording(...this.lists(tensors));
+    const plan = this.wasm._internal_end_recording(...this.lists(tensors));
     this.call.end(plan === 0 ? 1 : 0);
-    return plan;
+    return plan > 0 ? plan : OBSTACLES[-plan - 1];
   }
 
-  /** Returns false, with the last error set, if the plan has gone. */
-  run(plan: number, tensors: PlanTensors): boolean {
+  run(plan: number, tensors: PlanTensors): RunOutcome {
     this.call.begin('run_plan');
     const status = this.wasm._run_plan(this.call.integer('plan', plan), ...this.lists(tensors));
-    this.call.end(status === UNKNOWN_PLAN ? 0 : status);
-    return status === 0;
+    this.call.end(status === UNKNOWN_PLAN || status === OUT_OF_MEMORY ? 0 : status);
+    return status === 0 ? 'done' : status === UNKNOWN_PLAN ? 'gone' : 'outOfMemory';
+  }
+
+  /** Counts the plans that have gone for want of room. */
+  evictions(): number {
+    return this.wasm._internal_plans_evicted();
   }
 
   /** Undefined, with the last error set, if the plan has gone. */
@@ -62,7 +105,7 @@ export class Plans {
     return text === 0 ? undefined : this.heap.text(text);
   }
 
-  /** Returns false, with the last error set, if the plan had gone already. */
+  /** Returns false, with the last error set, if it has been disposed already. */
   dispose(plan: number): boolean {
     return this.wasm._dispose_plan(this.id('dispose_plan', plan)) === 0;
   }
@@ -98,8 +141,6 @@ export class Plans {
     outputs,
   }: PlanTensors): [number, number, number, number, number, number] {
     const { call } = this;
-    if (!inputs || !outputs)
-      throw new Error("A plan's tensors are {inputs, outputs}: lists of ids");
     return [
       call.list('inputs', inputs),
       inputs.length,

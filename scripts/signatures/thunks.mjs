@@ -44,7 +44,7 @@ function thunk({ name, symbol, parameters }) {
     `EMSCRIPTEN_KEEPALIVE Status ${name}(${flat.flatMap(rawParameters).join(', ')}) {`,
     `  static constexpr EntryPoint kEntryPoint{"${name}", [](Call& call) {`,
     ...parameters.map((each) => `    const ${typeOf(each)} ${local(each)} = ${checked(each)};`),
-    '    if (call.refused()) return call.status();',
+    '    RETURN_IF_ERROR(call.Ready());',
     ...parameters
       .filter((each) => each.validates)
       .map((each) => `    RETURN_IF_ERROR(${local(each)}.Validate());`),

@@ -32,14 +32,14 @@ describe('arguments and results', () => {
     expect(step.info().plans).toBe(4);
   });
 
-  test('each shape and dtype has a plan of its own, up to 64', () => {
+  test('each shape and dtype has a plan of its own', () => {
     const step = compiled(tf.neg);
     for (let length = 1; length <= 70; length++) {
       expectValues(replay(step, tf.ones([length])), Array(length).fill(-1));
     }
     expect(replay(step, tf.ones([70], 'int32')).dtype).toBe('int32');
     expect(replay(step, tf.ones([7, 10])).shape).toEqual([7, 10]);
-    expect(step.info().plans).toBe(64);
+    expect(step.info().plans).toBe(72);
   });
 
   test('later calls leave a result alone, and it may be fed back in', () => {

@@ -40,7 +40,54 @@ test('it follows its weights, and goes with a constant', () => {
   expect(read(out)).toEqual([8, 3]);
   instance.kernels.Neg(x, offset);
   expect(() => instance.runPlan(plan, tensors)).toThrow(/^run_plan: plan is 1, which is no plan's/);
+  instance.disposePlan(plan);
   expect(() => instance.disposePlan(plan)).toThrow(/^dispose_plan: plan is 1/);
+});
+
+test('a refused call leaves the plans alone whose constant it would have written', () => {
+  const tensors = { inputs: [x], outputs: [out] };
+  const plan = instance.recordPlan(tensors, calls);
+  const beyond = instance.createTensor('int32', [0, 2]);
+  const refused = [
+    () => instance.kernels.Add(x, x, offset, [2], [2], [3]),
+    () => instance.kernels.GatherV2(x, beyond, offset, 1, 1, 2, 2, 1),
+    () => instance.kernels.Unique(x, offset, beyond, 1, 3, 1),
+    () => instance.runPlan(plan, { inputs: [beyond], outputs: [offset] }),
+    () => instance.runPlan(plan, { inputs: [x], outputs: [offset] }),
+  ];
+  for (const call of refused) {
+    expect(call).toThrow();
+    instance.writeTensor(out, [0, 0]);
+    instance.runPlan(plan, tensors);
+    expect(read(out)).toEqual([4, 0]);
+  }
+});
+
+test.each(['recordPlan', 'buildPlan'])('%s refuses what would make a wrong plan', (method) => {
+  const tensors = { inputs: [x], outputs: [out] };
+  const unwritten = instance.createTensor('float32', 2);
+  expect(() => instance[method](tensors, async () => calls())).toThrow('must not be async');
+  expect(() => instance[method]({ ...tensors, weight: [weights] }, calls)).toThrow(
+    'unknown weight',
+  );
+  expect(() => instance[method]({ inputs: [x] }, calls)).toThrow('{inputs, weights, outputs}');
+  for (const id of [unwritten, offset, x]) {
+    expect(() => instance[method]({ inputs: [x], outputs: [out, id] }, calls)).toThrow(
+      `outputs_ids has ${id}, which no call wrote`,
+    );
+  }
+  const plan = instance[method](tensors, calls);
+  expect(() => instance.runPlan(plan, { ...tensors, weigths: [] })).toThrow('unknown weigths');
+});
+
+test('a plan outlasts a change of the settings', () => {
+  const tensors = { inputs: [x], outputs: [out] };
+  const plan = instance.recordPlan(tensors, calls);
+  instance.runPlan(plan, tensors);
+  instance.allowWinograd(false);
+  instance.writeTensor(x, [1, 1]);
+  instance.runPlan(plan, tensors);
+  expect(read(out)).toEqual([4, 4]);
 });
 
 test.each([

@@ -154,7 +154,7 @@ describe('zero padding', () => {
   });
 });
 
-describe('a batch norm and a bias', () => {
+describe('a batch norm', () => {
   const products = {
     Conv2D: [[3, 3, 6, 8], IMAGE, (x, w) => tf.conv2d(x, w, 1, 'same')],
     DepthwiseConv2dNative: [
@@ -171,7 +171,7 @@ describe('a batch norm and a bias', () => {
   };
 
   test.each(Object.entries(products))(
-    'go into the weights of %s',
+    'goes into the weights of %s',
     (name, [shape, input, product]) => {
       const weights = exact(...shape);
       const [bias, mean, variance, offset, scale] = [
@@ -182,29 +182,36 @@ describe('a batch norm and a bias', () => {
         positive(8),
       ];
       const normalized = (y) => tf.batchNorm(tf.add(y, bias), mean, variance, offset, scale);
-      const fn = (x) => tf.relu(tf.div(tf.sub(normalized(product(x, weights)), mean), scale));
+      const speltOut = (y) => tf.add(offset, tf.mul(scale, tf.sub(y, mean)));
+      const fn = (x) => tf.relu(speltOut(normalized(product(x, weights))));
       expect(stepsOf(fn, [input], 54)).toEqual([`${name} Add Relu`]);
     },
   );
 
-  test('go into the weights where channels come first', () => {
+  test('goes into the weights where channels come first', () => {
     const [filter, scale] = [exact(2, 2, 3, 5), positive(5, 1, 1)];
-    const fn = (x) => tf.mul(tf.conv2d(x, filter, 1, 'same', 'NCHW'), scale);
+    const fn = (x) => tf.add(tf.mul(tf.conv2d(x, filter, 1, 'same', 'NCHW'), scale), scale);
     expect(stepsOf(fn, [[2, 3, 5, 5]], 12)).toEqual(['Conv2D Add']);
   });
 
-  test('stay in the epilogue of a long sum, whose weights are then not copied', () => {
+  test('stays in the epilogue of a long sum, whose weights are then not copied', () => {
     const [weights, scale] = [exact(900, 8), positive(8)];
-    const fn = (x) => tf.mul(tf.matMul(x, weights), scale);
-    expect(stepsOf(fn, [[3, 900]])).toEqual(['BatchMatMul Multiply']);
+    const fn = (x) => tf.add(tf.mul(tf.matMul(x, weights), scale), scale);
+    expect(stepsOf(fn, [[3, 900]])).toEqual(['BatchMatMul Multiply Add']);
   });
 
-  test('stay apart where a factor is not finite, or goes along another axis', () => {
-    const weights = exact(3, 3);
+  test('stays apart where a factor is not finite, or goes along another axis', () => {
+    const [weights, terms] = [exact(3, 3), exact(3)];
     for (const factors of [tf.tensor([1, Infinity, 0]), exact(3, 1)]) {
-      const fn = (x) => tf.mul(tf.matMul(x, weights), factors);
-      expect(stepsOf(fn, [[3, 3]])).toEqual(['BatchMatMul Multiply']);
+      const fn = (x) => tf.add(tf.mul(tf.matMul(x, weights), factors), terms);
+      expect(stepsOf(fn, [[3, 3]])).toEqual(['BatchMatMul Multiply Add']);
     }
+  });
+
+  test('stays apart where a value on the way is returned', () => {
+    const [weights, factors] = [exact(3, 4), positive(4)];
+    const fn = (x) => ((y) => [y, tf.add(y, factors)])(tf.mul(tf.matMul(x, weights), factors));
+    expect(stepsOf(fn, [[2, 3]])).toEqual(['BatchMatMul Multiply', 'Add']);
   });
 });
 

@@ -28,7 +28,7 @@ function optionalPaths(wasm = tf.findBackend('wasm').wasm) {
   return names;
 }
 
-/** Calls `run` with some of those turned off. Each change of them drops all plans. */
+/** Calls `run` with some of those turned off. Plans are prepared again after each change. */
 function withoutPaths(names, run, wasm = tf.findBackend('wasm').wasm) {
   const known = optionalPaths(wasm);
   expect(known).toEqual(expect.arrayContaining(names));

@@ -4,6 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "cc/runtime/context.h"
+
 namespace kernels::api {
 namespace {
 
@@ -53,6 +55,12 @@ Status TensorArgument::Require(DType dtype, const char* extent_names,
     AppendToError(&extent == extents.begin() ? "] = {}" : " x {}", {extent.count});
   }
   return status;
+}
+
+void ResizedOutput::Replace(void* data, size_t count) const {
+  context.tensors.ReleaseData(*handle());
+  handle()->data = data;
+  handle()->count = count;
 }
 
 }  // namespace kernels::api

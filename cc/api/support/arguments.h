@@ -10,8 +10,9 @@
 #include "cc/base/dtype.h"
 #include "cc/base/shape.h"
 #include "cc/base/status.h"
-#include "cc/runtime/context.h"
+#include "cc/graph/step.h"
 #include "cc/runtime/memory.h"
+#include "cc/runtime/tensor.h"
 
 namespace kernels::api {
 
@@ -34,24 +35,20 @@ class TensorArgument {
   TensorArgument(Tensor* tensor, const char* name) : tensor_(tensor), name_(name) {}
 
   const char* name() const { return name_; }
-  const Tensor& tensor() const { return *tensor_; }
   // Null for an optional input that is absent.
   Tensor* handle() const { return tensor_; }
   DType dtype() const { return tensor_->dtype; }
   size_t count() const { return tensor_->count; }
+
+  // As the operand of a step, which refers to `shape`.
+  graph::Operand As(Shape shape) const { return {tensor_->id, dtype(), shape}; }
+  graph::Operand As(std::initializer_list<int32_t> shape) const { return As(Shape(shape)); }
 
   Status RequireDType(DType dtype) const;
   Status RequireDType(std::initializer_list<DType> allowed) const;
   // See REQUIRE_TENSOR.
   Status Require(DType dtype, const char* extent_names,
                  std::initializer_list<Extent> extents) const;
-
- protected:
-  // An entry point that looks at values may decide by them, so a plan replays it by calling it.
-  void* Inspect() const {
-    tensor_->inspected = true;
-    return tensor_->data;
-  }
 
  private:
   Tensor* tensor_;
@@ -62,9 +59,10 @@ class Input : public TensorArgument {
  public:
   using TensorArgument::TensorArgument;
 
+  // Only an entry point that has a ResizedOutput looks at values. Any other makes steps.
   template <typename T = float>
   const T* data() const {
-    return static_cast<const T*>(Inspect());
+    return static_cast<const T*>(handle()->data);
   }
 };
 
@@ -83,7 +81,7 @@ class Output : public TensorArgument {
 
   template <typename T = float>
   T* data() const {
-    return static_cast<T*>(Inspect());
+    return static_cast<T*>(handle()->data);
   }
 };
 
@@ -96,10 +94,11 @@ class ResizedOutput : public TensorArgument {
   // Cannot fail: call it last, so that a refused call changes nothing.
   template <typename T>
   void Adopt(Buffer<T>& values, size_t count) const {
-    context.tensors.ReleaseData(*handle());
-    handle()->data = values.Release();
-    handle()->count = count;
+    Replace(values.Release(), count);
   }
+
+ private:
+  void Replace(void* data, size_t count) const;
 };
 
 template <typename Argument>
@@ -109,7 +108,6 @@ class TensorList {
 
   size_t size() const { return tensors_.size(); }
   Argument operator[](size_t index) const { return {tensors_[index], name_}; }
-  Tensors handles() const { return tensors_; }
 
  private:
   Tensors tensors_;

@@ -4,15 +4,12 @@
 
 #include <algorithm>
 
-#include "cc/api/support/recording.h"
 #include "cc/graph/plan_table.h"
 #include "cc/runtime/context.h"
-#include "cc/runtime/weight_cache.h"
+#include "cc/runtime/hand_over.h"
 
 namespace kernels::api {
 namespace {
-
-uint64_t calls = 0;
 
 // The caller may point anywhere in the heap, which is no fault of ours for the sanitizer to report.
 [[clang::no_sanitize("address"), clang::no_builtin]] void CopyFromHeap(uintptr_t address,
@@ -27,7 +24,7 @@ uint64_t calls = 0;
 
 Call::Call(const char* name, const int32_t* words) : words_(words) {
   SetCurrentCall(name);
-  ++calls;
+  ++context.calls;
 }
 
 Call::~Call() = default;
@@ -42,52 +39,38 @@ Tensor* Call::Find(const char* name, int32_t id, bool is_output) {
     Refuse(Status::kUnknownTensor, "{} is {}, which is no tensor's id", {name, id});
     return nullptr;
   }
-  if (is_output) {
-    for (Tensor* written :
-         {tensor, tensor->twin != 0 ? context.tensors.Find(tensor->twin) : nullptr}) {
-      if (written == nullptr) break;
-      if (written->last_call == calls) {
-        Refuse(Status::kInvalidArgument, "{} is {}, which aliases another argument", {name, id});
-      }
-      context.cache.Forget(written->id);
-      if (written->in_plan) graph::TellPlansOfChange(*written);
-    }
+  const Tensor* twin = context.tensors.Find(tensor->twin);
+  const auto is_argument = [](const Tensor* each) {
+    return each != nullptr && each->last_call == context.calls;
+  };
+  if (is_output && (is_argument(tensor) || is_argument(twin))) {
+    Refuse(Status::kInvalidArgument, "{} is {}, which aliases another argument", {name, id});
   }
-  tensor->last_call = calls;
-  tensor->inspected = false;
+  tensor->last_call = context.calls;
   return tensor;
 }
 
-void Call::Log(int32_t attribute) {
-  if (log_ != nullptr && log_->status == Status::kOk)
-    log_->status = log_->attributes.Append(attribute);
-}
-
-Tensor* Call::Log(Tensor* tensor, bool is_output) {
-  if (log_ == nullptr || log_->status != Status::kOk) return tensor;
-  log_->status = log_->tensors.Append(tensor);
-  if (!is_output) ++log_->input_count;
-  return tensor;
+void Call::Remember(Tensors tensors, bool are_outputs) {
+  arguments_[argument_count_++] = tensors;
+  if (!are_outputs) input_count_ = argument_count_;
 }
 
 Tensor* Call::ReadTensor(const char* name, bool is_output, bool is_optional) {
-  if (repeated_tensors_ != nullptr) return *repeated_tensors_++;
   const int32_t id = *words_++;
-  return Log(is_optional && id == 0 ? nullptr : Find(name, id, is_output), is_output);
+  if (is_optional && id == 0) return nullptr;
+  Tensor*& tensor = lone_tensors_[argument_count_];
+  tensor = Find(name, id, is_output);
+  Remember({&tensor, 1}, is_output);
+  return tensor;
 }
 
 Tensors Call::ReadTensors(const char* name, bool are_outputs) {
-  if (repeated_tensors_ != nullptr) {
-    const size_t length = *words_++;
-    return {std::exchange(repeated_tensors_, repeated_tensors_ + length), length};
-  }
-  const Ints ids = CopyList(name);
+  const Ints ids = ReadInts(name);
   auto& list = tensor_lists_[tensor_lists_used_++];
   if (!refused()) status_ = list.Allocate(ids.size());
   if (refused()) return {};
-  Log(ids.size());
-  std::ranges::transform(ids, list.data(),
-                         [&](int32_t id) { return Log(Find(name, id, are_outputs), are_outputs); });
+  std::ranges::transform(ids, list.data(), [&](int32_t id) { return Find(name, id, are_outputs); });
+  Remember({list.data(), ids.size()}, are_outputs);
   return {list.data(), ids.size()};
 }
 
@@ -98,7 +81,7 @@ Tensor* Call::ReadOptionalInput(const char* name) { return ReadTensor(name, fals
 Tensor* Call::ReadOutput(const char* name) { return ReadTensor(name, true); }
 
 Tensor* Call::ReadResizedOutput(const char* name) {
-  if (log_ != nullptr) log_->resizes_output = true;
+  resizes_output_ = true;
   return ReadOutput(name);
 }
 
@@ -115,7 +98,7 @@ int32_t* Call::ListStorage(size_t length) {
   return list.data();
 }
 
-Ints Call::CopyList(const char* name) {
+Ints Call::ReadInts(const char* name) {
   const auto address = static_cast<uintptr_t>(*words_++);
   const int32_t length = *words_++;
   if (length == 0) return {};
@@ -132,18 +115,6 @@ Ints Call::CopyList(const char* name) {
   return {copy, static_cast<size_t>(length)};
 }
 
-Ints Call::ReadInts(const char* name) {
-  if (repeated_tensors_ != nullptr) {
-    const size_t length = *words_++;
-    return {std::exchange(words_, words_ + length), length};
-  }
-  const Ints list = CopyList(name);
-  if (log_ == nullptr) return list;
-  Log(list.size());
-  for (const int32_t number : list) Log(number);
-  return list;
-}
-
 Shape Call::ReadShape(const char* name) {
   const Ints dimensions = ReadInts(name);
   if (std::ranges::any_of(dimensions, [](int32_t dimension) { return dimension < 0; })) {
@@ -155,7 +126,6 @@ Shape Call::ReadShape(const char* name) {
 
 int32_t Call::ReadInteger(const char* name, int32_t lowest, int32_t highest) {
   const int32_t value = *words_++;
-  Log(value);
   if (value >= lowest && value <= highest) return value;
   Refuse(Status::kInvalidArgument,
          highest == kMaxCount ? "{} is {}, but must be at least {}"
@@ -168,10 +138,33 @@ double Call::ReadReal() {
   return std::bit_cast<double>(std::array{ReadInteger(""), ReadInteger("")});
 }
 
+// A call whose output's size depends on the data can be no step, and works on the tensors itself.
+Status Call::Ready() {
+  if (refused() || !resizes_output_) return status_;
+  if (graph::plans.recorder() != nullptr)
+    graph::plans.recorder()->GiveUp(graph::Obstacle::kDataDependentSize);
+  REQUIRE(!graph::plans.is_building(),
+          "the size of its output depends on the data, so it can be no part of a plan");
+  for (const Tensors tensors : std::span(arguments_).first(argument_count_)) {
+    for (Tensor* tensor : tensors) RETURN_IF_ERROR(RequireStorage(*tensor));
+  }
+  return Status::kOk;
+}
+
+void Call::NoteOutputsWritten() const {
+  for (size_t i = input_count_; i < argument_count_; ++i) {
+    for (Tensor* output : arguments_[i]) graph::plans.NoteWrite(*output);
+  }
+}
+
 Status Invoke(const EntryPoint& entry_point, std::initializer_list<int32_t> words) {
-  if (ActiveRecorder() != nullptr) return InvokeAndRecord(entry_point, words.begin());
+  graph::Recorder* recorder = graph::plans.recorder();
+  if (recorder != nullptr) recorder->NoteCall(entry_point.name);
   Call call(entry_point.name, words.begin());
-  return entry_point.run(call);
+  const Status status = entry_point.run(call);
+  if (status == Status::kOk && !graph::plans.is_building()) call.NoteOutputsWritten();
+  if (status != Status::kOk && recorder != nullptr) recorder->GiveUp(graph::Obstacle::kRefusedCall);
+  return status;
 }
 
 }  // namespace kernels::api

@@ -8,21 +8,8 @@
 
 #include "cc/api/support/arguments.h"
 #include "cc/runtime/small_buffer.h"
-#include "cc/runtime/vector.h"
 
 namespace kernels::api {
-
-// A call's arguments, in a form in which it can be made again on other tensors.
-struct CallLog {
-  // Every word that is no tensor's id. A list is its length, and then its numbers.
-  Vector<int32_t> attributes;
-  // The inputs, with null for an absent one, and then the outputs.
-  Vector<Tensor*> tensors;
-  size_t input_count = 0;
-  bool resizes_output = false;
-  // Not kOk if the log is incomplete.
-  Status status = Status::kOk;
-};
 
 // Each Read takes the next of the call's words. The call remembers the first argument that it
 // refuses, after which its results are placeholders. Inputs are read before outputs, so that an
@@ -30,12 +17,6 @@ struct CallLog {
 class Call {
  public:
   Call(const char* name, const int32_t* words);
-  Call(const char* name, const int32_t* words, CallLog& log) : Call(name, words) { log_ = &log; }
-  // Repeats a call from its log.
-  Call(const char* name, const int32_t* attributes, Tensor* const* tensors)
-      : Call(name, attributes) {
-    repeated_tensors_ = tensors;
-  }
   ~Call();
 
   Tensor* ReadInput(const char* name);
@@ -50,25 +31,32 @@ class Call {
                       int32_t highest = kMaxCount);
   double ReadReal();
 
-  bool refused() const { return status_ != Status::kOk; }
-  Status status() const { return status_; }
+  // To be called once all is read. Refuses the call if any argument was.
+  Status Ready();
+  // To be called once the call has succeeded, since one that is refused changes nothing.
+  void NoteOutputsWritten() const;
 
  private:
   static constexpr size_t kMaxLists = 8;
+  static constexpr size_t kMaxTensorArguments = 12;
 
+  bool refused() const { return status_ != Status::kOk; }
   void Refuse(Status status, const char* format, std::initializer_list<Printable> values);
   Tensor* Find(const char* name, int32_t id, bool is_output);
   Tensor* ReadTensor(const char* name, bool is_output, bool is_optional = false);
   Tensors ReadTensors(const char* name, bool are_outputs);
-  Ints CopyList(const char* name);
-  void Log(int32_t attribute);
-  Tensor* Log(Tensor* tensor, bool is_output);
+  void Remember(Tensors tensors, bool are_outputs);
   int32_t* ListStorage(size_t length);
 
   const int32_t* words_;
-  CallLog* log_ = nullptr;
-  Tensor* const* repeated_tensors_ = nullptr;
   Status status_ = Status::kOk;
+
+  // The tensors of each argument that has any: the inputs, and then the outputs.
+  std::array<Tensors, kMaxTensorArguments> arguments_;
+  std::array<Tensor*, kMaxTensorArguments> lone_tensors_;
+  size_t argument_count_ = 0;
+  size_t input_count_ = 0;
+  bool resizes_output_ = false;
 
   // Lists are copied, so that nothing that the kernel writes can change one after its checks.
   std::array<int32_t, 128> short_lists_;

@@ -7,14 +7,8 @@
 
 namespace kernels::api {
 
-// A float32 is the real part of `complex`.
-union Element {
-  Complex complex;
-  int32_t integer;
-  Bool boolean;
-};
-
-// An int32 drops the fraction, takes NaN and the infinities as 0, and refuses what it cannot hold.
-Status ToElement(const char* name, Real value, DType dtype, Element& element);
+// The bytes of the element. An int32 drops the fraction, takes NaN and the infinities as 0, and
+// refuses what it cannot hold.
+Status ToElement(const char* name, Real value, DType dtype, uint64_t& bits);
 
 }  // namespace kernels::api

@@ -1,33 +1,19 @@
 #include "cc/api/support/elementwise.h"
 
-#include <array>
-
 #include "cc/api/support/execute.h"
-#include "cc/api/support/recording.h"
-#include "cc/ops/elementwise/map.h"
+#include "cc/graph/formula.h"
 
 namespace kernels::api {
 
-Status ExecuteMap(const ops::RowKernel& kernel, std::initializer_list<MapInput> inputs,
-                  Shape out_shape, Tensor* out) {
+Status ExecuteMap(const ops::RowKernel& kernel, std::initializer_list<graph::Operand> inputs,
+                  const graph::Operand& out) {
   DCHECK(inputs.size() == kernel.arity);
-  ops::Expression expression(out->count);
-  std::array<Tensor*, ops::RowKernel::kMaxArity> tensors;
-  std::array<ops::Expression::Value, ops::RowKernel::kMaxArity> values{};
-  for (size_t i = 0; const auto& [tensor, shape, immediate] : inputs) {
-    tensors[i] = tensor;
-    values[i++] = tensor != nullptr ? expression.AddOperand(tensor->dtype, shape, out_shape)
-                                    : expression.AddOperand(immediate);
-  }
-  expression.Apply(kernel, values);
-  return ExecuteMap(expression, {tensors.data(), inputs.size()}, out);
-}
-
-Status ExecuteMap(const ops::Expression& expression, Tensors inputs, Tensor* out) {
-  const Tensors outputs(&out, 1);
-  RETURN_IF_ERROR(Run(ops::PrepareMap(expression).get(), inputs, outputs));
-  RecordStep(inputs, outputs, &expression);
-  return Status::kOk;
+  graph::FormulaBuilder formula;
+  graph::FormulaBuilder::Values values{};
+  for (size_t i = 0; const graph::Operand& input : inputs)
+    values[i++] = formula.Read(input, out.shape);
+  formula.Apply(kernel, values);
+  return Execute(formula.Finish(op::kMap(), {&out, 1}));
 }
 
 Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, const char* shape_name,

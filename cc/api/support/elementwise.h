@@ -33,26 +33,9 @@ struct Rows {
   }
 };
 
-// A tensor and its shape, or a number.
-struct MapInput {
-  MapInput(Tensor* tensor, Shape shape) : tensor(tensor), shape(shape) {}
-  MapInput(const Input& input, Shape shape) : MapInput(input.handle(), shape) {}
-  // NOLINTBEGIN(google-explicit-constructor)
-  MapInput(float value) : immediate(ops::Immediate::Of(value)) {}
-  MapInput(int32_t value) : immediate(ops::Immediate::Of(value)) {}
-  // NOLINTEND(google-explicit-constructor)
-
-  Tensor* tensor = nullptr;
-  Shape shape;
-  ops::Immediate immediate{};
-};
-
-// Applies `kernel`, which is a constant, to inputs that broadcast to `out_shape`.
-Status ExecuteMap(const ops::RowKernel& kernel, std::initializer_list<MapInput> inputs,
-                  Shape out_shape, Tensor* out);
-
-// `inputs` has a tensor for each operand, or null for an immediate one.
-Status ExecuteMap(const ops::Expression& expression, Tensors inputs, Tensor* out);
+// Applies `kernel`, which is a constant, to inputs that broadcast to the shape of `out`.
+Status ExecuteMap(const ops::RowKernel& kernel, std::initializer_list<graph::Operand> inputs,
+                  const graph::Operand& out);
 
 // See REQUIRE_BROADCAST.
 Status RequireBroadcast(const Input& tensor, DType dtype, Shape shape, const char* shape_name,

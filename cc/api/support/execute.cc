@@ -1,48 +1,38 @@
 #include "cc/api/support/execute.h"
 
-#include <algorithm>
-#include <array>
-
-#include "cc/api/support/recording.h"
-#include "cc/runtime/small_buffer.h"
+#include "cc/graph/plan_table.h"
+#include "cc/graph/run_once.h"
+#include "cc/runtime/context.h"
+#include "cc/runtime/hand_over.h"
 
 namespace kernels::api {
+namespace {
 
-Status Run(const ops::Operator* op, Tensors inputs, Tensors outputs) {
-  if (op == nullptr) return Status::kOutOfMemory;
-  SmallBuffer<void*, 16> pointers;
-  SmallBuffer<std::byte, 16 << 10> scratch;
-  RETURN_IF_ERROR(pointers.Allocate(inputs.size() + outputs.size()));
-  RETURN_IF_ERROR(scratch.Allocate(op->scratch_bytes()));
-  const auto data_of = [](Tensor* tensor) { return tensor != nullptr ? tensor->data : nullptr; };
-  void** const written = std::ranges::transform(inputs, pointers.data(), data_of).out;
-  std::ranges::transform(outputs, written, data_of);
-  op->Run({{pointers.data(), inputs.size()}, {written, outputs.size()}, scratch.data()});
+Status RunEagerly(const graph::Step& step) {
+  const auto locate = [](size_t, const graph::Operand& operand, void*& address) {
+    Tensor& tensor = *context.tensors.Find(operand.value);
+    RETURN_IF_ERROR(RequireStorage(tensor));
+    address = tensor.data;
+    return Status::kOk;
+  };
+  TensorWeights weights(step.op->has_weights ? step.input(graph::Step::kWeights).value : 0);
+  return graph::RunOnce(step, weights.weights(), locate);
+}
+
+}  // namespace
+
+Status Execute(const graph::Step& step) {
+  graph::Recorder* recorder = graph::plans.recorder();
+  if (!graph::plans.is_building()) RETURN_IF_ERROR(RunEagerly(step));
+  if (recorder != nullptr) recorder->Append(step);
   return Status::kOk;
 }
 
-Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs,
-               FunctionRef<Status(graph::Action&)> describe) {
-  RETURN_IF_ERROR(Run(op.get(), inputs, outputs));
-  if (graph::Action* action = RecordStep(inputs, outputs)) {
-    action->op = std::move(op);
-    ActiveRecorder()->Check(describe(*action));
-  }
-  return Status::kOk;
-}
-
-Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs) {
-  return Execute(std::move(op), inputs, outputs, [](graph::Action&) { return Status::kOk; });
-}
-
-Status Execute(ops::OperatorPtr op, std::initializer_list<Input> inputs,
-               std::initializer_list<Output> outputs) {
-  std::array<Tensor*, 8> tensors;
-  DCHECK(inputs.size() + outputs.size() <= tensors.size());
-  Tensor** const written = std::ranges::transform(inputs, tensors.data(), &Input::handle).out;
-  std::ranges::transform(outputs, written, &Output::handle);
-  return Execute(std::move(op), Tensors(tensors.data(), inputs.size()),
-                 Tensors(written, outputs.size()));
+Status Execute(graph::Step step, std::initializer_list<graph::Operand> inputs,
+               std::initializer_list<graph::Operand> outputs) {
+  step.inputs = inputs;
+  step.outputs = outputs;
+  return Execute(step);
 }
 
 }  // namespace kernels::api

@@ -1,28 +1,19 @@
-// The last line of an entry point: runs a prepared operator on the call's tensors.
+// The last line of an entry point: runs its step, records it, or both.
 #pragma once
 
 #include <initializer_list>
 
 #include "cc/api/support/arguments.h"
-#include "cc/base/function_ref.h"
-#include "cc/ops/operator.h"
-
-namespace kernels::graph {
-struct Action;
-}  // namespace kernels::graph
+#include "cc/graph/catalogue/catalogue.h"
 
 namespace kernels::api {
 
-// Brings the scratch, and runs `op`. During a recording the operator is then kept as the call's
-// step.
-Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs);
+namespace op = graph::op;
 
-// The same, where `describe` tells the passes of a plan what the operator does.
-Status Execute(ops::OperatorPtr op, Tensors inputs, Tensors outputs,
-               FunctionRef<Status(graph::Action&)> describe);
+// The step's operands are tensors.
+Status Execute(const graph::Step& step);
 
-// The same for up to eight tensors in all.
-Status Execute(ops::OperatorPtr op, std::initializer_list<Input> inputs,
-               std::initializer_list<Output> outputs);
+Status Execute(graph::Step step, std::initializer_list<graph::Operand> inputs,
+               std::initializer_list<graph::Operand> outputs);
 
 }  // namespace kernels::api

@@ -3,7 +3,6 @@
 
 #include "cc/api/support/arguments.h"
 #include "cc/base/activation.h"
-#include "cc/ops/epilogue.h"
 
 namespace kernels::api {
 
@@ -15,9 +14,17 @@ struct FusionAttributes {
   Real leakyrelu_alpha;
 };
 
-// Checks the arguments, and fills `fusion`. Its operator takes the inputs x, the weights, `bias`
-// and `slopes`. Only PReLU reads slopes.
-Status ReadFusion(OptionalInput bias, OptionalInput slopes, const FusionAttributes& attributes,
-                  Shape out_shape, ops::Fusion& fusion);
+// Only PReLU reads slopes.
+class Fusion {
+ public:
+  OptionalInput bias{nullptr, "bias"};
+  OptionalInput slopes{nullptr, "slopes"};
+  FusionAttributes attributes{};
+};
+
+// Checks the fusion, and executes the product of `x` and `weights` that goes on to compute it.
+Status ExecuteProduct(const graph::Step& product, const graph::Operand& x,
+                      const graph::Operand& weights, const Fusion& fusion,
+                      const graph::Operand& out);
 
 }  // namespace kernels::api

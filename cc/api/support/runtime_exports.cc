@@ -6,15 +6,15 @@
 #include <cmath>
 
 #include "cc/api/support/call.h"
-#include "cc/api/support/recording.h"
-#include "cc/api/support/settings.h"
 #include "cc/base/path_counter.h"
 #include "cc/graph/plan_table.h"
 #include "cc/runtime/context.h"
-#include "cc/runtime/parallel.h"
+#include "cc/runtime/hand_over.h"
 
 namespace kernels::api {
 namespace {
+
+using graph::plans;
 
 // `count` is a double, so that one beyond 32 bits is refused instead of wrapped round.
 Status ValidateNewTensor(int32_t dtype, double count) {
@@ -36,8 +36,22 @@ Tensor* Find(const char* call_name, int32_t id) { return Call(call_name, &id).Re
 
 Tensor* NewTensor(int32_t dtype, double count) {
   Tensor* tensor = context.tensors.Add(static_cast<DType>(dtype), static_cast<size_t>(count));
-  if (tensor != nullptr && ActiveRecorder() != nullptr) ActiveRecorder()->NoteCreation(*tensor);
+  if (tensor != nullptr && plans.recorder() != nullptr) plans.recorder()->NoteCreation(*tensor);
   return tensor;
+}
+
+// For whoever is to use the tensor's memory.
+Status FindStored(const char* call_name, int32_t id, Tensor*& tensor) {
+  tensor = Find(call_name, id);
+  return tensor != nullptr ? RequireStorage(*tensor) : Status::kUnknownTensor;
+}
+
+// Its values have changed other than by a call, or may at any time.
+void NoteWriteByCaller(Tensor& tensor) {
+  plans.NoteWrite(tensor);
+  if (plans.recorder() == nullptr) return;
+  plans.recorder()->NoteWrite(tensor);
+  if (const Tensor* twin = context.tensors.Find(tensor.twin)) plans.recorder()->NoteWrite(*twin);
 }
 
 PathCounter last_path{nullptr};
@@ -57,6 +71,13 @@ EMSCRIPTEN_KEEPALIVE int32_t create_tensor(int32_t dtype, double count) {
   tensor->data = Allocate(BytesOf(*tensor));
   if (tensor->data == nullptr) context.tensors.Remove(*tensor);
   return tensor->id;
+}
+
+EMSCRIPTEN_KEEPALIVE int32_t create_placeholder(int32_t dtype, double count) {
+  SetCurrentCall("create_placeholder");
+  if (ValidateNewTensor(dtype, count) != Status::kOk) return 0;
+  const Tensor* tensor = NewTensor(dtype, count);
+  return tensor != nullptr ? tensor->id : 0;
 }
 
 EMSCRIPTEN_KEEPALIVE int32_t adopt_tensor(int32_t dtype, double count, void* data) {
@@ -79,15 +100,14 @@ EMSCRIPTEN_KEEPALIVE int32_t adopt_tensor(int32_t dtype, double count, void* dat
 EMSCRIPTEN_KEEPALIVE Status dispose_tensor(int32_t id) {
   Tensor* tensor = Find("dispose_tensor", id);
   if (tensor == nullptr) return Status::kUnknownTensor;
-  if (tensor->in_plan) graph::TellPlansOfChange(*tensor);
-  if (ActiveRecorder() != nullptr) ActiveRecorder()->NoteDisposal(*tensor);
+  plans.NoteDisposal(*tensor);
   context.tensors.Remove(*tensor);
   return Status::kOk;
 }
 
 EMSCRIPTEN_KEEPALIVE void* tensor_data(int32_t id) {
-  const Tensor* tensor = Find("tensor_data", id);
-  return tensor != nullptr ? tensor->data : nullptr;
+  Tensor* tensor = nullptr;
+  return FindStored("tensor_data", id, tensor) == Status::kOk ? tensor->data : nullptr;
 }
 
 EMSCRIPTEN_KEEPALIVE int32_t tensor_count(int32_t id) {
@@ -103,24 +123,32 @@ EMSCRIPTEN_KEEPALIVE int32_t tensor_dtype(int32_t id) {
 EMSCRIPTEN_KEEPALIVE Status tensor_read(int32_t id) {
   Tensor* tensor = Find("tensor_read", id);
   if (tensor == nullptr) return Status::kUnknownTensor;
-  if (ActiveRecorder() != nullptr) ActiveRecorder()->NoteRead(*tensor);
+  REQUIRE(!plans.is_building() || !plans.recorder()->Wrote(id),
+          "tensor {} has not been computed, since a plan that is being built does not run", id);
+  if (plans.recorder() != nullptr) plans.recorder()->NoteRead(*tensor);
   return Status::kOk;
 }
 
 EMSCRIPTEN_KEEPALIVE Status tensor_written(int32_t id) {
-  Tensor* tensor = Find("tensor_written", id);
-  if (tensor == nullptr) return Status::kUnknownTensor;
-  TensorWritten(*tensor);
+  Tensor* tensor = nullptr;
+  RETURN_IF_ERROR(FindStored("tensor_written", id, tensor));
+  NoteWriteByCaller(*tensor);
   return Status::kOk;
 }
 
 EMSCRIPTEN_KEEPALIVE Status tensor_exposed(int32_t id) {
-  Tensor* tensor = Find("tensor_exposed", id);
-  if (tensor == nullptr) return Status::kUnknownTensor;
-  TensorWritten(*tensor);
+  Tensor* tensor = nullptr;
+  RETURN_IF_ERROR(FindStored("tensor_exposed", id, tensor));
+  NoteWriteByCaller(*tensor);
   tensor->exposed = true;
   if (Tensor* twin = context.tensors.Find(tensor->twin)) twin->exposed = true;
   return Status::kOk;
+}
+
+EMSCRIPTEN_KEEPALIVE Status hand_over_tensor(int32_t id) {
+  Tensor* tensor = Find("hand_over_tensor", id);
+  if (tensor == nullptr) return Status::kUnknownTensor;
+  return plans.constants().IsPinned(id) ? Status::kOk : HandOver(*tensor);
 }
 
 EMSCRIPTEN_KEEPALIVE double memory_in_use() { return context.heap.bytes_in_use(); }
@@ -134,7 +162,7 @@ EMSCRIPTEN_KEEPALIVE const char* internal_path_name(uint32_t path) {
 
 EMSCRIPTEN_KEEPALIVE void internal_allow_path(uint32_t path, int32_t allowed) {
   if (internal_path_name(path) == nullptr) return;
-  SettingsChanged();
+  plans.NoteSettingsChange();
   context.paths.Set(static_cast<Path>(path), allowed != 0);
 }
 
@@ -145,10 +173,9 @@ EMSCRIPTEN_KEEPALIVE void allow_winograd(int32_t allowed) {
 // For `compile`, which tells an argument from the same tensor closed over by giving it a second id.
 // Returns 0 if there is no room, or if the tensor has a twin already.
 EMSCRIPTEN_KEEPALIVE int32_t internal_make_twin(int32_t id) {
-  const Tensor* first = context.tensors.Find(id);
-  Tensor* twin = first != nullptr && first->twin == 0
-                     ? context.tensors.Add(first->dtype, first->count)
-                     : nullptr;
+  Tensor* first = nullptr;
+  if (FindStored("internal_make_twin", id, first) != Status::kOk || first->twin != 0) return 0;
+  Tensor* twin = context.tensors.Add(first->dtype, first->count);
   if (twin == nullptr) return 0;
   // The table may have moved.
   Tensor& original = *context.tensors.Find(id);
@@ -162,7 +189,7 @@ EMSCRIPTEN_KEEPALIVE int32_t internal_make_twin(int32_t id) {
 // For the loader alone, which knows how many workers it has started.
 EMSCRIPTEN_KEEPALIVE Status internal_set_threads(int32_t threads) {
   SetCurrentCall("internal_set_threads");
-  SettingsChanged();
+  plans.NoteSettingsChange();
   return context.threads.Start(threads);
 }
 

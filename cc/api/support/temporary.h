@@ -2,28 +2,18 @@
 
 #include <cstddef>
 
-#include "cc/base/status.h"
-#include "cc/runtime/memory.h"
-#include "cc/runtime/tensor.h"
+#include "cc/api/support/arguments.h"
 
 namespace kernels::api {
 
-// A tensor with no id, which carries a value from one operator of an entry point to the next.
-class Temporary {
+// A tensor that carries a value from one step of an entry point to the next.
+class Temporary : public TensorArgument {
  public:
-  ~Temporary() { Free(tensor_.data); }
+  Temporary(DType dtype, size_t count);
+  Temporary(const Temporary&) = delete;
+  ~Temporary();
 
-  Status Allocate(DType dtype, size_t count) {
-    tensor_ = {.dtype = dtype,
-               .count = count,
-               .data = kernels::Allocate(SaturatingProduct(count, SizeOf(dtype)))};
-    return tensor_.data != nullptr ? Status::kOk : Status::kOutOfMemory;
-  }
-
-  Tensor* handle() { return &tensor_; }
-
- private:
-  Tensor tensor_;
+  Status Allocate() const;
 };
 
 }  // namespace kernels::api

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "cc/graph/passes/passes.h"
-#include "cc/graph/prepared_step.h"
 
 namespace kernels::graph {
 namespace {
@@ -13,45 +12,37 @@ bool IsWorthKeeping(const Graph& graph, const Step& step) {
   // Enough for weights that are widened from bytes.
   constexpr int64_t kGrowth = 4;
   int64_t surplus = 0;
-  for (const ValueId id : step.outputs) surplus += graph.values[id].bytes();
-  for (const ValueId id : step.inputs) surplus -= kGrowth * graph.values[id].bytes();
+  for (const Operand& output : step.outputs) surplus += graph.values[output.value].bytes();
+  for (const Operand& input : step.inputs) surplus -= kGrowth * graph.values[input.value].bytes();
   return surplus <= kSmall;
-}
-
-Status Evaluate(Graph& graph, Step& step) {
-  PreparedStep prepared;
-  Buffer<std::byte> scratch;
-  Vector<void*> addresses;
-  RETURN_IF_ERROR(prepared.Prepare(graph, {&step, 1}));
-  RETURN_IF_ERROR(scratch.Allocate(prepared.scratch_bytes()));
-  for (const ValueId id : prepared.values()) {
-    Value& value = graph.values[id];
-    if (value.role == Role::kTemporary) {
-      RETURN_IF_ERROR(value.storage.Allocate(value.bytes()));
-      value.data = value.storage.data();
-      value.role = Role::kConstant;
-    }
-    RETURN_IF_ERROR(addresses.Append(const_cast<void*>(value.data)));
-  }
-  return prepared.Run(addresses.begin(), scratch.data());
 }
 
 }  // namespace
 
+// What another plan has folded is not computed again. What is new is computed at once, while its
+// inputs are at hand, and each of those is let go after its last reader.
 Status FoldConstants(Graph& graph) {
-  Uses uses;
-  RETURN_IF_ERROR(uses.Find(graph));
-  for (Step& step : graph.steps) {
-    const auto is_constant = [&](ValueId id) { return graph.IsConstant(id); };
-    if (!std::ranges::all_of(step.inputs, is_constant) || !IsWorthKeeping(graph, step)) continue;
-    RETURN_IF_ERROR(Evaluate(graph, step));
-    for (const ValueId& id : step.inputs) {
-      const bool is_first_mention = std::ranges::find(step.inputs, id) == &id;
-      if (is_first_mention && --uses.Readers(id) == 0) graph.values[id].storage = {};
-    }
-    step.action = nullptr;
+  Vector<int32_t> reads;
+  RETURN_IF_ERROR(reads.Assign(graph.values.size(), 0));
+  for (const ValueId id : graph.results) ++reads[id];
+  for (const Step& step : graph.steps) {
+    for (const Operand& input : step.inputs) ++reads[input.value];
   }
-  graph.EraseRemovedSteps();
+  for (Step& step : graph.steps) {
+    const auto is_constant = [&](const Operand& input) { return graph.IsConstant(input); };
+    if (!std::ranges::all_of(step.inputs, is_constant) || !IsWorthKeeping(graph, step)) continue;
+    COUNT_PATH("pass/constants");
+    bool is_new = false;
+    RETURN_IF_ERROR(graph.Fold(step, is_new));
+    for (const Operand& output : is_new ? step.outputs : Operands()) {
+      Value& value = graph.values[output.value];
+      RETURN_IF_ERROR(value.folded.Hold(value.constant));
+    }
+    for (const Operand& input : step.inputs) {
+      if (--reads[input.value] == 0) graph.values[input.value].folded = {};
+    }
+    step.op = nullptr;
+  }
   return Status::kOk;
 }
 

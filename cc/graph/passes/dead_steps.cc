@@ -8,14 +8,14 @@ Status DropDeadSteps(Graph& graph) {
   Vector<bool> needed;
   RETURN_IF_ERROR(needed.Assign(graph.values.size(), false));
   for (const ValueId id : graph.results) needed[id] = true;
+  const auto is_needed = [&](const Operand& output) { return needed[output.value]; };
   for (size_t i = graph.steps.size(); i-- > 0;) {
     Step& step = graph.steps[i];
-    const auto varies = [&](ValueId id) { return !graph.IsConstant(id); };
-    const bool checks_input = step.may_fail() && std::ranges::any_of(step.inputs, varies);
-    if (checks_input || std::ranges::any_of(step.outputs, [&](ValueId id) { return needed[id]; })) {
-      for (const ValueId id : step.inputs) needed[id] = true;
+    if (step.op->check != nullptr || std::ranges::any_of(step.outputs, is_needed)) {
+      for (const Operand& input : step.inputs) needed[input.value] = true;
     } else {
-      step.action = nullptr;
+      COUNT_PATH("pass/dead steps");
+      step.op = nullptr;
     }
   }
   graph.EraseRemovedSteps();

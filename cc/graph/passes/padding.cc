@@ -1,37 +1,48 @@
 #include <algorithm>
-#include <span>
+#include <array>
 
+#include "cc/graph/catalogue/catalogue.h"
 #include "cc/graph/passes/passes.h"
 
 namespace kernels::graph {
 namespace {
 
-bool IsPadded(const PaddedAxis& axis) { return axis.before > 0 || axis.after > 0; }
+// Goes through the axes of a pad from the innermost outwards.
+class PaddedAxes {
+ public:
+  explicit PaddedAxes(const Step& pad) : pad_(pad), left_(pad.list.size()) {}
 
-// Takes the innermost of `axes`, which must pad to `size`. A reshape between the two steps may have
-// added or dropped axes of 1.
-bool TakeAxis(std::span<const PaddedAxis>& axes, size_t size, PaddedAxis& taken) {
-  taken = {0, 1, 0};
-  const auto padded_size = [&] {
-    return static_cast<size_t>(taken.before) + taken.size + taken.after;
-  };
-  while (size != 1 && padded_size() == 1 && !axes.empty()) {
-    taken = axes.back();
-    axes = axes.first(axes.size() - 1);
+  // Takes the next axis, which must pad to `size`, and changes that to the size before the padding.
+  // A reshape between the two steps may have added or dropped axes of 1.
+  bool Take(int32_t& size, int32_t& padding) {
+    if (size == 1) return true;
+    while (left_ > 0 && pad_.output().shape[left_ - 1] == 1) --left_;
+    if (left_ == 0 || pad_.output().shape[--left_] != size) return false;
+    size = pad_.input().shape[left_];
+    padding += pad_.list[left_];
+    return true;
   }
-  return padded_size() == size && taken.size > 0;
-}
+
+  bool RestIsUnpadded() const {
+    return std::ranges::equal(pad_.input().shape.first(left_), pad_.output().shape.first(left_));
+  }
+
+ private:
+  const Step& pad_;
+  size_t left_;
+};
 
 // Only padding of the window's own axes can become the window's.
-bool Absorb(std::span<const PaddedAxis> axes, size_t channels, Window& window) {
-  PaddedAxis taken{};
-  if (!TakeAxis(axes, channels, taken) || IsPadded(taken)) return false;
-  for (WindowAxis* axis : {&window.columns, &window.rows, &window.planes}) {
-    if (!TakeAxis(axes, axis->in, taken)) return false;
-    axis->in = taken.size;
-    axis->pad += taken.before;
+bool Absorb(const Step& pad, ops::Convolution& conv) {
+  PaddedAxes axes(pad);
+  auto channels = static_cast<int32_t>(conv.in_channels);
+  int32_t padding = 0;
+  if (!axes.Take(channels, padding) || static_cast<size_t>(channels) != conv.in_channels)
+    return false;
+  for (WindowAxis* axis : {&conv.window.columns, &conv.window.rows, &conv.window.planes}) {
+    if (!axes.Take(axis->in, axis->pad)) return false;
   }
-  return std::ranges::none_of(axes, IsPadded);
+  return axes.RestIsUnpadded();
 }
 
 }  // namespace
@@ -40,15 +51,22 @@ Status FoldPadding(Graph& graph) {
   Uses uses;
   RETURN_IF_ERROR(uses.Find(graph));
   for (Step& step : graph.steps) {
-    const size_t channels = step.is_product() ? step.action->product->shape.in_channels : 0;
-    const Step* pad = channels > 0 ? uses.Writer(step.inputs[0]) : nullptr;
-    if (pad == nullptr || pad->action->padding.empty() || pad->action->padding_value != 0) continue;
-    Window window = step.window;
-    if (!Absorb(pad->action->padding, channels, window)) continue;
-    step.window = window;
-    step.inputs[0] = pad->inputs[0];
+    Step* pad = step.op->convolves ? uses.Writer(step.input().value) : nullptr;
+    if (pad == nullptr || pad->op != &op::kPad || op::kPad.Of(*pad) != 0) continue;
+    auto conv = step.attributes.As<ops::Convolution>();
+    if (conv.layout != Layout::kNhwc || pad->input().count() == 0 || !Absorb(*pad, conv)) continue;
+    COUNT_PATH("pass/padding");
+    std::array<Operand, 1 + ops::Expression::kMaxOperands> inputs;
+    std::ranges::copy(step.inputs, inputs.begin());
+    inputs[0] = pad->input();
+    Step wider = step;
+    wider.attributes = Attributes(conv);
+    wider.inputs = {inputs.data(), step.inputs.size()};
+    RETURN_IF_ERROR(graph.Replace(step, wider));
+    const ValueId padded = pad->output().value;
+    if (!Mentions(step.inputs, padded) && --uses.Readers(padded) == 0) pad->op = nullptr;
   }
-  return DropDeadSteps(graph);
+  return Status::kOk;
 }
 
 }  // namespace kernels::graph

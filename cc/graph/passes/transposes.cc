@@ -2,23 +2,27 @@
 // Moved past the steps in between, those transposes meet their inverses.
 #include <algorithm>
 #include <array>
-#include <memory>
-#include <span>
+#include <optional>
 #include <utility>
 
+#include "cc/graph/catalogue/catalogue.h"
 #include "cc/graph/passes/passes.h"
-#include "cc/ops/copy/join.h"
-#include "cc/ops/copy/pad.h"
+#include "cc/ops/copy/transpose.h"
 
 namespace kernels::graph {
 namespace {
 
-using ops::Expression;
 using ops::Transposition;
+
+std::optional<Transposition> TranspositionOf(const Step& step) {
+  if (step.op != &op::kTranspose) return std::nullopt;
+  return ops::AsTransposition(step.input().shape, step.list);
+}
 
 // Of a value that is [batch, channels, pixels]: the one, with channels last, that it is the
 // transpose of.
 struct Origin {
+  int32_t batch() const { return transposition.batch; }
   int32_t pixels() const { return transposition.rows; }
   int32_t channels() const { return transposition.columns; }
 
@@ -26,11 +30,12 @@ struct Origin {
   Transposition transposition;
 };
 
-// Takes as many of the outermost `axes` as make up `size`, none of which may be padded.
-bool TakeUnpadded(std::span<const PaddedAxis>& axes, int32_t size) {
-  for (; size > 1 && !axes.empty(); axes = axes.subspan(1)) {
-    if (axes[0].before != 0 || axes[0].after != 0 || size % axes[0].size != 0) return false;
-    size /= axes[0].size;
+// Moves `axis` past as many axes of a pad as make up `size`, none of which may be padded.
+bool SkipUnpadded(const Step& pad, size_t& axis, int32_t size) {
+  for (; size > 1 && axis < pad.list.size(); ++axis) {
+    const int32_t extent = pad.input().shape[axis];
+    if (extent != pad.output().shape[axis] || size % extent != 0) return false;
+    size /= extent;
   }
   return size == 1;
 }
@@ -41,183 +46,174 @@ class Sinker {
  public:
   explicit Sinker(Graph& graph) : graph_(graph) {}
 
-  Status Run() {
+  // Appends to the graph what takes the place of `steps`.
+  Status Run(std::span<const Step> steps) {
     RETURN_IF_ERROR(origins_.Assign(graph_.values.size(), {}));
     RETURN_IF_ERROR(aliases_.Assign(graph_.values.size(), kAbsent));
     const auto rename = [&](ValueId& id) { id = aliases_[id] != kAbsent ? aliases_[id] : id; };
-    for (Step& step : std::exchange(graph_.steps, {})) {
-      std::ranges::for_each(step.inputs, rename);
-      RETURN_IF_ERROR(Sink(step));
+    for (const Step& step : steps) {
+      RETURN_IF_ERROR(inputs_.Assign(step.inputs));
+      RETURN_IF_ERROR(outputs_.Assign(step.outputs));
+      for (Operand& input : inputs_) rename(input.value);
+      step_ = step;
+      step_.inputs = inputs_;
+      step_.outputs = outputs_;
+      bool sank = false;
+      RETURN_IF_ERROR(Sink(sank));
+      if (sank) continue;
+      const bool is_unchanged =
+          std::ranges::equal(step.inputs, inputs_, {}, &Operand::value, &Operand::value);
+      RETURN_IF_ERROR(is_unchanged ? graph_.steps.Append(step) : graph_.Append(step_));
     }
     std::ranges::for_each(graph_.results, rename);
     return DropDeadSteps(graph_);
   }
 
  private:
-  Status Sink(Step& step) {
-    const Action& action = *step.action;
-    const auto* found =
-        std::ranges::find_if(step.inputs, [&](ValueId id) { return HasOrigin(id); });
-    const Origin origin = found != step.inputs.end() ? origins_[*found] : Origin{};
-    if (action.transposition) {
-      if (origin.id != kAbsent && origin.transposition == action.transposition->Inverse()) {
-        aliases_[step.outputs[0]] = origin.id;
-        return Status::kOk;
-      }
-      origins_[step.outputs[0]] = {step.inputs[0], *action.transposition};
-    } else if (origin.id != kAbsent) {
-      if (step.is_map()) return SinkMap(step, origin);
-      if (!action.padding.empty()) return SinkPad(step, origin);
-      if (action.piece_rows > 0) return SinkPieces(step, origin);
+  Status Sink(bool& sank) {
+    const Operand* found =
+        std::ranges::find_if(inputs_, [&](const Operand& input) { return HasOrigin(input); });
+    const Origin origin = found != inputs_.end() ? origins_[found->value] : Origin{};
+    if (const std::optional<Transposition> transposition = TranspositionOf(step_)) {
+      sank = origin.id != kAbsent && origin.transposition == transposition->Inverse();
+      if (sank) aliases_[step_.output().value] = origin.id;
+      origins_[step_.output().value] = {step_.input().value, *transposition};
+      return Status::kOk;
     }
-    return Keep(step);
+    if (origin.id == kAbsent) return Status::kOk;
+    if (step_.op == &op::kMap && (sank = FitsMap(origin))) return SinkMap(origin);
+    if (step_.op == &op::kPad) return SinkPad(origin, sank);
+    const bool has_pieces = step_.op == &op::kJoin || step_.op == &op::kSplit;
+    return has_pieces && (sank = FitsPieces(origin)) ? SinkPieces(origin) : Status::kOk;
+  }
+
+  bool IsTransposedLike(const Operand& operand, const Origin& origin) const {
+    return operand.is_dense() && HasOrigin(operand) &&
+           origins_[operand.value].transposition == origin.transposition;
   }
 
   // Operands may also be scalars, or have a value for each channel.
-  Status SinkMap(Step& step, const Origin& origin) {
-    const Transposition transposition = origin.transposition;
-    const size_t count = graph_.values[origin.id].count;
-    if (step.expression->count() != count) return Keep(step);
-    const std::array shape = {transposition.batch * origin.pixels(), origin.channels()};
-    Expression sunk(count);
-    std::array<ValueId, Expression::kMaxOperands> inputs;
-    for (size_t i = 0; const ops::Operand& operand : step.expression->operands()) {
-      const ValueId id = inputs[i] = step.inputs[i];
-      if (operand.is_scalar()) {
-        sunk.AddOperand(operand);
-      } else if (operand.is_dense() && HasOrigin(id) &&
-                 origins_[id].transposition == transposition) {
-        sunk.AddOperand(operand);
-        inputs[i] = origins_[id].id;
-      } else if (operand.IsPerChannel(origin.channels(), origin.pixels())) {
-        sunk.AddOperand(operand.dtype, Shape(std::array{shape[1]}), Shape(shape));
-      } else {
-        return Keep(step);
-      }
-      ++i;
+  bool FitsMap(const Origin& origin) const {
+    const auto fits = [&](const Operand& operand) {
+      return operand.count() == 1 || IsTransposedLike(operand, origin) ||
+             operand.IsPerChannel(origin.channels(), origin.pixels());
+    };
+    return step_.output().count() == graph_.values[origin.id].count &&
+           std::ranges::all_of(inputs_, fits);
+  }
+
+  Status SinkMap(const Origin& origin) {
+    const std::array dimensions = {origin.batch(), origin.pixels(), origin.channels()};
+    const Shape shape(dimensions);
+    for (Operand& input : inputs_) {
+      const bool is_transposed = IsTransposedLike(input, origin);
+      if (is_transposed) input.value = origins_[input.value].id;
+      input.shape = shape.Axes(is_transposed ? 0 : input.count() > 1 ? 2 : 3, 3);
+      input.broadcast = shape;
     }
-    for (const auto& [kernel, values] : step.expression->instructions())
-      sunk.Apply(*kernel, values);
-    std::copy_n(inputs.begin(), step.inputs.size(), step.inputs.begin());
-    RETURN_IF_ERROR(step.SetExpression(sunk));
-    return KeepAndTranspose(step, [&](size_t) { return transposition; });
+    outputs_[0].shape = shape;
+    return AppendAndTranspose([&](size_t) { return origin.transposition; });
   }
 
   // Only the pixels may be padded.
-  Status SinkPad(Step& step, const Origin& origin) {
+  Status SinkPad(const Origin& origin, bool& sank) {
     constexpr size_t kMaxAxes = 8;
-    const int32_t batch = origin.transposition.batch;
-    const int32_t channels = origin.channels();
-    std::span<const PaddedAxis> pixel_axes = step.action->padding;
-    if (!TakeUnpadded(pixel_axes, batch) || !TakeUnpadded(pixel_axes, channels) ||
-        pixel_axes.size() + 2 > kMaxAxes) {
-      return Keep(step);
-    }
-    Action* pad = AddAction(step.action->name);
-    if (pad == nullptr) return Status::kOutOfMemory;
-    pad->padding_value = step.action->padding_value;
-    RETURN_IF_ERROR(pad->padding.Append({0, batch, 0}));
-    for (const PaddedAxis& axis : pixel_axes) RETURN_IF_ERROR(pad->padding.Append(axis));
-    RETURN_IF_ERROR(pad->padding.Append({0, channels, 0}));
-    std::array<std::array<int32_t, kMaxAxes>, 3> lists;
-    for (size_t i = 0; const auto [before, size, after] : pad->padding) {
-      lists[0][i] = size;
-      lists[1][i] = before;
-      lists[2][i++] = after;
-    }
-    const auto list = [&](size_t i) { return Ints(lists[i].data(), pad->padding.size()); };
-    pad->op = ops::PreparePadWithConstant(graph_.values[origin.id].dtype,
-                                          {Shape(list(0)), list(1), list(2)}, &pad->padding_value);
-    if (pad->op == nullptr) return Status::kOutOfMemory;
-    step.action = pad;
-    step.inputs[0] = origin.id;
-    return KeepAndTranspose(step, [&](size_t count) {
-      return Transposition{batch, static_cast<int32_t>(count / batch / channels), channels};
+    size_t first = 0;
+    sank = SkipUnpadded(step_, first, origin.batch()) &&
+           SkipUnpadded(step_, first, origin.channels()) &&
+           step_.list.size() - first + 2 <= kMaxAxes;
+    if (!sank) return Status::kOk;
+    using List = std::array<int32_t, kMaxAxes>;
+    const auto with_channels_last = [&](Ints list, int32_t of_batch, int32_t of_channels,
+                                        List& to) {
+      to[0] = of_batch;
+      *std::ranges::copy(list.subspan(first), to.begin() + 1).out = of_channels;
+      return Shape(Ints(to.data(), list.size() - first + 2));
+    };
+    std::array<List, 3> lists;
+    step_.list = with_channels_last(step_.list, 0, 0, lists[0]);
+    inputs_[0].value = origin.id;
+    inputs_[0].shape =
+        with_channels_last(inputs_[0].shape, origin.batch(), origin.channels(), lists[1]);
+    outputs_[0].shape =
+        with_channels_last(outputs_[0].shape, origin.batch(), origin.channels(), lists[2]);
+    return AppendAndTranspose([&](size_t count) {
+      const auto pixels = static_cast<int32_t>(count / origin.batch() / origin.channels());
+      return Transposition{origin.batch(), pixels, origin.channels()};
     });
   }
 
   // A join or a split along the channels.
-  Status SinkPieces(Step& step, const Origin& origin) {
-    const int32_t batch = origin.transposition.batch;
-    const int32_t pixels = origin.pixels();
-    const size_t rows = static_cast<size_t>(batch) * pixels;
-    const auto is_alike = [&](ValueId id) {
-      return HasOrigin(id) && origins_[id].transposition.batch == batch &&
-             origins_[id].pixels() == pixels;
+  bool FitsPieces(const Origin& origin) const {
+    const auto is_alike = [&](const Operand& input) {
+      return HasOrigin(input) && origins_[input.value].batch() == origin.batch() &&
+             origins_[input.value].pixels() == origin.pixels();
     };
-    const auto has_whole_channels = [&](ValueId id) {
-      return graph_.values[id].count > 0 && graph_.values[id].count % rows == 0;
+    const auto has_whole_channels = [&](const Operand& output) {
+      return output.count() > 0 && output.shape[1] % origin.pixels() == 0;
     };
-    if (step.action->piece_rows != static_cast<size_t>(batch) ||
-        !std::ranges::all_of(step.inputs, is_alike) ||
-        !std::ranges::all_of(step.outputs, has_whole_channels)) {
-      return Keep(step);
+    return step_.input().shape[0] == origin.batch() && std::ranges::all_of(inputs_, is_alike) &&
+           std::ranges::all_of(outputs_, has_whole_channels);
+  }
+
+  Status SinkPieces(const Origin& origin) {
+    const int32_t rows = origin.batch() * origin.pixels();
+    Vector<std::array<int32_t, 2>> shapes;
+    RETURN_IF_ERROR(shapes.Reserve(inputs_.size() + outputs_.size()));
+    for (Vector<Operand>* operands : {&inputs_, &outputs_}) {
+      for (Operand& operand : *operands) {
+        RETURN_IF_ERROR(shapes.Append({rows, operand.shape[1] / origin.pixels()}));
+        operand.shape = Shape(shapes.back());
+      }
     }
-    Action* copy = AddAction(step.action->name);
-    if (copy == nullptr) return Status::kOutOfMemory;
-    const bool joins = step.outputs.size() == 1;
-    const Vector<ValueId>& pieces = joins ? step.inputs : step.outputs;
-    copy->op = ops::PreparePieces(joins ? ops::Direction::kJoin : ops::Direction::kSplit,
-                                  graph_.values[origin.id].dtype, rows, pieces.size(),
-                                  [&](size_t i) { return graph_.values[pieces[i]].count / rows; });
-    if (copy->op == nullptr) return Status::kOutOfMemory;
-    step.action = copy;
-    for (ValueId& id : step.inputs) id = origins_[id].id;
-    return KeepAndTranspose(step, [&](size_t count) {
-      return Transposition{batch, pixels, static_cast<int32_t>(count / rows)};
+    for (Operand& input : inputs_) input.value = origins_[input.value].id;
+    return AppendAndTranspose([&](size_t count) {
+      return Transposition{origin.batch(), origin.pixels(), static_cast<int32_t>(count / rows)};
     });
   }
 
   // The step now gives its outputs with channels last. `transposition_for` takes one's count.
-  Status KeepAndTranspose(Step& step, FunctionRef<Transposition(size_t)> transposition_for) {
+  Status AppendAndTranspose(FunctionRef<Transposition(size_t)> transposition_for) {
     Vector<ValueId> wanted;
-    RETURN_IF_ERROR(wanted.Assign(step.outputs));
-    for (ValueId& id : step.outputs) {
-      const Value& value = graph_.values[id];
-      origins_[id] = {static_cast<ValueId>(graph_.values.size()), transposition_for(value.count)};
-      RETURN_IF_ERROR(graph_.values.Append({Role::kTemporary, value.dtype, value.count}));
-      id = origins_[id].id;
+    for (Operand& output : outputs_) {
+      RETURN_IF_ERROR(wanted.Append(output.value));
+      RETURN_IF_ERROR(graph_.AddValue(Role::kTemporary, output));
+      origins_[wanted.back()] = {output.value, transposition_for(output.count())};
     }
-    RETURN_IF_ERROR(Keep(step));
+    RETURN_IF_ERROR(graph_.Append(step_));
     for (const ValueId id : wanted) {
-      Action* action = AddAction("Transpose");
-      if (action == nullptr) return Status::kOutOfMemory;
-      action->transposition = origins_[id].transposition;
-      action->op = ops::PrepareTranspose(graph_.values[id].dtype, origins_[id].transposition);
-      if (action->op == nullptr) return Status::kOutOfMemory;
-      Step transpose{.action = action};
-      RETURN_IF_ERROR(transpose.inputs.Append(origins_[id].id));
-      RETURN_IF_ERROR(transpose.outputs.Append(id));
-      RETURN_IF_ERROR(Keep(transpose));
+      static constexpr std::array kSwap = {0, 2, 1};
+      const auto [batch, pixels, channels] = origins_[id].transposition;
+      const std::array from = {batch, pixels, channels};
+      const std::array to = {batch, channels, pixels};
+      const Operand input{origins_[id].id, graph_.values[id].dtype, Shape(from)};
+      const Operand output{id, input.dtype, Shape(to)};
+      RETURN_IF_ERROR(graph_.Append(
+          {.op = &op::kTranspose, .list = kSwap, .inputs = {&input, 1}, .outputs = {&output, 1}}));
     }
     return Status::kOk;
   }
 
-  Status Keep(Step& step) { return graph_.steps.Append(std::move(step)); }
-
-  // Null when out of memory.
-  Action* AddAction(const char* name) {
-    std::unique_ptr<Action> action(new Action{.name = name});
-    if (action == nullptr || graph_.actions.Append(std::move(action)) != Status::kOk)
-      return nullptr;
-    return graph_.actions.back().get();
-  }
-
   // The values that this pass adds have none.
-  bool HasOrigin(ValueId id) const {
-    return static_cast<size_t>(id) < origins_.size() && origins_[id].id != kAbsent;
+  bool HasOrigin(const Operand& operand) const {
+    return static_cast<size_t>(operand.value) < origins_.size() &&
+           origins_[operand.value].id != kAbsent;
   }
 
   Graph& graph_;
   Vector<Origin> origins_;
   // For the result of two transposes that cancel, the value that it equals.
   Vector<ValueId> aliases_;
+  // The step in hand, and its operands.
+  Step step_;
+  Vector<Operand> inputs_;
+  Vector<Operand> outputs_;
 };
 
 int64_t TransposedBytes(const Graph& graph) {
   int64_t bytes = 0;
   for (const Step& step : graph.steps) {
-    if (step.action->transposition) bytes += graph.values[step.outputs[0]].bytes();
+    if (TranspositionOf(step)) bytes += graph.values[step.output().value].bytes();
   }
   return bytes;
 }
@@ -227,15 +223,18 @@ int64_t TransposedBytes(const Graph& graph) {
 Status CancelTransposes(Graph& graph) {
   const int64_t bytes = TransposedBytes(graph);
   if (bytes == 0) return Status::kOk;
-  // Moving a transpose whose result is wanted as well makes two of it, so this works on a copy.
-  Graph trial;
-  RETURN_IF_ERROR(trial.CopyFrom(graph));
-  RETURN_IF_ERROR(Sinker(trial).Run());
-  if (TransposedBytes(trial) >= bytes) return Status::kOk;
-  for (size_t id = 0; id < graph.values.size(); ++id) {
-    trial.values[id].storage = std::move(graph.values[id].storage);
+  // Moving a transpose whose result is wanted as well makes two of it, so this may be undone.
+  Vector<Step> steps = std::move(graph.steps);
+  Vector<ValueId> results;
+  RETURN_IF_ERROR(results.Assign(graph.results));
+  RETURN_IF_ERROR(graph.steps.Reserve(steps.size()));
+  RETURN_IF_ERROR(Sinker(graph).Run(steps));
+  if (TransposedBytes(graph) < bytes) {
+    COUNT_PATH("pass/transposes");
+  } else {
+    graph.steps = std::move(steps);
+    graph.results = std::move(results);
   }
-  graph = std::move(trial);
   return Status::kOk;
 }
 

@@ -16,6 +16,7 @@
 #include "cc/ops/conv/winograd_tiling.h"
 #include "cc/ops/conv/winograd_transforms.h"
 #include "cc/ops/gemm/microkernels.h"
+#include "cc/ops/hand_made.h"
 #include "cc/ops/packed_weights.h"
 #include "cc/runtime/parallel_any.h"
 
@@ -25,19 +26,8 @@ namespace {
 using winograd::kPoints;
 using winograd::Tiling;
 
-// People who write a filter down expect whole numbers to stay whole, a sum of positive terms to be
-// positive, and a tap of zero to have no effect. A trained filter is told from its first few
-// values.
 bool LooksHandMade(const Convolution& conv, const float* filter) {
-  const size_t tap_size = conv.in_channels * conv.out_channels;
-  const std::span all(filter, conv.taps() * tap_size);
-  for (size_t tap = 0; tap < conv.taps(); ++tap) {
-    const auto is_zero = [](float weight) { return weight == 0; };
-    if (std::ranges::all_of(all.subspan(tap * tap_size, tap_size), is_zero)) return true;
-  }
-  return std::ranges::all_of(all, [](float weight) { return weight == std::trunc(weight); }) ||
-         std::ranges::all_of(all, [](float weight) { return weight >= 0; }) ||
-         std::ranges::all_of(all, [](float weight) { return weight <= 0; });
+  return ops::LooksHandMade({filter, conv.patch_size() * conv.out_channels}, conv.taps());
 }
 
 // The transform treats all values of a tap alike, so packed taps give packed points. The taps are

@@ -11,10 +11,6 @@ namespace {
 
 enum class Border : uint8_t { kConstant, kReflected, kSymmetric };
 
-int32_t PaddedExtent(const Padding& padding, int32_t axis) {
-  return padding.before[axis] + padding.shape[axis] + padding.after[axis];
-}
-
 CopyLayout Interior(DType dtype, const Padding& padding) {
   CopyLayout layout(dtype);
   int32_t in_stride = 1;
@@ -23,7 +19,7 @@ CopyLayout Interior(DType dtype, const Padding& padding) {
     layout.Skip(0, padding.before[axis] * out_stride);
     layout.AddOuterAxis(padding.shape[axis], in_stride, out_stride);
     in_stride *= padding.shape[axis];
-    out_stride *= PaddedExtent(padding, axis);
+    out_stride *= padding.padded[axis];
   }
   return layout;
 }
@@ -33,7 +29,7 @@ CopyLayout Interior(DType dtype, const Padding& padding) {
 // element, or the output read backwards along the axis.
 CopyLayout Slab(DType dtype, const Padding& padding, Border border, int32_t slab_axis,
                 bool leading) {
-  const int32_t thickness = leading ? padding.before[slab_axis] : padding.after[slab_axis];
+  const int32_t thickness = leading ? padding.before[slab_axis] : padding.after(slab_axis);
   const int32_t begin = leading ? 0 : padding.before[slab_axis] + padding.shape[slab_axis];
   const int64_t skipped = border == Border::kReflected ? 1 : 0;
   const int64_t first_source = leading ? skipped + thickness + thickness - 1 : begin - 1 - skipped;
@@ -42,7 +38,7 @@ CopyLayout Slab(DType dtype, const Padding& padding, Border border, int32_t slab
   for (int32_t axis = padding.shape.rank() - 1; axis >= 0; --axis) {
     const int32_t from_stride = border == Border::kConstant ? 0 : stride;
     if (axis > slab_axis) {
-      layout.AddOuterAxis(PaddedExtent(padding, axis), from_stride, stride);
+      layout.AddOuterAxis(padding.padded[axis], from_stride, stride);
     } else if (axis == slab_axis) {
       layout.Skip(static_cast<ptrdiff_t>(first_source * from_stride), begin * stride);
       layout.AddOuterAxis(thickness, -from_stride, stride);
@@ -50,7 +46,7 @@ CopyLayout Slab(DType dtype, const Padding& padding, Border border, int32_t slab
       layout.Skip(padding.before[axis] * from_stride, padding.before[axis] * stride);
       layout.AddOuterAxis(padding.shape[axis], from_stride, stride);
     }
-    stride *= PaddedExtent(padding, axis);
+    stride *= padding.padded[axis];
   }
   return layout;
 }
@@ -59,9 +55,12 @@ class Pad final : public Operator {
  public:
   Status Prepare(DType dtype, const Padding& padding, Border border, const void* constant) {
     DCHECK(padding.before.size() == padding.shape.size());
-    DCHECK(padding.after.size() == padding.shape.size());
-    const auto sides = [](Ints list) { return list.size() - std::ranges::count(list, 0); };
-    RETURN_IF_ERROR(copies_.Allocate(1 + sides(padding.before) + sides(padding.after)));
+    DCHECK(padding.padded.size() == padding.shape.size());
+    size_t slabs = 0;
+    for (int32_t axis = 0; axis < padding.shape.rank(); ++axis) {
+      slabs += std::min(padding.before[axis], 1) + std::min(padding.after(axis), 1);
+    }
+    RETURN_IF_ERROR(copies_.Allocate(1 + slabs));
     mirrored_ = border != Border::kConstant;
     if (!mirrored_) std::memcpy(&constant_, constant, SizeOf(dtype));
 
@@ -69,7 +68,7 @@ class Pad final : public Operator {
     // From the innermost axis outwards, so that a mirrored slab may copy those before it.
     for (int32_t axis = padding.shape.rank() - 1; axis >= 0; --axis) {
       if (padding.before[axis] > 0) Add(Slab(dtype, padding, border, axis, /*leading=*/true));
-      if (padding.after[axis] > 0) Add(Slab(dtype, padding, border, axis, /*leading=*/false));
+      if (padding.after(axis) > 0) Add(Slab(dtype, padding, border, axis, /*leading=*/false));
     }
     return Status::kOk;
   }

@@ -9,9 +9,11 @@ namespace kernels::ops {
 
 // The padded tensor is not empty, and has at most kMaxCount elements.
 struct Padding {
+  int32_t after(int32_t axis) const { return padded[axis] - shape[axis] - before[axis]; }
+
   Shape shape;
   Ints before;
-  Ints after;
+  Shape padded;
 };
 
 // `constant` points to one element, which the operator copies.

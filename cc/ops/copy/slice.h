@@ -12,6 +12,8 @@ namespace kernels::ops {
 
 // `size` indices of one axis, `stride` apart from `begin`, all `repeats` times over.
 struct AxisSlice {
+  static constexpr size_t kFields = 4;
+
   int32_t begin;
   int32_t size;
   int32_t stride = 1;

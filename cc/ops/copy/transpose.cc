@@ -49,11 +49,6 @@ std::optional<Transposition> AsTransposition(Shape shape, Ints perm) {
   return Transposition{nest.rank() == 3 ? nest.axis(2).extent : 1, rows, columns};
 }
 
-OperatorPtr PrepareTranspose(DType dtype, Transposition transposition) {
-  const auto [batch, rows, columns] = transposition;
-  return PrepareTranspose(dtype, Shape(std::array{batch, rows, columns}), std::array{0, 2, 1});
-}
-
 void TransposeMatrices(const float* in, int32_t batch, int32_t rows, int32_t columns, float* out) {
   const std::array shape{batch, rows, columns};
   StridedCopy(Transposing(DType::kFloat32, Shape(shape), std::array{0, 2, 1})).Run(in, out);

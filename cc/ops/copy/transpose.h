@@ -26,8 +26,6 @@ struct Transposition {
 // Where a permutation of a tensor that is not empty comes down to that.
 std::optional<Transposition> AsTransposition(Shape shape, Ints perm);
 
-OperatorPtr PrepareTranspose(DType dtype, Transposition transposition);
-
 // From [batch, rows, columns] to [batch, columns, rows]. Threaded: not for use in a parallel loop.
 void TransposeMatrices(const float* in, int32_t batch, int32_t rows, int32_t columns, float* out);
 

@@ -46,8 +46,6 @@ void Generate(size_t count, T* out, const ValueAt& value_at) {
   });
 }
 
-}  // namespace
-
 void Fill(double value, DType dtype, size_t count, void* out) {
   const auto float_bits = std::bit_cast<uint32_t>(static_cast<float>(value));
   switch (dtype) {
@@ -74,6 +72,27 @@ void Progression(double start, double step, size_t count, int32_t* out) {
   const Integers first = WrapToInt32(start);
   const Integers stride = WrapToInt32(step);
   Generate(count, out, [=](Integers i) { return simd::MulAdd(i, stride, first); });
+}
+
+}  // namespace
+
+OperatorPtr PrepareFill(double value, DType dtype, size_t count) {
+  return MakeOperator(
+      [=](const Arguments& arguments) { Fill(value, dtype, count, arguments.output<void>()); });
+}
+
+OperatorPtr PrepareRange(double start, double step, DType dtype, size_t count) {
+  return MakeOperator([=](const Arguments& arguments) {
+    if (dtype == DType::kInt32) return Progression(start, step, count, arguments.output<int32_t>());
+    Progression(start, step, count, arguments.output());
+  });
+}
+
+OperatorPtr PrepareLinSpace(double start, double stop, size_t count) {
+  return MakeOperator([=, last = count - 1](const Arguments& arguments) {
+    Progression(start, (stop - start) / last, last, arguments.output());
+    arguments.output()[last] = static_cast<float>(stop);
+  });
 }
 
 }  // namespace kernels::ops

@@ -5,14 +5,17 @@
 #include <cstdint>
 
 #include "cc/base/dtype.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
 // Converts `value` as Cast would.
-void Fill(double value, DType dtype, size_t count, void* out);
+OperatorPtr PrepareFill(double value, DType dtype, size_t count);
 
-// out[i] = start + i * step, rounded once or wrapped.
-void Progression(double start, double step, size_t count, float* out);
-void Progression(double start, double step, size_t count, int32_t* out);
+// out[i] = start + i * step, rounded once in float32, or wrapped in int32.
+OperatorPtr PrepareRange(double start, double step, DType dtype, size_t count);
+
+// Two or more evenly spaced float32 values.
+OperatorPtr PrepareLinSpace(double start, double stop, size_t count);
 
 }  // namespace kernels::ops

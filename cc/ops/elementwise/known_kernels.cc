@@ -9,6 +9,7 @@ constexpr RowKernel kAdd = MakeRow<ops::kAdd, kCheap, float, float>("Add");
 constexpr RowKernel kSub = MakeRow<ops::kSub, kCheap, float, float>("Sub");
 constexpr RowKernel kMultiply = MakeRow<ops::kMultiply, kCheap, float, float>("Multiply");
 constexpr RowKernel kRealDiv = MakeRow<ops::kRealDiv, kCheap, float, float>("RealDiv");
+constexpr RowKernel kGain = MakeRow<ops::kGain, kPolynomial, float, float, float>("Gain");
 constexpr RowKernel kNormalize =
     MakeRow<ops::kNormalize, kCheap, float, float, float, float>("Normalize");
 constexpr RowKernel kMaximum = MakeRow<ops::kMaximum, kCheap, float, float>("Maximum");

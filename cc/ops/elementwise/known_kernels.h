@@ -5,7 +5,7 @@
 
 namespace kernels::ops::known {
 
-extern const RowKernel kAdd, kSub, kMultiply, kRealDiv, kNormalize, kMaximum, kMinimum;
+extern const RowKernel kAdd, kSub, kMultiply, kRealDiv, kGain, kNormalize, kMaximum, kMinimum;
 extern const RowKernel kRelu, kRelu6, kClip, kPrelu, kSigmoid, kElu;
 
 }  // namespace kernels::ops::known

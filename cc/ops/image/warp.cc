@@ -200,15 +200,13 @@ ALWAYS_INLINE Doubles FoldEach(Doubles positions, double size, FillMode mode) {
   return positions;
 }
 
-}  // namespace
-
-void Project(const Projection& projection, const float* images, float* out) {
+void Project(const Projection& projection, const float* images, const float* transforms,
+             float* out) {
   const Resampling sizes = projection.sizes;
   const FillMode mode = projection.fill_mode;
   const auto locate = [&](const Chunk& chunk, Sources& sources) {
     std::array<double, 8> t;
-    std::copy_n(projection.transforms + (projection.shared ? 0 : 8 * chunk.first_image), 8,
-                t.begin());
+    std::copy_n(transforms + (projection.shared ? 0 : 8 * chunk.first_image), 8, t.begin());
     const auto points_at = [=](Doubles row, Doubles column) INLINE_LAMBDA {
       const Doubles scale = t[6] * column + t[7] * row + 1;
       const auto along = [&](const double* terms, double size) INLINE_LAMBDA {
@@ -226,7 +224,7 @@ void Project(const Projection& projection, const float* images, float* out) {
   Warp(sizes, projection.method, projection.shared, locate, {fill.data(), 0}, images, out);
 }
 
-void Rotate(const Rotation& rotation, const float* images, float* out) {
+void Rotate(const Rotation& rotation, const float* images, const float* fill, float* out) {
   const auto points_at = [rotation](Doubles row, Doubles column) INLINE_LAMBDA {
     const Doubles down = row - rotation.center_y;
     const Doubles across = column - rotation.center_x;
@@ -236,8 +234,21 @@ void Rotate(const Rotation& rotation, const float* images, float* out) {
   const auto locate = [&](const Chunk& chunk, Sources& sources) {
     Locate(rotation.sizes, Interpolation::kNearest, chunk, points_at, sources);
   };
-  Warp(rotation.sizes, Interpolation::kNearest, /*shared=*/true, locate, {rotation.fill, 1}, images,
-       out);
+  Warp(rotation.sizes, Interpolation::kNearest, /*shared=*/true, locate, {fill, 1}, images, out);
+}
+
+}  // namespace
+
+OperatorPtr PrepareProjection(const Projection& projection) {
+  return MakeOperator([=](const Arguments& arguments) {
+    Project(projection, arguments.input(), arguments.input(1), arguments.output());
+  });
+}
+
+OperatorPtr PrepareRotation(const Rotation& rotation) {
+  return MakeOperator([=](const Arguments& arguments) {
+    Rotate(rotation, arguments.input(), arguments.input(1), arguments.output());
+  });
 }
 
 }  // namespace kernels::ops

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cc/base/resampling.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
@@ -10,12 +11,11 @@ struct Projection {
   Interpolation method;
   FillMode fill_mode;
   float fill_value;
-  // Eight numbers for each image, or for all of them if `shared`.
-  const float* transforms;
   bool shared;
 };
 
-void Project(const Projection& projection, const float* images, float* out);
+// The inputs are the images, and eight numbers for each of them, or for all if they are `shared`.
+OperatorPtr PrepareProjection(const Projection& projection);
 
 struct Rotation {
   Resampling sizes;
@@ -23,10 +23,9 @@ struct Rotation {
   double cosine;
   double center_x;
   double center_y;
-  // The pixel beyond the edges.
-  const float* fill;
 };
 
-void Rotate(const Rotation& rotation, const float* images, float* out);
+// The inputs are the images, and the pixel beyond their edges.
+OperatorPtr PrepareRotation(const Rotation& rotation);
 
 }  // namespace kernels::ops

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cc/ops/reduce/lines.h"
+#include "cc/runtime/vector.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops {
@@ -86,6 +87,21 @@ MICRO_KERNEL void ReshapeBatch(const int32_t* in, size_t count, Shape from, Shap
 
 }  // namespace
 
+int32_t FindOutOfRange(Ints indices, int32_t limit) {
+  const auto outside = [=](uint32_t index) { return index >= static_cast<uint32_t>(limit); };
+  // The usual answer comes from a loop with no branch, which the compiler vectorises.
+  uint32_t highest = 0;
+  for (const int32_t index : indices) highest = std::max<uint32_t>(highest, index);
+  if (indices.empty() || !outside(highest)) return -1;
+  return static_cast<int32_t>(std::ranges::find_if(indices, outside) - indices.begin());
+}
+
+int32_t LowestOrZero(Ints indices) {
+  int32_t lowest = 0;
+  for (const int32_t index : indices) lowest = std::min(lowest, index);
+  return lowest;
+}
+
 int32_t FindRowOutside(const int32_t* coordinates, size_t count, Shape shape) {
   // The usual answer comes from vectors, a cached stretch at a time.
   constexpr size_t kMostFours = 256;
@@ -110,13 +126,21 @@ void FlattenCoordinates(const int32_t* coordinates, size_t count, Shape shape, i
   });
 }
 
-void ReshapeCoordinates(const int32_t* in, size_t count, Shape from, Shape to, int32_t* out) {
-  if (to.empty()) return;
-  constexpr Cost kDivision = 16;
-  // Narrow divisions are several times as quick.
-  const auto reshape = from.count() <= kMaxCount ? ReshapeBatch<uint32_t> : ReshapeBatch<uint64_t>;
-  ForEachBatch(count, kDivision * to.rank(), [&](size_t first, size_t rows) {
-    reshape(in + first * from.size(), rows, from, to, out + first * to.size());
+OperatorPtr PrepareReshapeCoordinates(size_t count, Ints shapes, size_t rank) {
+  Vector<int32_t> copy;
+  if (copy.Assign(shapes) != Status::kOk) return nullptr;
+  return MakeOperator([=, both = std::move(copy)](const Arguments& arguments) {
+    const Shape from(Ints(both).first(rank));
+    const Shape to(Ints(both).subspan(rank));
+    if (to.empty()) return;
+    constexpr Cost kDivision = 16;
+    // Narrow divisions are several times as quick.
+    const auto reshape =
+        from.count() <= kMaxCount ? ReshapeBatch<uint32_t> : ReshapeBatch<uint64_t>;
+    ForEachBatch(count, kDivision * to.rank(), [&](size_t first, size_t rows) {
+      reshape(arguments.input<int32_t>() + first * from.size(), rows, from, to,
+              arguments.output<int32_t>() + first * to.size());
+    });
   });
 }
 

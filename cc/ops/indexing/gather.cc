@@ -60,4 +60,14 @@ void Gather(DType dtype, const void* in, const int32_t* indices, const GatherGeo
   });
 }
 
+OperatorPtr PrepareGather(DType dtype, const GatherGeometry& geometry) {
+  const bool is_empty =
+      std::min({geometry.batch, geometry.outer, geometry.picks, geometry.width}) == 0;
+  return MakeOperator([=](const Arguments& arguments) {
+    if (is_empty) return;
+    Gather(dtype, arguments.input<void>(), arguments.input<int32_t>(1), geometry,
+           arguments.output<void>());
+  });
+}
+
 }  // namespace kernels::ops

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "cc/base/dtype.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
@@ -19,5 +20,8 @@ struct GatherGeometry {
 // `indices` is [batch, picks], each below `rows`.
 void Gather(DType dtype, const void* in, const int32_t* indices, const GatherGeometry& geometry,
             void* out);
+
+// The inputs are the tables and the indices. Here the output may be empty.
+OperatorPtr PrepareGather(DType dtype, const GatherGeometry& geometry);
 
 }  // namespace kernels::ops

@@ -71,20 +71,26 @@ OperatorPtr PrepareOneHot(DType dtype, size_t rows, int32_t depth, const void* o
   return prepare(dtype, rows, depth, on, off);
 }
 
-void Diag(DType dtype, const void* in, int32_t count, void* out) {
-  FillWithZeros(dtype, static_cast<size_t>(count) * count, out);
+OperatorPtr PrepareDiag(DType dtype, int32_t count) {
   CopyLayout diagonal(dtype);
   diagonal.AddOuterAxis(count, 1, count + 1);
-  StridedCopy(diagonal).Run(in, out);
+  return MakeOperator([=, copy = StridedCopy(diagonal)](const Arguments& arguments) {
+    FillWithZeros(dtype, static_cast<size_t>(count) * count, arguments.output<void>());
+    copy.Run(arguments.input<void>(), arguments.output<void>());
+  });
 }
 
-void Bincount(DType dtype, const int32_t* values, const void* weights, const Histograms& histograms,
-              void* out) {
-  FillWithZeros(dtype, static_cast<size_t>(histograms.rows) * histograms.bins, out);
+OperatorPtr PrepareBincount(DType dtype, const Histograms& histograms) {
+  const size_t bins = static_cast<size_t>(histograms.rows) * histograms.bins;
   const auto count = dtype == DType::kFloat32 ? BincountOf<float>
                      : dtype == DType::kInt32 ? BincountOf<uint32_t>
                                               : BincountOf<Bool>;
-  count(values, weights, histograms, out);
+  return MakeOperator([=](const Arguments& arguments) {
+    if (bins == 0) return;
+    FillWithZeros(dtype, bins, arguments.output<void>());
+    count(arguments.input<int32_t>(), arguments.input<void>(1), histograms,
+          arguments.output<void>());
+  });
 }
 
 }  // namespace kernels::ops

@@ -1,4 +1,4 @@
-// Tensors that are constant but for the places that their input names. No output is empty.
+// Tensors that are constant but for the places that their input names.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@ namespace kernels::ops {
 // `on` and `off` point to one element each.
 OperatorPtr PrepareOneHot(DType dtype, size_t rows, int32_t depth, const void* on, const void* off);
 
-void Diag(DType dtype, const void* in, int32_t count, void* out);
+OperatorPtr PrepareDiag(DType dtype, int32_t count);
 
 // From [rows, columns] to [rows, bins].
 struct Histograms {
@@ -23,8 +23,8 @@ struct Histograms {
   bool binary;
 };
 
-// Each value weighs 1 if `weights` is null. One that is no bin is left out.
-void Bincount(DType dtype, const int32_t* values, const void* weights, const Histograms& histograms,
-              void* out);
+// The inputs are the values and their weights, without which each weighs 1. A value that is no bin
+// is left out. Only this output may be empty.
+OperatorPtr PrepareBincount(DType dtype, const Histograms& histograms);
 
 }  // namespace kernels::ops

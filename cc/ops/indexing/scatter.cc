@@ -5,7 +5,6 @@
 
 #include "cc/ops/copy/bytes.h"
 #include "cc/ops/copy/strided_copy.h"
-#include "cc/runtime/memory.h"
 #include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 
@@ -138,22 +137,23 @@ void SumRows(const Scatter& scatter) {
   ForEachShare(scatter, [&](Range share) { AddShareOfAnyType(scatter, share); });
 }
 
-Status SumRowsAccurately(const Scatter& scatter) {
+OperatorPtr PrepareSegmentSum(DType dtype, size_t rows, size_t width, size_t segments) {
   // Shorter sums lose little, and their wide copy of the output would be large beside the input.
   constexpr size_t kLongSum = 32;
-  if (scatter.dtype != DType::kFloat32 || scatter.targets.size() / kLongSum < scatter.out_rows) {
-    SumRows(scatter);
-    return Status::kOk;
-  }
-  const size_t count = scatter.out_rows * scatter.width;
-  Buffer<double> sums;
-  RETURN_IF_ERROR(sums.Allocate(count));
-  std::fill_n(sums.data(), count, 0);
-  Scatter wide = scatter;
-  wide.out = sums.data();
-  ForEachShare(wide, [&](Range share) { AddShare<float, double>(wide, share); });
-  std::copy_n(sums.data(), count, static_cast<float*>(scatter.out));
-  return Status::kOk;
+  const bool is_wide = dtype == DType::kFloat32 && rows / kLongSum >= segments;
+  const size_t count = segments * width;
+  ScratchLayout scratch;
+  const auto wide_sums = scratch.Add<double>(is_wide ? count : 0);
+  return MakeOperator(scratch, [=](const Arguments& arguments) {
+    Scatter scatter{dtype, arguments.input<void>(),  {arguments.input<int32_t>(1), rows},
+                    width, arguments.output<void>(), segments};
+    if (!is_wide) return SumRows(scatter);
+    double* sums = wide_sums.In(arguments.scratch);
+    scatter.out = sums;
+    std::fill_n(sums, count, 0);
+    ForEachShare(scatter, [&](Range share) { AddShare<float, double>(scatter, share); });
+    std::copy_n(sums, count, arguments.output());
+  });
 }
 
 void ReduceSegments(const Scatter& scatter, const int32_t* sources, bool mean) {

@@ -6,7 +6,7 @@
 
 #include "cc/base/dtype.h"
 #include "cc/base/shape.h"
-#include "cc/base/status.h"
+#include "cc/ops/operator.h"
 
 namespace kernels::ops {
 
@@ -28,8 +28,8 @@ void WriteRows(const Scatter& scatter);
 // Each row of `out` becomes the sum of those sent to it. int32 wraps, and bool saturates.
 void SumRows(const Scatter& scatter);
 
-// As SumRows, but long float32 sums are kept in float64.
-Status SumRowsAccurately(const Scatter& scatter);
+// As SumRows, but long float32 sums are kept in float64. The inputs are the rows and their targets.
+OperatorPtr PrepareSegmentSum(DType dtype, size_t rows, size_t width, size_t segments);
 
 // Each row of `out` becomes the sum, or the mean, of the rows sources[i] whose targets[i] it is.
 // The targets are sorted and all in range. For float32 and int32.

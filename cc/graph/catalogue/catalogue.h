@@ -1,0 +1,170 @@
+// The table of ops. Each is a row: see op.h. A comment gives the shapes of the operands, where the
+// row goes by them. Unless it says otherwise, no output is empty.
+#pragma once
+
+#include <cstdint>
+
+#include "cc/base/resampling.h"
+#include "cc/graph/op.h"
+#include "cc/ops/conv/convolution.h"
+#include "cc/ops/pool/pool.h"
+#include "cc/ops/reduce/arg_extreme.h"
+#include "cc/ops/reduce/reduce.h"
+
+namespace kernels::graph::op {
+
+// A bool that leaves no padding in a struct.
+using Truth = int32_t;
+
+// The bytes of one element of any dtype.
+using ElementBits = uint64_t;
+
+// In elementwise.cc.
+
+// Computes its formula. Its output may be empty.
+extern const Op kMap;
+
+extern const OpWith<double> kFill;
+struct Progression {
+  double start;
+  double step;
+};
+extern const OpWith<Progression> kRange;
+struct Interval {
+  double start;
+  double stop;
+};
+// Of two values or more.
+extern const OpWith<Interval> kLinSpace;
+// Whatever its inputs. Its output may be empty.
+extern const Op kZeros;
+
+// In products.cc. Any tensor may be empty.
+
+struct Transposed {
+  bool a;
+  bool b;
+};
+// Matrices as they are stored, after batches that broadcast to the output's.
+extern const OpWith<Transposed> kMatMul;
+extern const OpWith<ops::Convolution> kConvolution, kConvolutionInputGradient,
+    kConvolutionFilterGradient;
+// With a group for each input channel.
+extern const OpWith<ops::Convolution> kDepthwise, kDepthwiseInputGradient, kDepthwiseFilterGradient;
+
+// In copies.cc.
+
+// Its output may be empty.
+extern const Op kCopy;
+// The list is the permutation.
+extern const Op kTranspose;
+// The list has the fields of an ops::AxisSlice for each axis.
+extern const Op kSlice;
+// The list is the padding before each axis. The attribute is the constant, or whether the mirror
+// image repeats the edge.
+extern const OpWith<ElementBits> kPad;
+extern const OpWith<bool> kMirrorPad;
+// Matrices that have as many rows.
+extern const Op kJoin, kSplit;
+struct Blocks {
+  int32_t size;
+  Layout layout;
+};
+// Images, as they are stored.
+extern const OpWith<Blocks> kDepthToSpace;
+
+// In windows.cc. Images have their channels last.
+
+extern const OpWith<Window> kDilation, kErosion, kDilationInputGradient, kDilationFilterGradient;
+struct Pooling {
+  ops::Pooling geometry;
+  // What the op's Prepare function takes besides.
+  float mean_of_none = 0;
+  Truth positions_cross_batch = 0;
+  Truth last_tie_wins = 0;
+};
+extern const OpWith<Pooling> kMaxPool, kMaxPoolWithPositions, kMaxPoolGradient, kAveragePool,
+    kAveragePoolGradient;
+
+// In images.cc. Images are [batch, height, width, channels].
+
+struct Resizing {
+  Interpolation method;
+  Truth align_corners;
+  Truth half_pixel_centers;
+};
+extern const OpWith<Resizing> kResize, kResizeGradient;
+struct Sampling {
+  Interpolation method;
+  FillMode fill_mode;
+  float fill_value;
+};
+// Images, boxes and their indices.
+extern const OpWith<Sampling> kCropAndResize;
+// Images, and transforms of [1 or batch, 8].
+extern const OpWith<Sampling> kProject;
+struct Rotation {
+  double sine;
+  double cosine;
+  double center_x;
+  double center_y;
+};
+// Images, and the pixel beyond their edges.
+extern const OpWith<Rotation> kRotate;
+// [pixels, bytes] to [pixels, channels], and back. Either may be empty.
+extern const Op kFromPixels;
+struct ToPixels {
+  bool normalized;
+  uint8_t alpha;
+};
+extern const OpWith<ToPixels> kToPixels;
+
+// In lines.cc.
+
+// The output's shape broadcasts to the input's.
+extern const OpWith<ops::Reduction> kReduce;
+// Of [outer, length, inner].
+extern const OpWith<ops::Extreme> kArgExtreme;
+struct Scan {
+  bool multiplies;
+  bool exclusive;
+  bool reverse;
+};
+extern const OpWith<Scan> kScan;
+// All others work on the rows of matrices.
+extern const Op kSoftmax, kTopK;
+// Whether it is the inverse.
+extern const OpWith<bool> kFourier;
+// Whether equal values count as below.
+extern const OpWith<bool> kSearchSorted;
+// Whether the weights are probabilities.
+extern const OpWith<bool> kPickClasses;
+struct LocalResponse {
+  int32_t radius;
+  float bias;
+  float alpha;
+  float beta;
+};
+extern const OpWith<LocalResponse> kLocalResponse, kLocalResponseGradient;
+
+// In indexing.cc.
+
+// [batch, outer, rows, width] by [batch, picks]. Its output may be empty.
+extern const Op kGather;
+// The list is the shape that rows of coordinates index into. Slices are [count, width].
+extern const Op kGatherSlices, kSumSlices, kUpdateSlices, kSparseToDense;
+// [count, width] by [count], to [segments, width].
+extern const Op kSegmentSum;
+struct OneHot {
+  ElementBits on;
+  ElementBits off;
+};
+// To [count, depth].
+extern const OpWith<OneHot> kOneHot;
+extern const Op kDiag;
+// [rows, columns] to [rows, bins], which may be empty. The attribute says whether they are binary.
+extern const OpWith<bool> kBincount;
+// The list is the old shape, and then the new. Its output may be empty.
+extern const Op kReshapeCoordinates;
+
+}  // namespace kernels::graph::op

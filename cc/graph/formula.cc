@@ -1,0 +1,49 @@
+#include "cc/graph/formula.h"
+
+namespace kernels::graph {
+
+using ops::Expression;
+
+FormulaBuilder::FormulaBuilder(const Operand& x, const Operand& weights)
+    : inputs_{x, weights}, first_operand_(Step::kWeights), input_count_(2) {}
+
+Expression::Value FormulaBuilder::Read(Operand operand, Shape shape) {
+  operand.broadcast = shape;
+  size_t input = 2 * first_operand_;
+  while (input < input_count_ && !inputs_[input].ReadsLike(operand)) ++input;
+  fits_ &= input - first_operand_ < Expression::kMaxOperands;
+  if (!fits_) return 0;
+  if (input == input_count_) inputs_[input_count_++] = operand;
+  return input - first_operand_;
+}
+
+Expression::Value FormulaBuilder::Apply(const ops::RowKernel& kernel, const Values& inputs) {
+  fits_ &= instruction_count_ < instructions_.size();
+  if (fits_) instructions_[instruction_count_++] = {&kernel, inputs};
+  return result();
+}
+
+Expression::Value FormulaBuilder::result() const {
+  return instruction_count_ > 0 ? Expression::kMaxOperands + instruction_count_ - 1 : 0;
+}
+
+Step FormulaBuilder::Finish(Step step, Operands outputs) const {
+  step.formula = {instructions_.data(), instruction_count_};
+  step.inputs = {inputs_.data(), input_count_};
+  step.outputs = outputs;
+  return step;
+}
+
+Expression ExpressionOf(const Step& step) {
+  Expression expression(step.output().count());
+  if (step.formula.empty()) return expression;
+  if (step.first_operand() > 0) expression.AddDenseOperand(step.output().dtype);
+  for (const Operand& operand : step.inputs.subspan(2 * step.first_operand())) {
+    operand.number ? expression.AddOperand(ops::Immediate{operand.dtype, *operand.number})
+                   : expression.AddOperand(operand.dtype, operand.shape, operand.broadcast);
+  }
+  for (const auto& [kernel, values] : step.formula) expression.Apply(*kernel, values);
+  return expression;
+}
+
+}  // namespace kernels::graph

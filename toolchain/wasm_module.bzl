@@ -37,7 +37,8 @@ _LINKS = {
 
 _FEATURES = "//command_line_option:features"
 
-# Only cc/threads is compiled for threads, so a threaded build shares all other objects with its twin.
+# Only cc/threads and pthreadpool are compiled for threads, so a threaded build shares all other
+# objects with its twin.
 def _instruction_set_impl(_settings, attr):
     return {_FEATURES: [name for name in attr.build_features if name != "threads"]}
 

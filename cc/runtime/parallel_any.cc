@@ -9,7 +9,7 @@
 namespace kernels {
 
 bool ParallelAny(size_t count, Cost cost_per_item, FunctionRef<bool(size_t, size_t, size_t)> body) {
-  std::array<bool, workers::kMaxThreads> found{};
+  std::array<bool, Workers::kMaxThreads> found{};
   ParallelFor(count, cost_per_item, [&](size_t begin, size_t end, size_t thread) {
     found[thread] |= body(begin, end, thread);
   });

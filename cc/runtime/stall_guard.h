@@ -12,10 +12,12 @@ class StallGuard {
   bool IsResting(double now) const { return now < rest_until_; }
 
   // A loop has stalled if it took longer than the slowest processor would need for all of it on one
-  // thread. So work that falls unevenly on the threads is no stall.
-  void NoteLoop(double total_cost, double start, double end) {
+  // thread. So work that falls unevenly on the threads is no stall. A loop that no worker shared
+  // has saved nothing: most go so while a worker takes turns with the caller on one core.
+  void NoteLoop(double total_cost, bool was_shared, double start, double end) {
     const double stall = end - start - total_cost / kSlowestCostPerMs - kShortestStall;
-    credit_ = std::min(credit_ + (stall > 0 ? start - end : (end - start) / 2), kMostCredit);
+    const double saved = was_shared ? (end - start) / 2 : 0;
+    credit_ = std::min(credit_ + (stall > 0 ? start - end : saved), kMostCredit);
     if (credit_ >= 0) return;
     credit_ = 0;
     rest_until_ = end + kRest;

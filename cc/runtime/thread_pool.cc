@@ -7,7 +7,6 @@
 #include "cc/base/path_counter.h"
 #include "cc/base/sanitizer.h"
 #include "cc/runtime/context.h"
-#include "cc/threads/workers.h"
 
 namespace kernels {
 namespace {
@@ -22,7 +21,7 @@ constexpr size_t kTasksPerThread = 6;
 // out this many in turn, on loops of any size, so that it still checks ranges and scratch arrays.
 constexpr int32_t kActedThreads = 3;
 
-struct Loop : workers::Job {
+struct Loop : Workers::Job {
   static void RunTask(const Job& job, size_t task, size_t thread) {
     const auto& loop = static_cast<const Loop&>(job);
     loop.body(loop.count * task / loop.tasks, loop.count * (task + 1) / loop.tasks, thread);
@@ -43,9 +42,9 @@ size_t ThreadPool::AffordableTasks(size_t count, Cost cost_per_item) const {
 }
 
 Status ThreadPool::Start(int32_t threads) {
-  REQUIRE(threads >= 1 && threads <= workers::kMaxThreads, "threads is {}, but must be 1 to {}",
-          threads, workers::kMaxThreads);
-  count_ = workers::Start(threads) ? threads : 1;
+  REQUIRE(threads >= 1 && threads <= Workers::kMaxThreads, "threads is {}, but must be 1 to {}",
+          threads, Workers::kMaxThreads);
+  count_ = workers_.Start(threads) ? threads : 1;
   if (count_ == threads) return Status::kOk;
   return Fail(Status::kOutOfMemory, "out of memory for {} threads", {threads});
 }
@@ -67,9 +66,10 @@ void ThreadPool::Run(size_t count, Cost cost_per_item,
   const size_t threads = std::min<size_t>(affordable, this->count());
   const SerialScope inner_loops;
   if (threads <= 1) return body(0, count, 0);
-  // The same number of tasks for each thread.
+  // The same number of tasks for each thread. A loop that is not worth all the threads has one
+  // task for each that it is worth, which keeps the slots below ThreadsFor.
   const size_t tasks = std::min(affordable / threads, kTasksPerThread) * threads;
-  const Loop loop{{Loop::RunTask, tasks, threads}, count, body};
+  const Loop loop{{Loop::RunTask, tasks}, count, body};
   if constexpr (kSanitized) {
     for (size_t task = tasks; task-- > 0;) Loop::RunTask(loop, task, task);
     return;
@@ -79,8 +79,10 @@ void ThreadPool::Run(size_t count, Cost cost_per_item,
     COUNT_PATH("threads/resting");
     return body(0, count, 0);
   }
-  if (workers::Run(loop) > 0) COUNT_PATH("threads/shared");
-  stall_guard_.NoteLoop(static_cast<double>(cost_per_item) * count, start, emscripten_get_now());
+  const bool was_shared = workers_.Run(loop);
+  if (was_shared) COUNT_PATH("threads/shared");
+  stall_guard_.NoteLoop(static_cast<double>(cost_per_item) * count, was_shared, start,
+                        emscripten_get_now());
 }
 
 int32_t ThreadCount() { return context.threads.count(); }

@@ -7,6 +7,7 @@
 #include "cc/base/status.h"
 #include "cc/runtime/parallel.h"
 #include "cc/runtime/stall_guard.h"
+#include "cc/threads/workers.h"
 
 namespace kernels {
 
@@ -25,6 +26,7 @@ class ThreadPool {
 
   size_t AffordableTasks(size_t count, Cost cost_per_item) const;
 
+  Workers workers_;
   int32_t count_ = 1;
   bool is_serial_ = false;
   StallGuard stall_guard_;

@@ -5,7 +5,6 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync }
 import { join, resolve } from 'node:path';
 import { cache, fail, findProgram, readJson, run, say } from './shell.mjs';
 
-const SUITE = 'trixie';
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
 
 const sources = readJson('third_party/sources.json');
@@ -13,7 +12,7 @@ const given = process.env.TFJS_WASM_SOURCES;
 const folder = given ? resolve(given) : join(cache, 'sources');
 
 const CURE = [
-  `Put these files of Debian ${SUITE} in a folder, and name it in TFJS_WASM_SOURCES:`,
+  `Put these files of Debian's in a folder, and name it in TFJS_WASM_SOURCES:`,
   ...Object.entries(sources).map(
     ([name, { tarball }]) =>
       `https://deb.debian.org/debian/pool/main/${name[0]}/${name}/${tarball}`,
@@ -44,10 +43,11 @@ function inWorkFolder(step) {
 }
 
 /** Gives apt a private source list and state, so that it needs no root and changes nothing. */
-function fetchWithApt(mirror, work) {
-  say(`Fetching the sources of ${missing().join(', ')} with apt-get`);
+function fetchWithApt(mirror, suite, work) {
+  const names = missing().filter((name) => sources[name].suite === suite);
+  say(`Fetching the sources of ${names.join(', ')} from Debian ${suite} with apt-get`);
   for (const part of ['lists/partial', 'parts']) mkdirSync(join(work, part), { recursive: true });
-  writeFileSync(join(work, 'list'), `deb-src [signed-by=${KEYRING}] ${mirror} ${SUITE} main\n`);
+  writeFileSync(join(work, 'list'), `deb-src [signed-by=${KEYRING}] ${mirror} ${suite} main\n`);
   const settings = [
     `Dir::Etc::sourcelist=${work}/list`,
     `Dir::Etc::sourceparts=${work}/parts`,
@@ -58,8 +58,9 @@ function fetchWithApt(mirror, work) {
   const apt = (...args) =>
     spawnSync('apt-get', ['-qq', ...settings, ...args], { cwd: work, stdio: ['ignore', 2, 2] })
       .status === 0;
-  if (!apt('update') || !apt('source', '--download-only', '--tar-only', ...missing())) return;
-  for (const { tarball } of Object.values(sources)) {
+  if (!apt('update') || !apt('source', '--download-only', '--tar-only', ...names)) return;
+  // A suite that has moved on to another version leaves that library to git.
+  for (const { tarball } of names.map((name) => sources[name])) {
     if (existsSync(join(work, tarball))) renameSync(join(work, tarball), join(folder, tarball));
   }
 }
@@ -93,7 +94,8 @@ export function sourcesFolder() {
   const obstacle = sourcesObstacle();
   if (obstacle) fail(obstacle.cause, obstacle.cure);
   const mirror = missing().length > 0 && debianMirror();
-  if (mirror) inWorkFolder((work) => fetchWithApt(mirror, work));
+  const suites = new Set(mirror ? missing().map((name) => sources[name].suite) : []);
+  for (const suite of suites) inWorkFolder((work) => fetchWithApt(mirror, suite, work));
   for (const name of missing()) inWorkFolder((work) => fetchWithGit(name, work));
   return folder;
 }

@@ -28,6 +28,15 @@ async function fingerprintsOn(threads) {
   }
 }
 
+async function startAndGetWorkers(threads) {
+  const workers = [];
+  const watch = ({ worker }) => workers.push(worker);
+  subscribe('worker_threads', watch);
+  await startBackend({ threads });
+  unsubscribe('worker_threads', watch);
+  return workers;
+}
+
 (has(build, 'threads') ? describe : describe.skip)('a threaded build', () => {
   let onOneThread;
   beforeAll(async () => void (onOneThread = await fingerprintsOn(1)));
@@ -92,11 +101,7 @@ async function fingerprintsOn(threads) {
   });
 
   test('carries on when a worker has been terminated from outside', async () => {
-    const workers = [];
-    const watch = ({ worker }) => workers.push(worker);
-    subscribe('worker_threads', watch);
-    await startBackend({ threads: 3 });
-    unsubscribe('worker_threads', watch);
+    const workers = await startAndGetWorkers(3);
     const sum = () => tf.tidy(() => tf.sum(tf.exp(tf.zeros([1 << 20]))).arraySync());
     try {
       expect(workers).toHaveLength(2);
@@ -105,6 +110,25 @@ async function fingerprintsOn(threads) {
         await worker.terminate();
       }
       expect(pathsTaken(() => expect(sum()).toBe(1 << 20))).not.toContain('threads/shared');
+    } finally {
+      stopBackend();
+    }
+  });
+
+  test('earns no credit against stalls from loops that no worker shared', async () => {
+    const workers = await startAndGetWorkers(2);
+    try {
+      await workers[0].terminate();
+      const x = tf.ones([1 << 16]);
+      const paths = pathsTaken(() => {
+        // Each stall of 5 ms is followed by loops that would make up for it, had they been shared.
+        for (let i = 0; i < 400; i++) {
+          clock.step = i % 40 === 0 ? 5 : 0.4;
+          tf.exp(x).dispose();
+        }
+      });
+      expect(paths).toContain('threads/resting');
+      x.dispose();
     } finally {
       stopBackend();
     }

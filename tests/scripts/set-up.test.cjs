@@ -30,7 +30,13 @@ const calls = () =>
   fs.existsSync(at('home/calls')) ? fs.readFileSync(at('home/calls'), 'utf8') : '';
 
 function pinSource(source) {
-  const pinned = { tarball: 'library.tar.xz', folder: 'top', repository: at('none'), commit: '0' };
+  const pinned = {
+    suite: 'stable',
+    tarball: 'library.tar.xz',
+    folder: 'top',
+    repository: at('none'),
+    commit: '0',
+  };
   write(at('checkout/third_party/sources.json'), { library: { ...pinned, ...source } });
 }
 
@@ -232,6 +238,33 @@ describe('the sources', () => {
     );
     fs.rmSync(at('library'), { recursive: true });
     expect(await fetchSources()).toMatchObject({ ok: true, stderr: '' });
+  });
+
+  // Set-up takes apt for Debian's only where it finds Debian's keys.
+  const onDebian = fs.existsSync('/usr/share/keyrings/debian-archive-keyring.gpg')
+    ? test
+    : test.skip;
+
+  onDebian('each comes from its own suite, or from git if the suite has moved on', async () => {
+    const from = (suite, tarball) => ({ suite, tarball, folder: '', repository, commit });
+    write(at('checkout/third_party/sources.json'), {
+      first: from('stable', 'first-stable.tar.xz'),
+      second: from('testing', 'second-testing.tar.xz'),
+      third: from('testing', 'third-replaced.tar.xz'),
+    });
+    // It names each tarball after the suite in its source list.
+    addStandIn(
+      'apt-get',
+      `[ "$1" = indextargets ] && echo file:/none/debian/ && exit
+      read -r _ _ _ suite _ < list
+      for name; do case $name in first|second|third) : > "$name-$suite.tar.xz";; esac; done`,
+    );
+    expect(await fetchSources()).toMatchObject({ ok: true });
+    expect(fs.readdirSync(cached('sources')).sort()).toEqual([
+      'first-stable.tar.xz',
+      'second-testing.tar.xz',
+      `third-${commit}.tar`,
+    ]);
   });
 
   test('a repository without the commit stops set-up before the toolchain', async () => {

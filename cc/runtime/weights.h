@@ -19,15 +19,6 @@ class WeightSource {
   ~WeightSource() = default;
 };
 
-class PlainWeights final : public WeightSource {
- public:
-  explicit PlainWeights(const void* values) : values_(values) {}
-  const void* Values() override { return values_; }
-
- private:
-  const void* values_;
-};
-
 struct Weights {
   // False where the values vary from run to run, so that nothing can be made of them beforehand.
   bool are_constant() const { return source != nullptr; }

@@ -1,7 +1,7 @@
 import type { EmscriptenModule } from './emscripten.js';
 import { type DType, DTypeNames } from './generated/kernels.js';
 
-export type NumericDType = Exclude<DType, 'string'>;
+export type NumericDType = Extract<DType, keyof typeof ARRAYS>;
 
 /** A complex64 tensor's values are real and imaginary parts in turn. */
 export type Values = Float32Array | Int32Array | Uint8Array;

@@ -53,7 +53,7 @@ function packageProjects() {
 const sanitized = project('sanitized', 'relaxed-simd', {
   testMatch: [
     KERNEL_TESTS,
-    '<rootDir>/tests/compile/{bands,passes,random-programs}.test.cjs',
+    '<rootDir>/tests/compile/{arithmetic,bands,module,passes,random-programs}.test.cjs',
     '<rootDir>/tests/safety/{spoiled-*,*.sanitized}.test.cjs',
   ],
   moduleNameMapper: {

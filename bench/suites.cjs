@@ -1,5 +1,6 @@
 // The benchmark's groups of rows.
 const builds = require('../builds.json');
+const { building } = require('./building.cjs');
 const { growth } = require('./growth.cjs');
 const { models, otherModels, sparseModels } = require('../fixtures/models.cjs');
 const { litert, onnxruntime, opencv } = require('./peers.cjs');
@@ -52,6 +53,7 @@ const suites = {
   },
   startup: { report: 'startup', rows: { nsfw_mobilenet_v2: models.nsfw_mobilenet_v2 } },
   growth: { report: 'growth', rows: growth, once: true },
+  building: { report: 'building', rows: building, once: true },
   sizes: { report: 'sizes', rows: { ...builds, javascript: {} }, once: true },
 };
 

@@ -5,6 +5,7 @@ import { bestBuilt } from '../builds.mjs';
 import { chart } from './chart.mjs';
 import { readOptions } from './options.mjs';
 import { Output } from '../output.mjs';
+import { building } from '../reports/building.mjs';
 import { compare } from '../reports/comparison.mjs';
 import { growth } from '../reports/growth.mjs';
 import { comparePeer, installPeers, peersFolder } from '../reports/peers.mjs';
@@ -16,7 +17,7 @@ import { Session } from './session.mjs';
 import { suites } from '../suites.cjs';
 import { EFFORTS } from '../timing.mjs';
 
-const REPORTS = { compare, comparePeer, growth, sizes, startup, sweep };
+const REPORTS = { building, compare, comparePeer, growth, sizes, startup, sweep };
 
 const options = readOptions();
 const build = options.build ?? bestBuilt() ?? fail('dist/ holds no build.', 'Run `npm run bench`.');

@@ -42,6 +42,10 @@ test('growth is given in time and in scratch memory', () => {
   );
 });
 
+test('a plan is built in two parts, each with its time', () => {
+  expect(report('building/1,000 steps, half')).toMatch(new RegExp(`live( +${TIME}){4}`));
+});
+
 test('the sweep lists its worst draws, each by the seed that repeats it', () => {
   const stdout = report('sweep/Dilation2DBackpropInput', '--seed', '7', '--draws', '2');
   const call = sweep['dilation: Dilation2DBackpropInput'].describe(8);

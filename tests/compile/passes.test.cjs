@@ -23,7 +23,19 @@ function stepsOf(fn, shapes, terms = 0) {
     .forEach((each, i) => expectClose(each, expected[i], terms * 2 ** -23));
   const lines = step.describe().split('\n').filter(Boolean);
   expect(step.info().steps).toBe(lines.length);
+  expectSameAfterTwoRounds(step, inputs, expected, terms);
   return lines.map((line) => line.match(/\w+(?=\()/g).join(' '));
+}
+
+function expectSameAfterTwoRounds(step, inputs, expected, terms) {
+  const { wasm } = tf.backend();
+  const { steps } = step.info();
+  wasm._internal_set_rounds_of_passes(2);
+  const results = [replay(step, ...inputs)].flat();
+  const stepsAfterTwo = step.info().steps;
+  wasm._internal_set_rounds_of_passes(1);
+  results.forEach((each, i) => expectClose(each, expected[i], terms * 2 ** -23));
+  expect(stepsAfterTwo).toBeLessThanOrEqual(steps);
 }
 
 const IMAGE = [2, 9, 7, 6];

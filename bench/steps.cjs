@@ -87,6 +87,13 @@ const steps = {
     tokens: 1,
     context: 64,
   }),
+  'transformer, 2 blocks of 384, 128 tokens': transformer(undefined, {
+    blocks: 2,
+    width: 384,
+    heads: 12,
+    tokens: 128,
+    context: 128,
+  }),
   'Adam step, dense 32-64-64-4, batch 16': training(6, 16, [32, 64, 64, 4], (train) =>
     train.adam(),
   ),

@@ -103,7 +103,7 @@ void Epilogue::Bound::EvaluateBlock(size_t first_pixel, size_t pixels, size_t fi
   const size_t stride = epilogue_->channels_;
   if (channels == stride) channels *= std::exchange(pixels, 1);
   for (size_t at = first_pixel * stride + first_channel; pixels > 0; --pixels, at += stride) {
-    epilogue_->evaluator_.Evaluate(bindings_, at, at + channels, out_);
+    epilogue_->evaluator_.Evaluate(bindings_, at, at + channels, out_ + at);
   }
 }
 

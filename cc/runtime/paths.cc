@@ -12,6 +12,7 @@ const char* NameOf(Path path) {
   static constexpr std::array kNames = {
       "conv/winograd", "plan/bands",       "pass/dead steps", "pass/constants", "pass/transposes",
       "pass/padding",  "pass/batch norms", "pass/maps",       "pass/epilogues", "pass/bounds",
+      "pass/tiles", "pass/layer norms", "pass/attention",
   };
   static_assert(kNames.size() == static_cast<size_t>(Path::kCount));
   return kNames[static_cast<size_t>(path)];

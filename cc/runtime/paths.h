@@ -17,6 +17,9 @@ enum class Path : uint8_t {
   kMaps,
   kEpilogues,
   kBounds,
+  kTiles,
+  kLayerNorms,
+  kAttention,
   kCount,
 };
 

@@ -52,6 +52,19 @@ extern const OpWith<ops::Convolution> kConvolution, kConvolutionInputGradient,
 // With a group for each input channel.
 extern const OpWith<ops::Convolution> kDepthwise, kDepthwiseInputGradient, kDepthwiseFilterGradient;
 
+// In fusions.cc. Only passes make these.
+
+// [rows, length], then an epsilon, a gain and an offset. Each of those three is a number or has one
+// value, but that the last two may have one for each column.
+extern const Op kLayerNorm;
+struct TransposedFactors {
+  bool keys;
+  bool values;
+};
+// The operands of the formula, then queries, keys and values as kMatMul has them. The list is the
+// shape of the scores, which are the formula's absent operand and, with no formula, its result.
+extern const OpWith<TransposedFactors> kAttention;
+
 // In copies.cc.
 
 // Its output may be empty.

@@ -11,6 +11,9 @@ namespace kernels::graph {
 // the steps that were removed.
 Status RunPasses(Graph& graph);
 
+// Has a map broadcast what a tile repeats for it, as those of tf.where and tf.layers do.
+Status BroadcastTiles(Graph& graph);
+
 // Removes the steps that no result depends on, but for those that may refuse their indices.
 Status DropDeadSteps(Graph& graph);
 
@@ -23,11 +26,17 @@ Status CancelTransposes(Graph& graph);
 // Has a convolution of a zero-padded image read the image itself, through a wider padding.
 Status FoldPadding(Graph& graph);
 
+// Makes one step of a layer norm over the innermost axes.
+Status FuseLayerNorms(Graph& graph);
+
 // Moves a batch norm into the weights and bias of the product before it.
 Status FoldBatchNorms(Graph& graph);
 
 // Joins each map with the maps whose results only it reads.
 Status FuseMaps(Graph& graph);
+
+// Makes one step of two matrix products with a softmax, and at most one map, between them.
+Status FuseAttention(Graph& graph);
 
 // Makes a map the epilogue of a product whose result only it reads.
 Status FuseEpilogues(Graph& graph);

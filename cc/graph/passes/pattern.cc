@@ -11,106 +11,118 @@ namespace kernels::graph {
 namespace {
 
 namespace known = ops::known;
+using enum PatternNode::Kind;
 
 bool IsSameValue(const Operand& a, const Operand& b) {
   return a.value == b.value && a.number == b.number;
 }
 
+// Whether the step has the op and the instruction that the node asks for, if it does.
+bool Suits(const PatternNode& node, const Step* step) {
+  if (node.op == nullptr) return true;
+  if (step == nullptr || step->op != node.op) return false;
+  return node.kernel == nullptr ||
+         (step->formula.size() == 1 && *step->formula[0].kernel == *node.kernel);
+}
+
 }  // namespace
 
 Term Term::Where(Condition condition) const {
-  DCHECK(pattern->nodes_[index].condition == nullptr);
-  pattern->nodes_[index].condition = condition;
+  DCHECK(node->condition == nullptr);
+  node->condition = condition;
   return *this;
 }
 
-Term operator+(Term a, Term b) { return a.pattern->Map(known::kAdd, {a, b}); }
-Term operator-(Term a, Term b) { return a.pattern->Map(known::kSub, {a, b}); }
-Term operator*(Term a, Term b) { return a.pattern->Map(known::kMultiply, {a, b}); }
-Term operator/(Term a, Term b) { return a.pattern->Map(known::kRealDiv, {a, b}); }
-Term operator|(Term a, Term b) { return a.pattern->Add({Pattern::Node::Kind::kEither}, {a, b}); }
+Term operator+(Term a, Term b) { return a.node->pattern->Map(known::kAdd, {a, b}); }
+Term operator-(Term a, Term b) { return a.node->pattern->Map(known::kSub, {a, b}); }
+Term operator*(Term a, Term b) { return a.node->pattern->Map(known::kMultiply, {a, b}); }
+Term operator/(Term a, Term b) { return a.node->pattern->Map(known::kRealDiv, {a, b}); }
+Term operator|(Term a, Term b) { return a.node->pattern->Add(kEither, nullptr, {a, b}); }
 
-Term Pattern::Add(Node node, std::initializer_list<Term> inputs) {
-  DCHECK(node_count_ < kMaxTerms && inputs.size() <= kMaxInputs);
-  for (const Term input : inputs) node.inputs[node.input_count++] = input.index;
-  nodes_[node_count_] = node;
-  return {this, static_cast<uint8_t>(node_count_++)};
+[[gnu::noinline]] Term Pattern::Add(Node::Kind kind, const Op* op, std::initializer_list<Term> inputs) {
+  DCHECK(node_count_ < kMaxTerms && inputs.size() <= ops::RowKernel::kMaxArity);
+  Node& node = nodes_[node_count_++] = {.pattern = this, .kind = kind, .op = op};
+  for (const Term input : inputs) node.inputs[node.input_count++] = input.node;
+  return {&node};
 }
 
-Term Pattern::Any() { return Add({Node::Kind::kAny}, {}); }
+Term Pattern::Any() { return Add(kAny, nullptr, {}); }
 
-Term Pattern::Of(const Op& op, std::initializer_list<Term> inputs) {
-  return Add({.kind = Node::Kind::kStep, .op = &op}, inputs);
-}
+Term Pattern::Of(const Op& op, std::initializer_list<Term> inputs) { return Add(kStep, &op, inputs); }
 
 Term Pattern::Map(const ops::RowKernel& kernel, std::initializer_list<Term> inputs) {
-  return Add({.kind = Node::Kind::kStep, .op = &op::kMap, .kernel = &kernel}, inputs);
+  const Term term = Of(op::kMap, inputs);
+  term.node->kernel = &kernel;
+  return term;
 }
+
+Term Pattern::AnyMap(Term operand) { return Add(kAnyMap, &op::kMap, {operand}); }
 
 bool Pattern::Matches(Term root, const Step& step, const Graph& graph, const Uses& uses) {
   if (step.op == nullptr) return false;
   graph_ = &graph;
   uses_ = &uses;
   root_ = &step;
-  if (state_.bound[root.index] != nullptr) state_ = {};
-  const Goal goal{root.index, &step.output(), nullptr};
-  return Solve(&goal);
+  if (root.node->bound != nullptr) {
+    for (Node& node : nodes()) node.bound = nullptr;
+    step_count_ = 0;
+  }
+  return Solve(*root.node, step.output(), nullptr);
 }
 
-bool Pattern::Solve(const Goal* goal) {
-  if (goal == nullptr) return IsPrivate();
-  const Node& node = nodes_[goal->term];
-  const Operand& operand = *goal->operand;
-  const Operand*& bound = state_.bound[goal->term];
+bool Pattern::Solve(Node& node, const Operand& operand, const Goal* rest) {
   Step* writer = uses_->Writer(operand.value);
-  if (node.kind == Node::Kind::kStep) {
-    if (writer == nullptr || writer->op != node.op) return false;
-    const auto formula = writer->formula;
-    if (node.kernel != nullptr && (formula.size() != 1 || *formula[0].kernel != *node.kernel)) {
-      return false;
-    }
-  }
+  if (!Suits(node, writer)) return false;
   if (node.condition != nullptr && !node.condition(*graph_, operand, writer)) return false;
-  if (bound != nullptr && IsSameValue(*bound, operand)) return Solve(goal->next);
-  if (bound != nullptr) return node.kind != Node::Kind::kAny && SolveTerm(node, *goal, writer);
-  bound = &operand;
-  if (SolveTerm(node, *goal, writer)) return true;
-  bound = nullptr;
-  return false;
+  if (node.bound != nullptr) {
+    if (IsSameValue(*node.bound, operand)) return SolveRest(rest);
+    // Done again, it is done in the same way: the other choice may compute something else.
+    if (node.kind == kEither) return Solve(*node.choice, operand, rest);
+    return node.kind == kStep && SolveStep(node, *writer, rest);
+  }
+  node.bound = &operand;
+  const auto choose = [&](Node* choice) { return Solve(*(node.choice = choice), operand, rest); };
+  const bool solved = node.kind == kAny      ? SolveRest(rest)
+                      : node.kind == kEither ? choose(node.inputs[0]) || choose(node.inputs[1])
+                                             : SolveStep(node, *writer, rest);
+  if (!solved) node.bound = nullptr;
+  return solved;
 }
 
-bool Pattern::SolveTerm(const Node& node, const Goal& goal, Step* writer) {
-  if (node.kind == Node::Kind::kAny) return Solve(goal.next);
-  if (node.kind == Node::Kind::kEither) {
-    const Goal first{node.inputs[0], goal.operand, goal.next};
-    const Goal second{node.inputs[1], goal.operand, goal.next};
-    return Solve(&first) || Solve(&second);
-  }
-  const size_t step_count = state_.step_count;
-  if (writer != root_ && std::ranges::count(inner_steps(), writer) == 0) {
+bool Pattern::SolveRest(const Goal* rest) {
+  return rest == nullptr ? IsPrivate() : Solve(*rest->node, *rest->operand, rest->next);
+}
+
+bool Pattern::SolveStep(const Node& node, Step& step, const Goal* rest) {
+  const size_t step_count = step_count_;
+  if (&step != root_ && std::ranges::count(inner_steps(), &step) == 0) {
     if (step_count == kMaxSteps) return false;
-    steps_[state_.step_count++] = writer;
+    steps_[step_count_++] = &step;
   }
-  const bool commutes =
-      node.kernel != nullptr && (*node.kernel == known::kAdd || *node.kernel == known::kMultiply);
-  if (SolveInputs(node, *writer, false, goal.next)) return true;
-  if (commutes && SolveInputs(node, *writer, true, goal.next)) return true;
-  state_.step_count = step_count;
+  if (node.kind == kAnyMap) {
+    for (const Operand& input : step.inputs) {
+      if (Solve(*node.inputs[0], input, rest)) return true;
+    }
+  } else {
+    const bool commutes = node.kernel == &known::kAdd || node.kernel == &known::kMultiply;
+    if (SolveInputs(node, step, false, rest)) return true;
+    if (commutes && SolveInputs(node, step, true, rest)) return true;
+  }
+  step_count_ = step_count;
   return false;
 }
 
 bool Pattern::SolveInputs(const Node& node, const Step& step, bool swapped, const Goal* rest) {
-  std::array<Goal, kMaxInputs> goals;
+  std::array<Goal, ops::RowKernel::kMaxArity> goals;
   for (size_t i = node.input_count; i-- > 0;) {
     const size_t at = swapped ? 1 - i : i;
-    const Operand* input =
-        node.kernel != nullptr ? step.OperandOf(step.formula[0].values[at]) : &step.input(at);
+    const Operand* input = &step.input(node.kernel != nullptr ? step.formula[0].values[at] : at);
     goals[i] = {node.inputs[i], input, std::exchange(rest, &goals[i])};
   }
-  return Solve(rest);
+  return SolveRest(rest);
 }
 
-bool Pattern::IsPrivate() const {
+bool Pattern::IsPrivate() {
   for (const Step* writer : inner_steps()) {
     for (const Operand& output : writer->outputs) {
       const auto reads = [&](const Step* step) { return Mentions(step->inputs, output.value); };
@@ -119,12 +131,10 @@ bool Pattern::IsPrivate() const {
     }
   }
   // What a fusion takes as an input must not be among what it removes.
-  for (size_t term = 0; term < node_count_; ++term) {
-    const Operand* input = nodes_[term].kind == Node::Kind::kAny ? state_.bound[term] : nullptr;
-    if (input != nullptr && std::ranges::count(inner_steps(), uses_->Writer(input->value)) > 0)
-      return false;
-  }
-  return true;
+  return std::ranges::none_of(nodes(), [&](const Node& node) {
+    return node.kind == kAny && node.bound != nullptr &&
+           std::ranges::count(inner_steps(), uses_->Writer(node.bound->value)) > 0;
+  });
 }
 
 }  // namespace kernels::graph

@@ -5,6 +5,7 @@
 //   const Term gated = x * pattern.Map(known::kSigmoid, {gate});
 //
 // and asks of each step whether it computes that: `pattern.Matches(gated, step, graph, uses)`.
+// A match follows values through reshapes, so the fusion checks how each step sees its operands.
 #pragma once
 
 #include <array>
@@ -18,6 +19,7 @@
 namespace kernels::graph {
 
 class Pattern;
+struct PatternNode;
 
 // A term that stands in a pattern more than once is the same value each time or, unless it is Any,
 // the same computation done again.
@@ -27,8 +29,7 @@ struct Term {
 
   Term Where(Condition condition) const;
 
-  Pattern* pattern;
-  uint8_t index;
+  PatternNode* node;
 };
 
 // Maps of float32. Sums and products match in either order.
@@ -38,6 +39,23 @@ Term operator*(Term a, Term b);
 Term operator/(Term a, Term b);
 // Either, the first by preference.
 Term operator|(Term a, Term b);
+
+// What a pattern knows of a term.
+struct PatternNode {
+  enum class Kind : uint8_t { kAny, kStep, kAnyMap, kEither };
+
+  Pattern* pattern;
+  Kind kind;
+  uint8_t input_count;
+  std::array<PatternNode*, ops::RowKernel::kMaxArity> inputs;
+  const Op* op;
+  const ops::RowKernel* kernel;
+  Term::Condition condition;
+
+  // During a match: its first operand and, for kEither, the input that matched that.
+  const Operand* bound;
+  PatternNode* choice;
+};
 
 class Pattern {
  public:
@@ -50,51 +68,40 @@ class Pattern {
   Term Of(const Op& op, std::initializer_list<Term> inputs);
   // The output of a map that has this one instruction.
   Term Map(const ops::RowKernel& kernel, std::initializer_list<Term> inputs);
+  // The output of a map that has any formula, and this among its operands. Not for a term that
+  // stands more than once.
+  Term AnyMap(Term operand);
 
   // Whether `step` computes `root`, by steps whose results nothing else reads or returns.
   bool Matches(Term root, const Step& step, const Graph& graph, const Uses& uses);
 
   // After a match: a term's operand as its first reader sees it, or null if it took no part.
-  const Operand* operator[](Term term) const { return state_.bound[term.index]; }
+  const Operand* operator[](Term term) const { return term.node->bound; }
   // Those of the match but its root, which a fusion removes.
-  std::span<Step* const> inner_steps() const { return {steps_.data(), state_.step_count}; }
+  std::span<Step* const> inner_steps() const { return {steps_.data(), step_count_}; }
 
  private:
-  friend Term;
   friend Term operator|(Term a, Term b);
+
+  using Node = PatternNode;
 
   static constexpr size_t kMaxTerms = 64;
   static constexpr size_t kMaxSteps = 24;
-  static constexpr size_t kMaxInputs = ops::RowKernel::kMaxArity;
-
-  struct Node {
-    enum class Kind : uint8_t { kAny, kStep, kEither };
-
-    Kind kind;
-    uint8_t input_count = 0;
-    std::array<uint8_t, kMaxInputs> inputs = {};
-    const Op* op = nullptr;
-    const ops::RowKernel* kernel = nullptr;
-    Term::Condition condition = nullptr;
-  };
 
   // What is left to match, as a list on the stack.
   struct Goal {
-    uint8_t term;
+    Node* node;
     const Operand* operand;
     const Goal* next;
   };
 
-  struct State {
-    std::array<const Operand*, kMaxTerms> bound;
-    size_t step_count;
-  };
-
-  Term Add(Node node, std::initializer_list<Term> inputs);
-  bool Solve(const Goal* goal);
-  bool SolveTerm(const Node& node, const Goal& goal, Step* writer);
+  Term Add(Node::Kind kind, const Op* op, std::initializer_list<Term> inputs);
+  std::span<Node> nodes() { return {nodes_.data(), node_count_}; }
+  bool Solve(Node& node, const Operand& operand, const Goal* rest);
+  bool SolveRest(const Goal* rest);
+  bool SolveStep(const Node& node, Step& step, const Goal* rest);
   bool SolveInputs(const Node& node, const Step& step, bool swapped, const Goal* rest);
-  bool IsPrivate() const;
+  bool IsPrivate();
 
   std::array<Node, kMaxTerms> nodes_;
   size_t node_count_ = 0;
@@ -102,8 +109,8 @@ class Pattern {
   const Graph* graph_;
   const Uses* uses_;
   const Step* root_;
-  State state_{};
   std::array<Step*, kMaxSteps> steps_;
+  size_t step_count_ = 0;
 };
 
 }  // namespace kernels::graph

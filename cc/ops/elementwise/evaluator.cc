@@ -214,6 +214,7 @@ MICRO_KERNEL void Evaluator::Evaluate(const Bindings& bindings, size_t begin, si
   const size_t out_size = SizeOf(expression_->instructions().back().kernel->out_dtype);
   Tiles tiles;
   std::array<RowInput, Expression::kMaxValues> values;
+  auto* to = static_cast<std::byte*>(out);
   while (begin < end) {
     size_t count = std::min(end - begin, tile_length_);
     for (size_t i = 0; i < operands.size(); ++i) {
@@ -231,7 +232,7 @@ MICRO_KERNEL void Evaluator::Evaluate(const Bindings& bindings, size_t begin, si
           values[i].step = 0;
           break;
         case Access::kDense:
-          values[i].data += begin * size;
+          values[i].data = bindings[i] != nullptr ? bindings[i] + begin * size : to;
           break;
         case Access::kPeriodic:
           values[i].data += begin % PeriodOf(operand) * size;
@@ -248,7 +249,8 @@ MICRO_KERNEL void Evaluator::Evaluate(const Bindings& bindings, size_t begin, si
           values[i].data = tiles.OfOperand(i);
       }
     }
-    EvaluateTile(values.data(), count, tiles, static_cast<std::byte*>(out) + begin * out_size);
+    EvaluateTile(values.data(), count, tiles, to);
+    to += count * out_size;
     begin += count;
   }
 }
@@ -256,9 +258,10 @@ MICRO_KERNEL void Evaluator::Evaluate(const Bindings& bindings, size_t begin, si
 void Evaluator::EvaluateAll(const Bindings& bindings, void* out) const {
   const size_t count = expression_->count();
   if (!is_shared_) return Evaluate(bindings, 0, count, out);
+  const size_t granule_bytes = kGranule * SizeOf(expression_->instructions().back().kernel->out_dtype);
   ParallelFor(DivideRoundingUp(count, kGranule), granule_cost_,
               [&](size_t begin, size_t end, size_t) {
-                Evaluate(bindings, begin * kGranule, std::min(end * kGranule, count), out);
+                Evaluate(bindings, begin * kGranule, std::min(end * kGranule, count), static_cast<std::byte*>(out) + begin * granule_bytes);
               });
 }
 

@@ -26,8 +26,9 @@ class Evaluator {
   // Takes the address of each operand that is no immediate, and writes short ones out in `scratch`.
   void Bind(Bindings& bindings, std::byte* scratch) const;
 
-  // Computes the elements [begin, end) of the result, which starts at `out`. That may be a dense
-  // operand of the same dtype. Threads may work on different ranges at once.
+  // Computes the elements [begin, end) of the result, and stores them from `out` on. That may be in
+  // a dense operand of the same dtype. One that is bound to null has only those elements, at `out`.
+  // Threads may work on different ranges at once.
   void Evaluate(const Bindings& bindings, size_t begin, size_t end, void* out) const;
 
   // All the elements, in parallel.

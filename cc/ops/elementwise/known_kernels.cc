@@ -20,5 +20,12 @@ constexpr RowKernel kClip = MakeRow<ops::kClip, kCheap, float, float, float>("Cl
 constexpr RowKernel kPrelu = MakeRow<ops::kPrelu, kCheap, float, float>("Prelu");
 constexpr RowKernel kSigmoid = MakeRow<simd::Sigmoid, kPolynomial, float>("Sigmoid");
 constexpr RowKernel kElu = MakeRow<simd::Elu, kPolynomial, float>("Elu");
+constexpr RowKernel kNeg = MakeRow<ops::kNeg, kCheap, float>("Neg");
+constexpr RowKernel kSquare = MakeRow<ops::kSquare, kCheap, float>("Square");
+constexpr RowKernel kSquaredDifference = MakeRow<ops::kSquaredDifference, kCheap, float, float>("SquaredDifference");
+constexpr RowKernel kPow = MakeRow<ops::kPow, kCostly, float, float>("Pow");
+constexpr RowKernel kSqrt = MakeRow<simd::Sqrt, kCheap, float>("Sqrt");
+constexpr RowKernel kRsqrt = MakeRow<ops::kRsqrt, kPolynomial, float>("Rsqrt");
+constexpr RowKernel kReciprocal = MakeRow<ops::kReciprocal, kCheap, float>("Reciprocal");
 
 }  // namespace kernels::ops::known

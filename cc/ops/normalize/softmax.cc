@@ -61,11 +61,12 @@ MICRO_KERNEL void SoftmaxShortRows(const float* x, size_t rows, size_t length, f
   });
 }
 
-void SoftmaxLongRows(const float* x, size_t rows, size_t length, float* out) {
+}  // namespace
+
+void Softmax(const float* x, size_t rows, size_t length, float* out) {
+  if (length < kShort) return SoftmaxShortRows(x, rows, length, out);
   for (size_t row = 0; row < rows; ++row) SoftmaxRow(x + row * length, length, out + row * length);
 }
-
-}  // namespace
 
 OperatorPtr PrepareSoftmax(size_t rows, size_t length) {
   DCHECK(length > 0);
@@ -74,10 +75,9 @@ OperatorPtr PrepareSoftmax(size_t rows, size_t length) {
   } else {
     COUNT_PATH("softmax/long-rows");
   }
-  const auto normalize = length < kShort ? SoftmaxShortRows : SoftmaxLongRows;
   return MakeOperator([=](const Arguments& arguments) {
-    ForEachBatch(rows, 10 + Cost{4} * length, [&](size_t first, size_t count) {
-      normalize(arguments.input() + first * length, count, length,
+    ForEachBatch(rows, CostOfSoftmax(length), [&](size_t first, size_t count) {
+      Softmax(arguments.input() + first * length, count, length,
                 arguments.output() + first * length);
     });
   });

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+
+#include "cc/base/shape.h"
+#include "cc/ops/elementwise/expression.h"
+#include "cc/ops/operator.h"
+
+namespace kernels::ops {
+
+// out = softmax(logits(queries · keys)) · values. Each shape is of matrices as they are stored, after
+// batches, and none is empty. The batches of the queries and keys broadcast to those of the scores,
+// and the values' to the output's, which has a row for each row of scores.
+struct Attention {
+  Shape queries;
+  Shape keys;
+  Shape values;
+  Shape scores;
+  Shape out;
+  bool transpose_keys;
+  bool transpose_values;
+};
+
+// The inputs are the operands of `logits`, of which the scores are absent, and then the queries,
+// keys and values. With no instruction, it has no operand either.
+OperatorPtr PrepareAttention(const Attention& attention, const Expression& logits);
+
+// Whether that is as fast as its steps one by one, for `rows` rows of scores in all, which are in
+// matrices of [queries, keys] and are sums of `depth` terms. If not, the scores take little memory.
+bool IsAttentionWorthFusing(size_t rows, size_t queries, size_t keys, size_t depth);
+
+}  // namespace kernels::ops

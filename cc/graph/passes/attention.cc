@@ -26,13 +26,13 @@ bool SwapsLastAxes(const Graph& /*graph*/, const Operand& matrices, const Step* 
   return writer->list.back() == rank - 2;
 }
 
+size_t MatricesIn(const Operand& factor) { return factor.shape.Axes(0, factor.shape.rank() - 2).count(); }
+
 // A plain product packs a single matrix of weights once, and attention does at each run.
 bool IsBetterPacked(const Graph& graph, const Operand& factor, size_t rows) {
   constexpr size_t kRowsThatHidePacking = 256;
-  const Value& value = graph.values[factor.value];
-  if (value.constant && value.constant.is_handed_over()) return true;
-  return value.constant && rows < kRowsThatHidePacking &&
-         factor.shape.Axes(0, factor.shape.rank() - 2).count() == 1;
+  const Constant& constant = graph.ConstantOf(factor);
+  return constant && MatricesIn(factor) == 1 && (rows < kRowsThatHidePacking || constant.is_handed_over());
 }
 
 }  // namespace
@@ -63,8 +63,9 @@ Status FuseAttention(Graph& graph) {
         step.output().count() / step.output().shape.back() != rows) {
       continue;
     }
+    const size_t matrices = MatricesIn(*match[keys]);
     if (IsBetterPacked(graph, *match[keys], rows) || IsBetterPacked(graph, *match[values], rows) ||
-        !ops::IsAttentionWorthFusing(rows, shape.FromInnermost(1), shape.back(), match[queries]->shape.back())) {
+        !ops::IsAttentionWorthFusing(matrices, rows / matrices, shape.back(), match[queries]->shape.back())) {
       continue;
     }
 
@@ -74,7 +75,8 @@ Status FuseAttention(Graph& graph) {
     size_t count = 0;
     if (match[logits] != nullptr) {
       const Step& map = *uses.Writer(match[logits]->value);
-      if (Mentions(map.inputs, product.input(1).value) && swaps) continue;
+      // It may not read what is about to go.
+      if (swaps && Mentions(map.inputs, match[swapped_keys]->value)) continue;
       fused.formula = map.formula;
       for (Operand operand : map.inputs) {
         if (operand.value == product.output().value) operand.value = kAbsent;

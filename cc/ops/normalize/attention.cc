@@ -240,8 +240,13 @@ OperatorPtr PrepareAttention(const Attention& attention, const Expression& logit
   return Prepare<BandedAttention>(attention, logits);
 }
 
-bool IsAttentionWorthFusing(size_t rows, size_t queries, size_t keys, size_t depth) {
-  return rows + queries + keys + depth > 0;
+bool IsAttentionWorthFusing(size_t matrices, size_t queries, size_t keys, size_t depth) {
+  // Setting a band up would take about as long as its arithmetic.
+  const bool is_tiny = keys * depth <= 128 || gemm::CostOfStridedProduct(queries, depth, keys) <= 256;
+  // Threads can share out the columns of a plain product, but only the rows of this.
+  const bool is_hard_to_share = matrices * DivideRoundingUp(queries, kTileRows) < 8 &&
+                                uint64_t{matrices} * queries * keys * depth >= 64 << 10;
+  return !is_tiny && !is_hard_to_share;
 }
 
 }  // namespace kernels::ops

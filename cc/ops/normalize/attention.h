@@ -25,8 +25,8 @@ struct Attention {
 // keys and values. With no instruction, it has no operand either.
 OperatorPtr PrepareAttention(const Attention& attention, const Expression& logits);
 
-// Whether that is as fast as its steps one by one, for `rows` rows of scores in all, which are in
-// matrices of [queries, keys] and are sums of `depth` terms. If not, the scores take little memory.
-bool IsAttentionWorthFusing(size_t rows, size_t queries, size_t keys, size_t depth);
+// Whether that is as fast as its steps one by one, on any number of threads. Each of `matrices` of
+// [keys, depth] meets `queries` rows. If not, the scores have few rows, or short ones.
+bool IsAttentionWorthFusing(size_t matrices, size_t queries, size_t keys, size_t depth);
 
 }  // namespace kernels::ops

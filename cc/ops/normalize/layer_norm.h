@@ -10,7 +10,7 @@ namespace kernels::ops {
 // (x - mean) * (1 / sqrt(variance + epsilon)) * gain + offset, for each of `rows` adjacent rows.
 struct LayerNorm {
   // A longer row does not stay in cache, and is better shared between threads.
-  static constexpr size_t kMaxLength = 1 << 16;
+  static constexpr size_t kMaxLength = 1 << 15;
 
   struct Parameter {
     bool is_per_column;

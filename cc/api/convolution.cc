@@ -17,11 +17,12 @@ int32_t GroupsOf(const TensorArgument& filter, const Conv2DGeometry& geometry) {
 
 // The tensors are those with the shapes of the input, the filter and the output.
 Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
-                      const TensorArgument& output, const Conv2DGeometry& geometry) {
+                      const TensorArgument& output, const Conv2DGeometry& geometry,
+                      DType filter_dtype = DType::kFloat32) {
   const auto& [layout, batch, in_channels, out_channels, window] = geometry;
   const int32_t groups = GroupsOf(filter, geometry);
   REQUIRE_TENSOR(input, DType::kFloat32, batch, window.in_h, window.in_w, in_channels);
-  REQUIRE_TENSOR(filter, DType::kFloat32, window.filter_h, window.filter_w, in_channels / groups,
+  REQUIRE_TENSOR(filter, filter_dtype, window.filter_h, window.filter_w, in_channels / groups,
                  out_channels);
   REQUIRE_TENSOR(output, DType::kFloat32, batch, window.out_h, window.out_w, out_channels);
   return Status::kOk;
@@ -29,11 +30,11 @@ Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
 
 Status RequireTensors(const TensorArgument& input, const TensorArgument& filter,
                       const TensorArgument& output, const Conv3DGeometry& geometry,
-                      DType dtype = DType::kFloat32) {
+                      DType dtype = DType::kFloat32, DType filter_dtype = DType::kFloat32) {
   const auto& [batch, in_channels, out_channels, window] = geometry;
   REQUIRE_TENSOR(input, dtype, batch, window.in_d, window.in_h, window.in_w, in_channels);
-  REQUIRE_TENSOR(filter, dtype, window.filter_d, window.filter_h, window.filter_w, in_channels,
-                 out_channels);
+  REQUIRE_TENSOR(filter, filter_dtype, window.filter_d, window.filter_h, window.filter_w,
+                 in_channels, out_channels);
   REQUIRE_TENSOR(output, dtype, batch, window.out_d, window.out_h, window.out_w, out_channels);
   return Status::kOk;
 }
@@ -61,7 +62,7 @@ Status Conv2D(Input x, Input filter, Output out, const Conv2DGeometry& geometry)
 
 Status FusedConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slopes, Output out,
                    const Conv2DGeometry& geometry, const FusionAttributes& fusion) {
-  RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry));
+  RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry, DTypeFor(filter, DType::kFloat32)));
   return Convolve(op::kConvolution, Plain(geometry, filter), x, filter, {bias, slopes, fusion},
                   out);
 }
@@ -79,7 +80,7 @@ Status Conv2DBackpropFilter(Input x, Input dy, Output grad, const Conv2DGeometry
 
 Status Conv3D(Input x, Input filter, Output out, const Conv3DGeometry& geometry) {
   RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
-  RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry, x.dtype()));
+  RETURN_IF_ERROR(RequireTensors(x, filter, out, geometry, x.dtype(), DTypeFor(filter, x.dtype())));
   ops::Convolution conv = Plain(geometry);
   conv.dtype = x.dtype();
   return Convolve(op::kConvolution, conv, x, filter, {}, out);

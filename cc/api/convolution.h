@@ -30,7 +30,8 @@ struct Conv3DGeometry {
   Status Validate() const { return window.Validate(); }
 };
 
-// Convolves float32 images.
+// Convolves float32 images. The filter may be float16, which halves its memory, but always runs as
+// a matrix product. The arithmetic is still float32.
 Status Conv2D(Input x, Input filter, Output out, const Conv2DGeometry& geometry);
 
 // The same, followed by a bias and an activation. Only PReLU reads `slopes`.
@@ -38,13 +39,14 @@ Status FusedConv2D(Input x, Input filter, OptionalInput bias, OptionalInput slop
                    const Conv2DGeometry& geometry, const FusionAttributes& fusion);
 
 // The gradient of Conv2D with respect to its input, which is also the transposed convolution.
-// The geometry is that of Conv2D.
+// The geometry is that of Conv2D, and all tensors are float32.
 Status Conv2DBackpropInput(Input dy, Input filter, Output grad, const Conv2DGeometry& geometry);
 
-// The gradient of Conv2D with respect to its filter.
+// The gradient of Conv2D with respect to its filter, in float32.
 Status Conv2DBackpropFilter(Input x, Input dy, Output grad, const Conv2DGeometry& geometry);
 
-// Convolves volumes. All tensors are float32, or all int32, which wraps round.
+// Convolves volumes. All tensors are float32, or all int32, which wraps round. With float32, the
+// filter may be float16.
 Status Conv3D(Input x, Input filter, Output out, const Conv3DGeometry& geometry);
 
 // The gradient of Conv3D with respect to its input, in float32. The geometry is that of Conv3D.

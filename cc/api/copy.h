@@ -28,7 +28,8 @@ Status Reverse(Input x, Output out, Shape shape, Ints reversed);
 // Repeats `x` along each axis, `reps` times.
 Status Tile(Input x, Output out, Shape shape, Shape reps);
 
-// Adds `before` and `after` elements of `constant_value` on each axis.
+// Adds `before` and `after` elements of `constant_value` on each axis. int8, uint8 and int64 refuse
+// one that they cannot hold exactly.
 Status PadV2(Input x, Output out, Shape shape, Shape before, Shape after, Real constant_value);
 
 enum class MirrorMode : int32_t { kReflect, kSymmetric };

@@ -1,5 +1,6 @@
 #include "cc/api/generate.h"
 
+#include "cc/api/support/element.h"
 #include "cc/api/support/execute.h"
 
 namespace kernels::api {
@@ -12,7 +13,10 @@ Status Generate(const graph::Step& step, Output out) {
 
 }  // namespace
 
-Status Fill(Output out, Real value) { return Generate(op::kFill(value), out); }
+Status Fill(Output out, Real value) {
+  RETURN_IF_ERROR(RequireExact("value", value, out.dtype()));
+  return Generate(op::kFill(value), out);
+}
 
 Status Range_(Output out, Real start, Real step) {
   RETURN_IF_ERROR(out.RequireDType({DType::kFloat32, DType::kInt32}));

@@ -5,7 +5,8 @@
 
 namespace kernels::api {
 
-// Every element is `value`, converted to the dtype of `out` as by Cast.
+// Every element is `value`, converted to the dtype of `out` as by Cast. But int8, uint8 and int64
+// refuse a value that they cannot hold exactly.
 Status Fill(Output out, Real value);
 
 // Element i is `start + i * step`. Of float32; or of int32, with both rounded towards zero first.

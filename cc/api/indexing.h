@@ -1,6 +1,6 @@
 // Kernels that read or write where int32 indices say. Other tensors of a call share one dtype: any
-// numeric one where elements are only moved, and any but complex64 otherwise. Sums of int32 wrap,
-// and sums of bool saturate.
+// numeric one where elements are only moved, and float32, int32 or bool for sums and OneHot.
+// Sums of int32 wrap, and sums of bool saturate.
 #pragma once
 
 #include "cc/api/support/arguments.h"

@@ -12,7 +12,7 @@ Status Validate(Input a, Input b, Output out, DType dtype, const MatMulGeometry&
   const auto& [a_batch, b_batch, out_batch, rows, depth, columns, transpose_a, transpose_b] =
       geometry;
   REQUIRE_TENSOR(a, dtype, a_batch, rows, depth);
-  REQUIRE_TENSOR(b, dtype, b_batch, depth, columns);
+  REQUIRE_TENSOR(b, DTypeFor(b, dtype), b_batch, depth, columns);
   REQUIRE_TENSOR(out, dtype, out_batch, rows, columns);
   REQUIRE(a_batch.BroadcastsTo(out_batch) && b_batch.BroadcastsTo(out_batch),
           "a_batch is {} and b_batch is {}, which do not broadcast to out_batch {}", a_batch,

@@ -19,10 +19,11 @@ struct MatMulGeometry {
   Flag transpose_b;
 };
 
-// All tensors are float32, or all int32, which wraps round.
+// All tensors are float32, or all int32, which wraps round. With float32, `b` may be float16, which
+// halves its memory. The arithmetic is still float32.
 Status BatchMatMul(Input a, Input b, Output out, const MatMulGeometry& geometry);
 
-// The same in float32, followed by a bias and an activation. Only PReLU reads `slopes`.
+// The same but for int32, followed by a bias and an activation. Only PReLU reads `slopes`.
 Status _FusedMatMul(Input a, Input b, OptionalInput bias, OptionalInput slopes, Output out,
                     const MatMulGeometry& geometry, const FusionAttributes& fusion);
 

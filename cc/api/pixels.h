@@ -1,5 +1,5 @@
 // Conversion between 8-bit pixels and images of float32 or int32, which are [pixels, channels].
-// The bytes are in a tensor of bool, since that dtype has one byte for each element.
+// The bytes are in a tensor of uint8, or of bool, which is TensorFlow.js's only dtype of that size.
 #pragma once
 
 #include "cc/api/support/arguments.h"

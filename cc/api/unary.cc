@@ -5,8 +5,11 @@
 #include <limits>
 
 #include "cc/api/support/elementwise.h"
+#include "cc/api/support/execute.h"
+#include "cc/graph/formula.h"
 #include "cc/ops/elementwise/binary.h"
 #include "cc/ops/elementwise/cast.h"
+#include "cc/ops/elementwise/conversion.h"
 #include "cc/ops/elementwise/unary.h"
 #include "cc/simd/math.h"
 #include "cc/simd/trigonometry.h"
@@ -34,10 +37,6 @@ int32_t Saturate(double value) {
   using Limits = std::numeric_limits<int32_t>;
   return static_cast<int32_t>(std::clamp<double>(value, Limits::min(), Limits::max()));
 }
-
-// Without unrolling, which for sixteen loops would cost more in size than it gains.
-template <auto kOp>
-constexpr const Rows& kCasts = kRows<"Cast", kOp, 2 * kCheap, float, int32_t, Bool, Complex>;
 
 }  // namespace
 
@@ -87,16 +86,17 @@ UNARY(Imag, ops::kImag, kCheap, Complex);
 UNARY(ComplexAbs, ops::kComplexAbs, kPolynomial, Complex);
 
 Status Cast(Input x, Output out) {
-  switch (out.dtype()) {
-    case DType::kInt32:
-      return Apply(kCasts<ops::kToInt32>, x, out);
-    case DType::kBool:
-      return Apply(kCasts<ops::kToBool>, x, out);
-    case DType::kComplex64:
-      return Apply(kCasts<ops::kToComplex64>, x, out);
-    default:
-      return Apply(kCasts<ops::kToFloat32>, x, out);
+  const auto size_of_x = static_cast<int32_t>(x.count());
+  REQUIRE_TENSOR(out, out.dtype(), size_of_x);
+  const Shape shape(Ints(&size_of_x, 1));
+  const graph::Operand result = out.As(shape);
+  graph::FormulaBuilder formula;
+  const auto given = formula.Read(x.As(shape), shape);
+  for (const ops::RowKernel* kernel : ops::CastKernels(x.dtype(), out.dtype())) {
+    if (kernel != nullptr) formula.Apply(*kernel, {formula.result()});
   }
+  if (formula.result() == given) return Execute(op::kCopy(), {x.As(shape)}, {result});
+  return Execute(formula.Finish(op::kMap(), {&result, 1}));
 }
 
 Status LeakyRelu(Input x, Output out, Real alpha) {

@@ -32,9 +32,11 @@ Unary LogicalNot;
 // From complex64 to float32.
 Unary Real_, Imag, ComplexAbs;
 
-// Converts to the dtype of `out`. A float becomes an int32 as in an Int32Array: towards zero and
-// modulo 2^32, with 0 for NaN and infinities. Whatever is not zero is true. A complex number stands
-// for its real part.
+// Converts from any dtype to that of `out`, exactly wherever that can hold the value. Otherwise a
+// float is the nearest, of two the even one, and an infinity beyond the range. An integer of n bits
+// is rounded towards zero and wraps modulo 2^n, as in a typed array, with 0 for NaN and infinities:
+// so an int64 keeps only its low bits. Whatever is not zero is true. A complex number stands for
+// its real part.
 Unary Cast;
 
 // `alpha * x` where the float32 `x` is negative, else `x`.

@@ -10,7 +10,7 @@ import {
 import type { BuildInfo } from '../module/builds.js';
 import type { EmscriptenModule, RawModule } from '../module/emscripten.js';
 import { bindKernels, type Kernels } from '../module/generated/kernels.js';
-import { Heap, type NumericDType, type Values } from '../module/heap.js';
+import { Heap, type TfjsDType, type Values } from '../module/heap.js';
 import type { Instance } from '../module/load.js';
 import { Marshaller } from '../module/marshaller.js';
 import { Plans } from '../module/plans.js';
@@ -44,6 +44,14 @@ interface Running {
   heap: Heap;
   kernels: Kernels<TensorInfo>;
   plans: Plans;
+}
+
+/** The module has more dtypes, which TensorFlow.js would misread. Not all its ops check theirs. */
+function requireNumeric(dtype: DataType): TfjsDType {
+  if (dtype === 'float32' || dtype === 'int32' || dtype === 'bool' || dtype === 'complex64') {
+    return dtype;
+  }
+  throw new Error(`dtype is ${dtype}, but must be float32, int32, bool or complex64`);
 }
 
 /** The backend 'wasm': keeps tensors in the module's heap, and counts references to them. */
@@ -112,8 +120,8 @@ export class BackendWasm extends KernelBackend {
     }
     const count = countOf(shape);
     const id = values
-      ? this.heap.createFrom(dtype, count, values as Values)
-      : this.heap.create(dtype, count);
+      ? this.heap.createFrom(requireNumeric(dtype), count, values as Values)
+      : this.heap.create(requireNumeric(dtype), count);
     this.track(dataId, id, shape, dtype, refCount);
   }
 
@@ -195,7 +203,7 @@ export class BackendWasm extends KernelBackend {
     if (memoryOffset === undefined || memoryOffset === null) {
       this.move(dataId, values ?? null, shape, dtype, 1);
     } else {
-      const id = this.heap.create(dtype as NumericDType, countOf(shape), memoryOffset);
+      const id = this.heap.create(requireNumeric(dtype), countOf(shape), memoryOffset);
       this.track(dataId, id, shape, dtype, 1);
     }
     if (this.kernelsRunning > 0) this.temporaries.push(dataId);

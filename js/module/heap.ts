@@ -1,22 +1,46 @@
+/// <reference lib="es2020.bigint" preserve="true" />
 import type { EmscriptenModule } from './emscripten.js';
 import { type DType, DTypeNames } from './generated/kernels.js';
 
-export type NumericDType = Extract<DType, keyof typeof ARRAYS>;
+export type NumericDType = Exclude<DType, 'string'>;
 
-/** A complex64 tensor's values are real and imaginary parts in turn. */
-export type Values = Float32Array | Int32Array | Uint8Array;
+/** The dtypes that TensorFlow.js has too. */
+export type TfjsDType = 'float32' | 'int32' | 'bool' | 'complex64';
+
+interface Arrays {
+  float32: Float32Array;
+  int32: Int32Array;
+  bool: Uint8Array;
+  /** Real and imaginary parts in turn. */
+  complex64: Float32Array;
+  int8: Int8Array;
+  uint8: Uint8Array;
+  /** The bits of each element. */
+  float16: Uint16Array;
+  int64: BigInt64Array;
+}
+
+/** The typed array that holds a tensor of some dtype. */
+export type Values<Of extends NumericDType = TfjsDType> = Arrays[Of];
 
 /**
  * A typed array on a buffer of its own, as `ImageData`, `Blob` and `postMessage` require. Before
  * TypeScript 5.7 the spelling `Float32Array<ArrayBuffer>` is an error.
  */
-export type Copy<View extends Values | Uint8ClampedArray> = ReturnType<View['slice']>;
+export type Copy<View extends Values<NumericDType> | Uint8ClampedArray> = ReturnType<View['slice']>;
 
-const ARRAYS = {
+export const ARRAYS = {
   float32: Float32Array,
   int32: Int32Array,
   bool: Uint8Array,
   complex64: Float32Array,
+  int8: Int8Array,
+  uint8: Uint8Array,
+  float16: Uint16Array,
+  // Safari 14 has none, and must still load the module.
+  get int64(): BigInt64ArrayConstructor {
+    return BigInt64Array;
+  },
 };
 
 export const valuesPerElement = (dtype: NumericDType): number => (dtype === 'complex64' ? 2 : 1);
@@ -52,16 +76,16 @@ export class Heap {
     return id;
   }
 
-  createFrom(dtype: NumericDType, count: number, values: ArrayLike<number>): number {
+  createFrom(dtype: NumericDType, count: number, values: ArrayLike<number | bigint>): number {
     const length = count * valuesPerElement(dtype);
     if (values.length !== length) {
       throw new Error(`${count} ${dtype} elements take ${length} values, but got ${values.length}`);
     }
     // Growing the heap for the new tensor would empty a view of it.
     const inHeap = ArrayBuffer.isView(values) && values.buffer === this.wasm.wasmMemory.buffer;
-    const source = inHeap ? ARRAYS[dtype].from(values) : values;
+    const source = inHeap ? (values as Values).slice() : values;
     const id = this.create(dtype, count);
-    this.view(dtype, this.address(id), count).set(source);
+    this.view(dtype, this.address(id), count).set(source as never);
     return id;
   }
 
@@ -79,16 +103,23 @@ export class Heap {
   }
 
   /** Valid until the next allocation. */
-  view(dtype: NumericDType, address: number, count: number): Values {
+  view<Of extends NumericDType>(dtype: Of, address: number, count: number): Values<Of> {
     const buffer = this.wasm.wasmMemory.buffer as ArrayBuffer;
-    return new ARRAYS[dtype](buffer, address, count * valuesPerElement(dtype));
+    return new ARRAYS[dtype](buffer, address, count * valuesPerElement(dtype)) as Values<Of>;
   }
 
-  /** The same for a whole tensor, by an id that may be wrong. */
-  viewOf(id: number): Values {
+  /** By an id that may be wrong. */
+  dtypeOf(id: number): NumericDType {
     const dtype = DTypeNames[this.wasm._tensor_dtype(requireId(id))] as NumericDType | undefined;
-    const address = dtype && this.address(id);
-    if (!dtype || !address) throw new Error(this.lastError());
+    if (!dtype) throw new Error(this.lastError());
+    return dtype;
+  }
+
+  /** A view of a whole tensor, by an id that may be wrong. */
+  viewOf(id: number): Values<NumericDType> {
+    const dtype = this.dtypeOf(id);
+    const address = this.address(id);
+    if (!address) throw new Error(this.lastError());
     return this.view(dtype, address, this.wasm._tensor_count(id));
   }
 }

@@ -2,10 +2,12 @@ import { BUILD_NAMES, type BuildInfo } from './builds.js';
 import type { EmscriptenModule } from './emscripten.js';
 import { bindKernels, DTypeNames, type Kernels } from './generated/kernels.js';
 import {
+  ARRAYS,
   type Copy,
   Heap,
   type NumericDType,
   requireId,
+  type TfjsDType,
   type Values,
   valuesPerElement,
 } from './heap.js';
@@ -16,6 +18,7 @@ import { type LoadOptions, requireBinary } from './options.js';
 import { fromPixels, type Pixels, type RgbaPixels, toPixels } from './pixels.js';
 import { Plans, type PlanTensors, requirePlanTensors } from './plans.js';
 import { MAX_THREADS } from './threads.js';
+import { fitValues, type GivenValues, requireArray } from './values.js';
 
 /** One instance of the module, with a heap and threads of its own. A tensor is an id. */
 export interface KernelModule {
@@ -28,16 +31,19 @@ export interface KernelModule {
   cwrap: EmscriptenModule['cwrap'];
   /** The message of the last call that returned a status other than 0. */
   lastError(): string;
-  /** Makes a tensor from values, or one of so many zeros. A complex element is two values. */
-  createTensor(dtype: NumericDType, valuesOrCount: ArrayLike<number> | number): number;
+  /**
+   * Makes a tensor from values, or one of so many zeros. A complex element is two values, and
+   * float16 comes as bits in a `Uint16Array`.
+   */
+  createTensor(dtype: NumericDType, valuesOrCount: GivenValues | number): number;
   /** Makes a tensor with no storage, for `buildPlan`. */
   createPlaceholder(dtype: NumericDType, count: number): number;
   /** Lets the packed form of constant weights replace them, so that they are held only once. */
   handOver(id: number): void;
-  /** Returns a copy of a tensor's values. */
-  readTensor(id: number): Copy<Values>;
+  /** Returns a copy of a tensor's values. `readTensor<'int64'>(id)` tells TypeScript the dtype. */
+  readTensor<Of extends NumericDType = TfjsDType>(id: number): Copy<Values<Of>>;
   /** Replaces all of a tensor's values. */
-  writeTensor(id: number, values: ArrayLike<number>): void;
+  writeTensor(id: number, values: GivenValues): void;
   /**
    * Makes a float32 image of [height, width, channels], with values from 0 to 255, of each pixel's
    * first `channels` bytes. By default that is all but alpha.
@@ -80,31 +86,29 @@ function start(instance: Instance): Running {
 }
 
 function requireDType(dtype: NumericDType): NumericDType {
-  if (DTypeNames.includes(dtype) && (dtype as string) !== 'string') return dtype;
-  throw new Error(`dtype is ${dtype}, but must be float32, int32, bool or complex64`);
+  const names = Object.keys(ARRAYS);
+  if (names.includes(dtype)) return dtype;
+  throw new Error(`dtype is ${dtype}, but must be one of ${names.join(', ')}`);
 }
 
-function createTensor(heap: Heap, dtype: NumericDType, from: ArrayLike<number> | number): number {
+function createTensor(heap: Heap, dtype: NumericDType, from: GivenValues | number): number {
   if (typeof from === 'number') {
     const id = heap.create(dtype, from);
-    heap.viewOf(id).fill(0);
+    const { buffer, byteOffset, byteLength } = heap.viewOf(id);
+    new Uint8Array(buffer, byteOffset, byteLength).fill(0);
     return id;
   }
-  const count = Math.ceil(requireValues(from).length / valuesPerElement(dtype));
-  return heap.createFrom(dtype, count, from);
+  const values = fitValues(dtype, requireArray(from));
+  return heap.createFrom(dtype, Math.ceil(values.length / valuesPerElement(dtype)), values);
 }
 
-function requireValues(values: ArrayLike<number>): ArrayLike<number> {
-  if (typeof values === 'object' && typeof values?.length === 'number') return values;
-  throw new Error(`The values are ${String(values)}, but must be an array or a typed array`);
-}
-
-function writeTensor(heap: Heap, id: number, values: ArrayLike<number>): void {
+function writeTensor(heap: Heap, id: number, values: GivenValues): void {
+  const fitted = fitValues(heap.dtypeOf(id), requireArray(values));
   const view = heap.viewOf(id);
-  if (requireValues(values).length !== view.length) {
-    throw new Error(`Tensor ${id} takes ${view.length} values, but got ${values.length}`);
+  if (fitted.length !== view.length) {
+    throw new Error(`Tensor ${id} takes ${view.length} values, but got ${fitted.length}`);
   }
-  view.set(values);
+  view.set(fitted as never);
   heap.wasm._tensor_written(id);
 }
 
@@ -138,9 +142,9 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
     handOver(id) {
       if (live().heap.wasm._hand_over_tensor(requireId(id)) !== 0) refuse();
     },
-    readTensor(id) {
+    readTensor<Of extends NumericDType>(id: number) {
       const { heap } = live();
-      const values = heap.viewOf(id).slice();
+      const values = heap.viewOf(id).slice() as Copy<Values<Of>>;
       return heap.wasm._tensor_read(id) === 0 ? values : refuse();
     },
     writeTensor: (id, values) => writeTensor(live().heap, id, values),

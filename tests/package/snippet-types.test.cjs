@@ -31,7 +31,11 @@ const IN_PROSE = `import * as core from '@tensorflow/tfjs-core';
   new Blob([data, readTensor(1)]);
   const transferable: ArrayBuffer = readTensor(1).buffer;
   // @ts-expect-error The values are numbers.
-  readTensor(1)[0].length;`;
+  readTensor(1)[0].length;
+  tf.tensor(readTensor(1));
+  const sums: number[] = [1, 2].map(readTensor).map((values) => values[0] + values[1]);
+  const wide: bigint = readTensor<'int64'>(1)[0];
+  const bits: Uint16Array = readTensor<'float16'>(1);`;
 
 /** A snippet that starts with an import begins a program, and any other continues one. */
 function programsOf(page) {

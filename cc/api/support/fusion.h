@@ -22,6 +22,11 @@ class Fusion {
   FusionAttributes attributes{};
 };
 
+// The dtype that a GEMM's `weights` must have, where its other operands have `dtype`.
+inline DType DTypeFor(const TensorArgument& weights, DType dtype) {
+  return dtype == DType::kFloat32 && weights.dtype() == DType::kFloat16 ? DType::kFloat16 : dtype;
+}
+
 // Checks the fusion, and executes the product of `x` and `weights` that goes on to compute it.
 Status ExecuteProduct(const graph::Step& product, const graph::Operand& x,
                       const graph::Operand& weights, const Fusion& fusion,

@@ -18,9 +18,9 @@ using graph::plans;
 
 // `count` is a double, so that one beyond 32 bits is refused instead of wrapped round.
 Status ValidateNewTensor(int32_t dtype, double count) {
-  REQUIRE(dtype >= 0 && dtype <= static_cast<int32_t>(DType::kComplex64) &&
-              dtype != static_cast<int32_t>(DType::kString),
-          "dtype is {}, but must be 0, 1, 2 or 4", dtype);
+  REQUIRE(
+      dtype >= 0 && dtype < std::ssize(kDTypes) && dtype != static_cast<int32_t>(DType::kString),
+      "dtype is {}, but must be from 0 to {}, and not 3", dtype, kDTypes.size() - 1);
   REQUIRE(count >= 0 && count == std::floor(count), "count must be a whole number, at least 0");
   if (count <= kMaxCount) return Status::kOk;
   const double bytes = std::fmin(count * SizeOf(static_cast<DType>(dtype)), 0x1p62);

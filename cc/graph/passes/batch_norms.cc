@@ -81,9 +81,9 @@ class Folder {
   bool IsWorthScaling() const {
     constexpr size_t kLongSum = 800;
     const Operand& weights = product_.input(Step::kWeights);
-    return graph_.IsConstant(weights) && !graph_.ConstantOf(weights).is_handed_over() &&
-           channels_.weight_stride != 0 && weights.count() > 0 &&
-           weights.count() / channels_.count < kLongSum;
+    return graph_.IsConstant(weights) && weights.dtype == DType::kFloat32 &&
+           !graph_.ConstantOf(weights).is_handed_over() && channels_.weight_stride != 0 &&
+           weights.count() > 0 && weights.count() / channels_.count < kLongSum;
   }
 
   // Only a batch norm by that name may have one mean or term for all channels.

@@ -60,6 +60,7 @@ OperatorPtr ChooseForward(const conv::Forward& conv, Weights filter, const Fusio
                          filter, fusion);
   }
   if (conv.dtype == DType::kInt32) return conv::PrepareDirect(conv, fusion);
+  if (filter.dtype != DType::kFloat32) return conv::PrepareIndirect(conv, filter, fusion);
   if (!conv.reversed && (IsDepthwise(conv) || FiltersOneChannel(conv))) {
     return PrepareDepthwise(AsDepthwise(conv), filter, fusion);
   }

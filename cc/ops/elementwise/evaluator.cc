@@ -32,7 +32,8 @@ template <typename Body>
 ALWAYS_INLINE void WithElementOfSize(size_t size, const Body& body) {
   if (size == sizeof(uint32_t)) return body(uint32_t{});
   if (size == sizeof(uint8_t)) return body(uint8_t{});
-  body(uint64_t{});
+  if (size == sizeof(uint64_t)) return body(uint64_t{});
+  body(uint16_t{});
 }
 
 // Writes whole vectors, so `to` needs room for three more elements.

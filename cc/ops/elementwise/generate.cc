@@ -1,9 +1,9 @@
 #include "cc/ops/elementwise/generate.h"
 
-#include <bit>
 #include <cstring>
 
 #include "cc/ops/elementwise/cast.h"
+#include "cc/ops/elementwise/conversion.h"
 #include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
 
@@ -46,18 +46,11 @@ void Generate(size_t count, T* out, const ValueAt& value_at) {
   });
 }
 
-void Fill(double value, DType dtype, size_t count, void* out) {
-  const auto float_bits = std::bit_cast<uint32_t>(static_cast<float>(value));
-  switch (dtype) {
-    case DType::kBool:
-      return FillWith<Bool>(value != 0 ? 1 : 0, count, out);
-    case DType::kInt32:
-      return FillWith<uint32_t>(WrapToInt32(value), count, out);
-    case DType::kComplex64:
-      return FillWith<uint64_t>(float_bits, count, out);
-    default:
-      return FillWith(float_bits, count, out);
-  }
+void Fill(uint64_t bits, size_t size, size_t count, void* out) {
+  if (size == sizeof(uint32_t)) return FillWith<uint32_t>(bits, count, out);
+  if (size == sizeof(uint8_t)) return FillWith<uint8_t>(bits, count, out);
+  if (size == sizeof(uint64_t)) return FillWith<uint64_t>(bits, count, out);
+  FillWith<uint16_t>(bits, count, out);
 }
 
 void Progression(double start, double step, size_t count, float* out) {
@@ -77,8 +70,9 @@ void Progression(double start, double step, size_t count, int32_t* out) {
 }  // namespace
 
 OperatorPtr PrepareFill(double value, DType dtype, size_t count) {
-  return MakeOperator(
-      [=](const Arguments& arguments) { Fill(value, dtype, count, arguments.output<void>()); });
+  return MakeOperator([=, bits = CastNumber(value, dtype)](const Arguments& arguments) {
+    Fill(bits, SizeOf(dtype), count, arguments.output<void>());
+  });
 }
 
 OperatorPtr PrepareRange(double start, double step, DType dtype, size_t count) {

@@ -36,8 +36,10 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
   DCHECK(problem.batches > 0 && problem.rows > 0 && problem.length > 0 && problem.columns > 0);
   DCHECK(!problem.splits_rows || problem.segments == 1);
   problem_ = problem;
+  format_ = &FormatOf(weights.dtype);
   const MatrixView& right = problem.right;
-  const bool by_columns = right.row_stride == 1 && right.layer_rows >= depth() &&
+  const bool by_columns = format_->widen == nullptr && right.row_stride == 1 &&
+                          right.layer_rows >= depth() &&
                           (problem.columns == 1 || right.column_stride == depth());
   const bool packs = !by_columns || problem.rows >= kRowsWorthPacking || weights.handed_over;
   const size_t panel_columns =
@@ -49,7 +51,8 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
              problem.right_matrices,
              problem.right_stride,
              {depth(), problem.columns, panel_columns},
-             block_depth_};
+             block_depth_,
+             weights.dtype};
   blocking_ = DenseBlocking();
   if (weights.are_constant() && !reads_in_place_) {
     packed_.Prepare(layout_, weights, problem.batches == 1 ? problem.rows : 0);
@@ -127,6 +130,8 @@ void Gemm::LayOutScratch(ScratchLayout& scratch) {
     workspace = block_depth_ * blocking_.block_columns;
   }
   workspace_ = scratch.AddPerThread<float>(threads, workspace);
+  widened_ = scratch.AddPerThread<float>(threads, format_->widen != nullptr ? block_depth_ : 0,
+                                         blocking_.block_columns);
 }
 
 // Some rows of one batch times one block of columns, on one thread.
@@ -164,10 +169,10 @@ class Gemm::Task {
           MultiplyBySparse(left, columns, out);
         } else if (gemm.skips_zeros_) {
           CompressedTile compressed(steps.count, columns.count, workspace());
-          MultiplyBlock(left, right, out, &compressed);
+          gemm.format_->multiply(left, right, out, &compressed);
           skipped |= compressed.was_used();
         } else {
-          MultiplyBlock(left, right, out);
+          gemm.format_->multiply(left, right, out, nullptr);
         }
         if (last) epilogue.FinishBlock(pixel, left.rows, first_channel, columns.count);
       }
@@ -203,28 +208,37 @@ class Gemm::Task {
   float* workspace() const { return gemm.workspace_.In(arguments.scratch, thread); }
 
   PackedMatrix RightBlock(Interval steps, Interval columns) const {
-    const Problem& problem = gemm.problem_;
+    const WeightFormat& format = *gemm.format_;
     const size_t matrix = operands.right_matrix_of(batch);
     const PackedLayout layout = gemm.layout_.LayoutOf(steps.count).Columns(columns);
-    if (const float* panels = gemm.packed_.panels()) {
-      return {panels + gemm.layout_.OffsetOfBlock(matrix, steps, columns), layout};
+    const void* packed = nullptr;
+    if (const std::byte* panels = gemm.packed_.panels()) {
+      packed = panels + gemm.layout_.OffsetOfBlock(matrix, steps, columns) * format.element_bytes;
+    } else {
+      const MatrixView view = gemm.layout_.ViewOf(matrix, columns);
+      if (gemm.reads_in_place_) {
+        return {arguments.input(1) + view.offset + steps.first, {gemm.depth(), columns.count, 0}};
+      }
+      format.pack(arguments.input<void>(1), view, steps.first, layout, workspace());
+      packed = workspace();
     }
-    const float* tensor = arguments.input(1) + matrix * problem.right_stride;
-    const MatrixView view = problem.right.FromColumn(columns.first);
-    if (gemm.reads_in_place_) {
-      return {tensor + view.offset + steps.first, {gemm.depth(), columns.count, 0}};
-    }
-    return Pack(tensor, view, steps.first, layout, workspace());
+    if (format.widen == nullptr) return {static_cast<const float*>(packed), layout};
+    float* widened = gemm.widened_.In(arguments.scratch, thread);
+    format.widen(packed, layout.size(), widened);
+    return {widened, layout};
   }
 
   // Rows that are not finite meet every weight after all, as many columns at a time as fit.
   void MultiplyBySparse(const IndirectMatrix& left, Interval columns,
                         const Destination& out) const {
     constexpr size_t kAtOnce = kSparseRows - kSparseRows % kPanelWidth;
-    if (MultiplySparse(left, gemm.packed_.sparse(), columns, out, workspace())) return;
+    const void* sparse = gemm.packed_.sparse();
+    if (MultiplySparse(left, sparse, columns, out, workspace())) return;
     for (size_t done = 0; done < columns.count; done += kAtOnce) {
       const Interval part = PieceAt(columns.first + done, kAtOnce, columns.end());
-      MultiplyBlock(left, RightBlock({0, gemm.depth()}, part), out.At(0, done));
+      MultiplyBlock(left,
+                    ExpandSparse(sparse, gemm.depth(), gemm.problem_.columns, part, workspace()),
+                    out.At(0, done));
     }
   }
 };

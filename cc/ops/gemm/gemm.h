@@ -8,6 +8,7 @@
 #include "cc/ops/epilogue.h"
 #include "cc/ops/gemm/microkernels.h"
 #include "cc/ops/gemm/packed_operand.h"
+#include "cc/ops/gemm/weight_formats.h"
 #include "cc/ops/operator.h"
 #include "cc/runtime/parallel.h"
 
@@ -50,7 +51,7 @@ class Gemm {
   // run comes to them.
   void Prepare(const Problem& problem, Weights weights, ScratchLayout& scratch);
 
-  bool ReadsWeights() const { return packed_.panels() == nullptr; }
+  bool ReadsWeights() const { return packed_.panels() == nullptr && packed_.sparse() == nullptr; }
 
   struct Operands {
     FunctionRef<void(size_t batch, const RowRequest&)> locate_rows;
@@ -85,6 +86,7 @@ class Gemm {
   void LayOutScratch(ScratchLayout& scratch);
 
   Problem problem_;
+  const WeightFormat* format_;
   OperandLayout layout_;
   size_t block_depth_;
   // True where the right operand, as it lies, is a packed matrix with no panels.
@@ -98,6 +100,8 @@ class Gemm {
   ScratchArray<float> copies_;
   // For a block that is packed during the run, a compressed tile, or the sparse micro-kernels.
   ScratchArray<float> workspace_;
+  // For a block of a format that is widened.
+  ScratchArray<float> widened_;
 };
 
 }  // namespace kernels::ops::gemm

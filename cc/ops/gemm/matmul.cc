@@ -245,13 +245,14 @@ OperatorPtr PrepareMatMul(const MatMul& given, Weights weights, const Fusion& fu
   }
   const MatMul matmul = Simplified(given);
   if (matmul.dtype == DType::kInt32) return Prepare<StridedMatMul<int32_t>>(matmul, fusion);
-  // These two read `b` in place, which a packed form may be meant to replace.
-  if (FewRowsMatMul::Suits(matmul) && !weights.handed_over)
-    return Prepare<FewRowsMatMul>(matmul, fusion);
-  if (matmul.depth == 0 || (IsTiny(matmul) && !weights.handed_over))
+  // These two read `b` in place as float32, which a packed form may be meant to replace.
+  const bool must_pack = weights.handed_over || weights.dtype != DType::kFloat32;
+  if (FewRowsMatMul::Suits(matmul) && !must_pack) return Prepare<FewRowsMatMul>(matmul, fusion);
+  if (matmul.depth == 0 || (IsTiny(matmul) && !must_pack))
     return Prepare<StridedMatMul<float>>(matmul, fusion);
   // A batch of matrices is hardly ever a model's weights, so a packed copy would be used once.
-  return Prepare<PackedMatMul>(matmul, matmul.b_matrices == 1 ? weights : Weights{}, fusion);
+  if (matmul.b_matrices > 1) weights = {.dtype = weights.dtype};
+  return Prepare<PackedMatMul>(matmul, weights, fusion);
 }
 
 }  // namespace kernels::ops

@@ -4,6 +4,7 @@
 
 #include "cc/base/check.h"
 #include "cc/ops/gemm/sparse.h"
+#include "cc/ops/gemm/weight_formats.h"
 #include "cc/ops/gemm/zeros.h"
 #include "cc/runtime/parallel.h"
 
@@ -12,19 +13,22 @@ namespace {
 
 // What decides how weights are packed. It holds for every shape, and is noted in the cache.
 struct Census : HeapObject {
+  // Zeros are looked for only in float32.
   size_t nonzeros;
   bool is_finite;
 };
 
 // Null when out of memory.
 const Census* TakeCensus(const Weights& weights, CachedPacking& note) {
-  static_cast<void>(
-      note.Acquire(weights, {"census", {}}, [&](const void* plain, CacheValue& value) {
-        const auto* values = static_cast<const float*>(plain);
-        value.data = new Census{.nonzeros = weights.count - CountZeros(values, weights.count),
-                                .is_finite = AllFinite(values, weights.count)};
-        return value.data != nullptr ? Status::kOk : Status::kOutOfMemory;
-      }));
+  // Constants that have the same bytes share their entries, whatever their dtypes.
+  const CacheKey key{"census", {static_cast<int32_t>(weights.dtype)}};
+  static_cast<void>(note.Acquire(weights, key, [&](const void* values, CacheValue& value) {
+    const size_t floats = weights.dtype == DType::kFloat32 ? weights.count : 0;
+    value.data = new Census{
+        .nonzeros = weights.count - CountZeros(static_cast<const float*>(values), floats),
+        .is_finite = FormatOf(weights.dtype).all_finite(values, weights.count)};
+    return value.data != nullptr ? Status::kOk : Status::kOutOfMemory;
+  }));
   return note.get<Census>();
 }
 
@@ -33,6 +37,12 @@ CacheKey KeyFor(const char* format, const OperandLayout& layout) {
   static_assert(sizeof(layout) <= sizeof(key.parameters));
   std::memcpy(key.parameters.data(), &layout, sizeof(layout));
   return key;
+}
+
+OperandLayout LayoutIn(const CacheKey& key) {
+  OperandLayout layout{};
+  std::memcpy(static_cast<void*>(&layout), key.parameters.data(), sizeof(layout));
+  return layout;
 }
 
 // Calls `visit(matrix, steps, columns)` in parallel, for blocks that cover the operand.
@@ -53,23 +63,32 @@ void ForEachBlock(const OperandLayout& layout,
   });
 }
 
-void PackPanels(const OperandLayout& layout, const float* values, float* panels) {
+void PackPanels(const OperandLayout& layout, const void* values, std::byte* panels) {
+  const WeightFormat& format = FormatOf(layout.dtype);
+  const size_t size = format.element_bytes;
   ForEachBlock(layout, [&](size_t matrix, Interval steps, Interval columns) {
-    Pack(values + matrix * layout.matrix_stride, layout.view.FromColumn(columns.first), steps.first,
-         layout.LayoutOf(steps.count).Columns(columns),
-         panels + layout.OffsetOfBlock(matrix, steps, columns));
+    format.pack(values, layout.ViewOf(matrix, columns), steps.first,
+                layout.LayoutOf(steps.count).Columns(columns),
+                panels + layout.OffsetOfBlock(matrix, steps, columns) * size);
   });
 }
 
 void UnpackPanels(const CacheKey& key, const void* panels, void* values) {
-  OperandLayout layout{};
-  std::memcpy(static_cast<void*>(&layout), key.parameters.data(), sizeof(layout));
+  const OperandLayout layout = LayoutIn(key);
+  const WeightFormat& format = FormatOf(layout.dtype);
+  const size_t size = format.element_bytes;
   ForEachBlock(layout, [&](size_t matrix, Interval steps, Interval columns) {
-    Unpack({static_cast<const float*>(panels) + layout.OffsetOfBlock(matrix, steps, columns),
-            layout.LayoutOf(steps.count).Columns(columns)},
-           layout.view.FromColumn(columns.first), steps.first,
-           static_cast<float*>(values) + matrix * layout.matrix_stride);
+    format.unpack(
+        static_cast<const std::byte*>(panels) + layout.OffsetOfBlock(matrix, steps, columns) * size,
+        layout.LayoutOf(steps.count).Columns(columns), layout.ViewOf(matrix, columns), steps.first,
+        values);
   });
+}
+
+void UnpackSparseForm(const CacheKey& key, const void* packed, void* values) {
+  const OperandLayout layout = LayoutIn(key);
+  UnpackSparse(packed, layout.view, layout.whole.depth, layout.whole.columns,
+               static_cast<float*>(values));
 }
 
 }  // namespace
@@ -83,25 +102,26 @@ void PackedOperand::Prepare(const OperandLayout& layout, const Weights& weights,
   if (census == nullptr) return;
   is_finite_ = census->is_finite;
 
-  const int64_t count = SaturatingProduct(layout.matrices, depth, layout.LayoutOf(1).size());
+  const int64_t bytes = SaturatingProduct(layout.matrices, depth, layout.LayoutOf(1).size(),
+                                          FormatOf(layout.dtype).element_bytes);
   const auto pack_sparse = [&](const void* values, CacheValue& value) {
+    if (weights.handed_over) value.unpack = UnpackSparseForm;
     return PackSparse(static_cast<const float*>(values), layout.view, depth, columns,
-                      census->nonzeros, value);
+                      census->nonzeros, /*keeps_signs=*/weights.handed_over, value);
   };
   const auto pack_panels = [&](const void* values, CacheValue& value) {
-    Buffer<float> panels;
-    RETURN_IF_ERROR(panels.Allocate(count));
-    PackPanels(layout, static_cast<const float*>(values), panels.data());
-    value = {.data = panels.Release(),
-             .bytes = static_cast<size_t>(count) * sizeof(float),
-             .unpack = UnpackPanels};
+    Buffer<std::byte> panels;
+    RETURN_IF_ERROR(panels.Allocate(bytes));
+    PackPanels(layout, values, panels.data());
+    value = {.data = panels.Release(), .bytes = static_cast<size_t>(bytes), .unpack = UnpackPanels};
     return Status::kOk;
   };
-  const bool is_sparse = layout.matrices == 1 && SparsePays(rows, depth, columns, census->nonzeros);
+  const bool is_sparse = layout.dtype == DType::kFloat32 && layout.matrices == 1 &&
+                         SparsePays(rows, depth, columns, census->nonzeros);
   CachedPacking& form = is_sparse ? sparse_ : panels_;
   const CacheKey key = KeyFor(is_sparse ? "sparse" : "panels", layout);
   if (form.Find(weights, key)) return;
-  if (!weights.handed_over && !CacheHasRoomFor(count * sizeof(float))) return;
+  if (!weights.handed_over && !CacheHasRoomFor(bytes)) return;
   static_cast<void>(is_sparse ? form.Acquire(weights, key, pack_sparse)
                               : form.Acquire(weights, key, pack_panels));
 }

@@ -17,21 +17,29 @@ struct OperandLayout {
     return LayoutOf(matrix * whole.depth + steps.first).size() + columns.first * steps.count;
   }
 
+  MatrixView ViewOf(size_t matrix, Interval columns) const {
+    MatrixView part = view.FromColumn(columns.first);
+    part.offset += matrix * matrix_stride;
+    return part;
+  }
+
   // The first matrix, how many there are, and how far apart.
   MatrixView view;
   size_t matrices;
   size_t matrix_stride;
   PackedLayout whole;
   size_t block_depth;
+  DType dtype;
 };
 
 class PackedOperand {
  public:
-  // Packs in panels or, if the weights are mostly zeros and meet enough `rows`, as a sparse matrix.
-  // Where the cache or the heap has no room it has neither, and the run does without.
+  // Packs in panels or, if the weights are float32, mostly zeros and meet enough `rows`, as a
+  // sparse matrix. Where the cache or the heap has no room it has neither, and the run does
+  // without.
   void Prepare(const OperandLayout& layout, const Weights& weights, size_t rows);
 
-  const float* panels() const { return panels_.get<float>(); }
+  const std::byte* panels() const { return panels_.get<std::byte>(); }
   const void* sparse() const { return sparse_.get<void>(); }
   bool is_finite() const { return is_finite_; }
 

@@ -1,8 +1,10 @@
 #include "cc/ops/gemm/packing.h"
 
 #include <array>
+#include <cstring>
 
 #include "cc/base/check.h"
+#include "cc/ops/copy/block.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::gemm {
@@ -75,6 +77,36 @@ void PackLayer(const float* from, const MatrixView& view, Interval rows, const P
   }
 }
 
+// The rows from `done` on, of the `depth` that start at `first_row`, that lie in one layer.
+Interval NextLayer(const MatrixView& view, size_t first_row, size_t done, size_t depth) {
+  return PieceAt(done, view.layer_rows - (first_row + done) % view.layer_rows, depth);
+}
+
+// Copies each layer of each panel, and of each contiguous column, to or from the tensor.
+[[gnu::noinline]] void MoveElements(bool packs, FromTo start, size_t size, const MatrixView& view,
+                                    size_t first_row, const PackedLayout& layout) {
+  const auto [depth, columns, panel_columns] = layout;
+  const auto directed = [&](size_t in_tensor, size_t in_packed) {
+    return (packs ? FromTo{in_tensor, in_packed} : FromTo{in_packed, in_tensor}) * size;
+  };
+  for (size_t done = 0; done < depth;) {
+    const Interval rows = NextLayer(view, first_row, done, depth);
+    for (size_t column = 0; column < columns;) {
+      const size_t width = column < panel_columns ? kPanelWidth : 1;
+      const size_t used = column < panel_columns ? std::min(width, panel_columns - column) : 1;
+      CopyBlock({.start = start + directed(view.IndexOf(first_row + done, column),
+                                           column * depth + done * width),
+                 .cell_bytes = size,
+                 .columns = used,
+                 .column_step = directed(view.column_stride, 1),
+                 .rows = rows.count,
+                 .row_step = directed(view.row_stride, width)});
+      column += used;
+    }
+    done = rows.end();
+  }
+}
+
 }  // namespace
 
 PackedMatrix Pack(const float* tensor, const MatrixView& view, size_t first_row,
@@ -85,30 +117,26 @@ PackedMatrix Pack(const float* tensor, const MatrixView& view, size_t first_row,
     simd::Fill(packed + layout.size() - panel_size, panel_size, 0);
   }
   for (size_t done = 0; done < layout.depth;) {
-    const auto layer = static_cast<ptrdiff_t>((first_row + done) / view.layer_rows);
-    const size_t row = (first_row + done) % view.layer_rows;
-    const Interval rows = PieceAt(done, view.layer_rows - row, layout.depth);
-    PackLayer(tensor + view.offset + layer * view.layer_stride + row * view.row_stride, view, rows,
-              layout, packed);
+    const Interval rows = NextLayer(view, first_row, done, layout.depth);
+    PackLayer(tensor + view.IndexOf(first_row + done, 0), view, rows, layout, packed);
     done = rows.end();
   }
   return {packed, layout};
 }
 
-void Unpack(const PackedMatrix& packed, const MatrixView& view, size_t first_row, float* tensor) {
-  const auto [depth, columns, panel_columns] = packed.layout;
-  for (size_t k = 0; k < depth; ++k) {
-    const auto layer = static_cast<ptrdiff_t>((first_row + k) / view.layer_rows);
-    float* row = tensor + view.offset + layer * view.layer_stride +
-                 (first_row + k) % view.layer_rows * view.row_stride;
-#pragma clang loop vectorize(disable) unroll(disable)
-    for (size_t column = 0; column < columns; ++column) {
-      const size_t lane = column % kPanelWidth;
-      const size_t at = column < panel_columns ? (column - lane) * depth + k * kPanelWidth + lane
-                                               : column * depth + k;
-      row[column * view.column_stride] = packed.data[at];
-    }
+void PackElements(size_t size, const void* tensor, const MatrixView& view, size_t first_row,
+                  const PackedLayout& layout, void* packed) {
+  if (layout.panel_columns % kPanelWidth != 0) {
+    const size_t panel_bytes = layout.depth * kPanelWidth * size;
+    std::memset(static_cast<std::byte*>(packed) + layout.size() * size - panel_bytes, 0,
+                panel_bytes);
   }
+  MoveElements(/*packs=*/true, AddressesOf(tensor, packed), size, view, first_row, layout);
+}
+
+void UnpackElements(size_t size, const void* packed, const PackedLayout& layout,
+                    const MatrixView& view, size_t first_row, void* tensor) {
+  MoveElements(/*packs=*/false, AddressesOf(packed, tensor), size, view, first_row, layout);
 }
 
 MICRO_KERNEL void Transpose(const float* from, size_t from_stride, size_t rows, size_t columns,

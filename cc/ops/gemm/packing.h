@@ -65,6 +65,11 @@ struct MatrixView {
   size_t layer_rows = SIZE_MAX;
   ptrdiff_t layer_stride = 0;
 
+  size_t IndexOf(size_t row, size_t column) const {
+    return offset + row / layer_rows * layer_stride + row % layer_rows * row_stride +
+           column * column_stride;
+  }
+
   MatrixView FromColumn(size_t column) const {
     MatrixView part = *this;
     part.offset += column * column_stride;
@@ -77,8 +82,11 @@ struct MatrixView {
 PackedMatrix Pack(const float* tensor, const MatrixView& view, size_t first_row,
                   const PackedLayout& layout, float* packed);
 
-// The reverse of Pack. It is seldom needed, and not tuned.
-void Unpack(const PackedMatrix& packed, const MatrixView& view, size_t first_row, float* tensor);
+// The same for elements of `size` bytes, by the general loops of the strided copy, and its reverse.
+void PackElements(size_t size, const void* tensor, const MatrixView& view, size_t first_row,
+                  const PackedLayout& layout, void* packed);
+void UnpackElements(size_t size, const void* packed, const PackedLayout& layout,
+                    const MatrixView& view, size_t first_row, void* tensor);
 
 // to[c * to_stride + r] = from[r * from_stride + c].
 void Transpose(const float* from, size_t from_stride, size_t rows, size_t columns, float* to,

@@ -21,9 +21,11 @@ using Floats = simd::Vec<float>;
 constexpr size_t kMaxSteps = 144;
 
 // The packed matrix is an array of these. It starts with the place of each group of columns. There,
-// for each chunk of the depth, each column has a heading that is followed by its nonzeros.
+// for each chunk of the depth, each column has a heading that is followed by its nonzeros. Between
+// the places and the groups may come the sign of each value of the tensor.
 union Entry {
   size_t group_start;
+  uint64_t signs;
   struct {
     size_t column;
     size_t nonzeros;
@@ -34,6 +36,8 @@ union Entry {
     float weight;
   } nonzero;
 };
+
+constexpr size_t kSignsPerEntry = 64;
 
 // Columns with equal counts come together, so that the processor foresees where their loops end.
 Entry* PackChunk(const float* by_column, size_t depth, size_t columns, Interval steps, Entry* to) {
@@ -58,6 +62,26 @@ Entry* PackChunk(const float* by_column, size_t depth, size_t columns, Interval 
     }
   }
   return to;
+}
+
+// Writes the nonzeros of the `wanted` columns into a matrix that starts with the first of those.
+void Scatter(const Entry* entries, size_t depth, size_t columns, Interval wanted,
+             const MatrixView& view, float* tensor) {
+  const size_t chunks = DivideRoundingUp(depth, EvenPiece(depth, kMaxSteps));
+  for (size_t group = wanted.first / kSparseGroupColumns;
+       group * kSparseGroupColumns < wanted.end(); ++group) {
+    const Interval own = PieceAt(group * kSparseGroupColumns, kSparseGroupColumns, columns);
+    const Entry* entry = entries + entries[group].group_start;
+    for (size_t headings = chunks * own.count; headings > 0; --headings) {
+      const auto [column, nonzeros] = entry++->heading;
+      const size_t place = own.first + column - wanted.first;
+      for (size_t i = 0; i < nonzeros && place < wanted.count; ++i) {
+        const auto [offset, weight] = entry[i].nonzero;
+        tensor[view.IndexOf(offset / (kSparseRows * sizeof(float)), place)] = weight;
+      }
+      entry += nonzeros;
+    }
+  }
 }
 
 // To [depth, kSparseRows]. Returns false if a value is not finite, and may if many are huge.
@@ -150,15 +174,22 @@ bool SparsePays(size_t rows, size_t depth, size_t columns, size_t nonzeros) {
 }
 
 Status PackSparse(const float* tensor, const MatrixView& view, size_t depth, size_t columns,
-                  size_t nonzeros, CacheValue& packed) {
+                  size_t nonzeros, bool keeps_signs, CacheValue& packed) {
   const size_t groups = DivideRoundingUp(columns, kSparseGroupColumns);
   const size_t most_steps = EvenPiece(depth, kMaxSteps);
-  const size_t count = groups + DivideRoundingUp(depth, most_steps) * columns + nonzeros + 1;
+  const size_t signs = keeps_signs ? depth * columns : 0;
+  const size_t first_group = groups + DivideRoundingUp(signs, kSignsPerEntry);
+  const size_t count = first_group + DivideRoundingUp(depth, most_steps) * columns + nonzeros + 1;
   Buffer<Entry> entries;
   Buffer<float> by_column;
   RETURN_IF_ERROR(entries.Allocate(count));
   RETURN_IF_ERROR(by_column.Allocate(depth, std::min(columns, kSparseGroupColumns)));
-  Entry* to = entries.data() + groups;
+  std::fill(entries.data() + groups, entries.data() + first_group, Entry{.signs = 0});
+  for (size_t i = 0; i < signs; ++i) {
+    entries[groups + i / kSignsPerEntry].signs |= uint64_t{std::signbit(tensor[i])}
+                                                  << i % kSignsPerEntry;
+  }
+  Entry* to = entries.data() + first_group;
   for (size_t group = 0; group < groups; ++group) {
     const Interval own = PieceAt(group * kSparseGroupColumns, kSparseGroupColumns, columns);
     Pack(tensor, view.FromColumn(own.first), 0, {depth, own.count, 0}, by_column.data());
@@ -168,8 +199,26 @@ Status PackSparse(const float* tensor, const MatrixView& view, size_t depth, siz
     }
   }
   DCHECK(to + 1 == entries.data() + count);
-  packed = {entries.Release(), count * sizeof(Entry)};
+  packed.data = entries.Release();
+  packed.bytes = count * sizeof(Entry);
   return Status::kOk;
+}
+
+void UnpackSparse(const void* packed, const MatrixView& view, size_t depth, size_t columns,
+                  float* tensor) {
+  const auto* entries = static_cast<const Entry*>(packed);
+  const Entry* signs = entries + DivideRoundingUp(columns, kSparseGroupColumns);
+  for (size_t i = 0; i < depth * columns; ++i) {
+    tensor[i] = (signs[i / kSignsPerEntry].signs >> i % kSignsPerEntry & 1) != 0 ? -0.0F : 0.0F;
+  }
+  Scatter(entries, depth, columns, {0, columns}, view, tensor);
+}
+
+PackedMatrix ExpandSparse(const void* packed, size_t depth, size_t columns, Interval wanted,
+                          float* to) {
+  std::fill_n(to, depth * wanted.count, 0);
+  Scatter(static_cast<const Entry*>(packed), depth, columns, wanted, {1, depth}, to);
+  return {to, {depth, wanted.count, 0}};
 }
 
 bool MultiplySparse(const IndirectMatrix& left, const void* packed, Interval columns,

@@ -22,8 +22,17 @@ constexpr size_t kSparseGroupColumns = 64;
 // Whether a matrix with so many nonzeros is multiplied faster this way.
 bool SparsePays(size_t rows, size_t depth, size_t columns, size_t nonzeros);
 
+// Sets the data and the bytes of `packed`. With `keeps_signs` it notes those of the zeros too.
 Status PackSparse(const float* tensor, const MatrixView& view, size_t depth, size_t columns,
-                  size_t nonzeros, CacheValue& packed);
+                  size_t nonzeros, bool keeps_signs, CacheValue& packed);
+
+// The reverse, for a matrix that fills its tensor and has kept its signs.
+void UnpackSparse(const void* packed, const MatrixView& view, size_t depth, size_t columns,
+                  float* tensor);
+
+// Writes out the `wanted` ones among a matrix's `columns`, zeros and all.
+PackedMatrix ExpandSparse(const void* packed, size_t depth, size_t columns, Interval wanted,
+                          float* to);
 
 // In floats.
 constexpr size_t SparseScratch(size_t depth) { return (depth + kSparseGroupColumns) * kSparseRows; }

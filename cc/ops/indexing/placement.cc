@@ -66,7 +66,7 @@ void BincountOf(const int32_t* values, const void* any_weights, const Histograms
 
 OperatorPtr PrepareOneHot(DType dtype, size_t rows, int32_t depth, const void* on,
                           const void* off) {
-  DCHECK(rows > 0 && depth > 0 && dtype != DType::kComplex64);
+  DCHECK(rows > 0 && depth > 0 && (dtype == DType::kBool || SizeOf(dtype) == 4));
   const auto prepare = dtype == DType::kBool ? PrepareOneHotOf<uint8_t> : PrepareOneHotOf<uint32_t>;
   return prepare(dtype, rows, depth, on, off);
 }

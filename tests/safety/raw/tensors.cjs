@@ -1,6 +1,15 @@
 // Tensors of the bare module. Outside it, one is described by `{dtype, count, bytes}`.
-const DTYPES = { float32: 0, int32: 1, bool: 2, complex64: 4 };
-const ELEMENT_BYTES = { 0: 4, 1: 4, 2: 1, 4: 8 };
+const DTYPES = {
+  float32: 0,
+  int32: 1,
+  bool: 2,
+  complex64: 4,
+  int8: 5,
+  uint8: 6,
+  float16: 7,
+  int64: 8,
+};
+const ELEMENT_BYTES = { 0: 4, 1: 4, 2: 1, 4: 8, 5: 1, 6: 1, 7: 2, 8: 8 };
 
 const heapBytes = (wasm, address, length) =>
   new Uint8Array(wasm.wasmMemory.buffer, address >>> 0, length);
@@ -24,7 +33,17 @@ function createTensor(wasm, { dtype, count, bytes }) {
   return id;
 }
 
-const ARRAYS = { 0: Float32Array, 1: Int32Array, 2: Uint8Array, 4: Float32Array };
+/** A float16 is seen as its bits, and an int64 as two words. */
+const ARRAYS = {
+  0: Float32Array,
+  1: Int32Array,
+  2: Uint8Array,
+  4: Float32Array,
+  5: Int8Array,
+  6: Uint8Array,
+  7: Uint16Array,
+  8: Int32Array,
+};
 
 const valuesOf = ({ dtype, bytes }) => new ARRAYS[dtype](bytes.buffer);
 

@@ -57,4 +57,19 @@ const suites = {
   sizes: { report: 'sizes', rows: { ...builds, javascript: {} }, once: true },
 };
 
+// The rows that a tuned path or a pass has to serve. All of the optional paths are in these families.
+const JUDGED = ['models', 'other-models', 'sparse', 'steps', 'training', 'headline', 'general'];
+const SWEPT_FAMILIES = /^(conv|depthwise|dilation|matmul|pool):/;
+
+suites.paths = {
+  report: 'paths',
+  rows: Object.fromEntries(
+    [...JUDGED, 'sweep'].flatMap((suite) =>
+      Object.keys(suites[suite].rows)
+        .filter((name) => suite !== 'sweep' || SWEPT_FAMILIES.test(name))
+        .map((name) => [`${suite}: ${name}`, { suite, name }]),
+    ),
+  ),
+};
+
 module.exports = { suites };

@@ -8,6 +8,7 @@ import { Output } from '../output.mjs';
 import { building } from '../reports/building.mjs';
 import { compare } from '../reports/comparison.mjs';
 import { growth } from '../reports/growth.mjs';
+import { paths } from '../reports/paths.mjs';
 import { comparePeer, installPeers, peersFolder } from '../reports/peers.mjs';
 import { profile } from '../reports/profile.mjs';
 import { sizes } from '../reports/sizes.mjs';
@@ -17,7 +18,7 @@ import { Session } from './session.mjs';
 import { suites } from '../suites.cjs';
 import { EFFORTS } from '../timing.mjs';
 
-const REPORTS = { building, compare, comparePeer, growth, sizes, startup, sweep };
+const REPORTS = { building, compare, comparePeer, growth, paths, sizes, startup, sweep };
 
 const options = readOptions();
 const build = options.build ?? bestBuilt() ?? fail('dist/ holds no build.', 'Run `npm run bench`.');
@@ -47,6 +48,7 @@ for (const hostName of options.hosts) {
       settings: { build, threads, peersFolder },
       effort,
       seeds: options.seeds,
+      pathFilters: options.path,
       output,
     });
     const first = hostName === options.hosts[0] && threads === options.threads[0];

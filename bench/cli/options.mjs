@@ -20,6 +20,7 @@ Without a filter: ${DEFAULT_SUITES.join(', ')}
   --quick          about a second for each row
   --seed N         the number of the sweep's first draw (default: 1)
   --draws N        the sweep's draws for each kernel (default: 10)
+  --path PART      only the paths with this in their names, for the paths suite; may be repeated
   --profile MODEL  a model's time by kernel and by shape
   --install-peers  install what the opencv, onnxruntime and litert suites need
   --markdown FILE  also write the tables as Markdown
@@ -35,6 +36,7 @@ function parse() {
     quick: flag,
     seed: { ...text, default: '1' },
     draws: { ...text, default: '10' },
+    path: { ...text, multiple: true, default: [''] },
     profile: text,
     'install-peers': flag,
     markdown: text,

@@ -14,8 +14,8 @@ export class Session {
   #running = new Map();
 
   /** `settings` goes to each contender as it starts. `seeds` number the sweep's draws. */
-  constructor({ host, settings, effort, seeds, output }) {
-    Object.assign(this, { host, settings, effort, seeds, output });
+  constructor({ host, settings, effort, seeds, pathFilters, output }) {
+    Object.assign(this, { host, settings, effort, seeds, pathFilters, output });
   }
 
   /**

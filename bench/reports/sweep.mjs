@@ -5,8 +5,8 @@ import { suites } from '../suites.cjs';
 import { geometricMean } from '../timing.mjs';
 import { contendersOf } from './comparison.mjs';
 
-const TARGET = 0.9;
-const SHORTEST_MS = 0.05; // The target is for draws that take the incumbent longer than this.
+export const TARGET = 0.9;
+export const SHORTEST_MS = 0.05; // The target is for draws that take the incumbent longer than this.
 const LISTED = 10; // At least: every draw that is short of the target is listed.
 const SLICE_MS = 2;
 const PATIENCE_MS = 10_000;
@@ -17,7 +17,7 @@ const CLOSE_ROUNDS = 20;
 const FAR_AHEAD = 1.5;
 
 /** Resolves to each contender's least time for a call, which other work on the host disturbs least. */
-async function leastTimes(pair, estimates, rounds) {
+export async function leastTimes(pair, estimates, rounds) {
   const times = [...estimates];
   for (let round = 0; round < rounds; round++) {
     for (const [i, contender] of pair.entries()) {

@@ -1,10 +1,13 @@
 // What a contender's process or page does when the benchmark asks.
+const { allowPaths, listOptionalPaths, takePathCounts } = require('../../fixtures/paths.cjs');
+const { startFreshScope } = require('../sweep/fresh-scope.cjs');
 const { suites } = require('../suites.cjs');
 const { backends, tf, wrap } = require('./backends.cjs');
 const { recordKernels } = require('./kernel-recorder.cjs');
 const { peers } = require('./platform.cjs');
 
 const SAMPLED_VALUES = 257;
+const CALLS_BEFORE_REPLAY = 2;
 
 let call;
 let peerLibrary;
@@ -53,6 +56,30 @@ const commands = {
     tf.dispose(result);
     return report;
   },
+
+  /**
+   * Makes a row the current one afresh, with the path `without` turned off, and calls it until it
+   * replays if it can. Reports how often it took each optional path, and the most that it holds.
+   */
+  async prepareWithout(without, suite, name, seed) {
+    const { wasm } = tf.backend();
+    const optional = listOptionalPaths(wasm);
+    allowPaths(wasm, optional, true);
+    if (without) allowPaths(wasm, [without], false);
+    tf.disposeVariables();
+    startFreshScope(tf);
+    takePathCounts(wasm);
+    const bytesBefore = wasm._memory_in_use();
+    const row = suites[suite].rows[name];
+    call = await (row.makeWrapped?.(tf, wrap) ?? row.make(tf, seed));
+    await commands.time(CALLS_BEFORE_REPLAY);
+    wasm._memory_peak();
+    const ms = await commands.time(1);
+    const counts = Object.entries(takePathCounts(wasm)).filter(([path]) => optional.includes(path));
+    return { ms, bytes: wasm._memory_peak() - bytesBefore, counts: Object.fromEntries(counts) };
+  },
+
+  optionalPaths: () => listOptionalPaths(tf.backend().wasm),
 
   /** Sampled values of another call, which by now may be a replay. */
   async values() {

@@ -6,6 +6,7 @@
 //   npm run bench -- sweep/TopK --seed 100 --draws 30
 //
 // Draws are numbered from the seed, so `--seed N --draws 1` repeats draw N of a kernel.
+const { startFreshScope } = require('./fresh-scope.cjs');
 const { Draw } = require('./draw.cjs');
 
 const families = {
@@ -14,18 +15,13 @@ const families = {
   ...require('./lookups.cjs'),
 };
 
-let inScope = false;
-
 function row(kernel, drawCall) {
   const callOf = (seed) => drawCall(new Draw(`${seed} ${kernel}`));
   return {
     kernel,
     describe: (seed) => callOf(seed).text,
-    /** Frees the inputs of the draw before, which would otherwise fill the heap. */
     make(tf, seed) {
-      if (inScope) tf.engine().endScope();
-      tf.engine().startScope();
-      inScope = true;
+      startFreshScope(tf);
       return callOf(seed).make(tf);
     },
   };

@@ -6,6 +6,7 @@
 
 #include "cc/ops/elementwise/combine.h"
 #include "cc/ops/elementwise/known_kernels.h"
+#include "cc/runtime/paths.h"
 
 namespace kernels::ops {
 namespace {
@@ -28,7 +29,7 @@ bool Epilogue::TakeAddition(const Expression::Instruction& instruction, size_t c
   if (operand.immediate || addend_ != kNone) return false;
   if (bias_ == kNone && operand.IsPerChannel(channels_, channel_stride)) {
     bias_ = term;
-  } else if (takes_addend && operand.is_dense()) {
+  } else if (takes_addend && operand.is_dense() && Allows(Path::kAddend)) {
     COUNT_PATH("epilogue/addend");
     addend_ = term;
   } else {

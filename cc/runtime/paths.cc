@@ -10,14 +10,51 @@ namespace kernels {
 const char* NameOf(Path path) {
   // In the order of Path.
   static constexpr std::array kNames = {
-      "conv/winograd", "plan/bands",       "pass/dead steps", "pass/constants", "pass/transposes",
-      "pass/padding",  "pass/batch norms", "pass/maps",       "pass/epilogues", "pass/bounds",
-      "pass/tiles", "pass/layer norms", "pass/attention",
+      "conv/pointwise",
+      "conv/as depthwise",
+      "conv/winograd",
+      "conv/winograd on lines",
+      "conv/direct",
+      "conv/xnnpack",
+      "conv/indirect",
+      "conv/reversed",
+      "conv/col2im",
+      "conv/transposed",
+      "conv/direct filter gradient",
+      "conv/filter gradient",
+      "depthwise/direct",
+      "depthwise/staged",
+      "dilation/flat",
+      "dilation/walked",
+      "dilation/staged",
+      "pool/separable",
+      "pool/one-pass",
+      "matmul/few rows",
+      "matmul/strided",
+      "matmul/gemm",
+      "gemm/columns in place",
+      "gemm/skipped zeros",
+      "epilogue/addend",
+      "plan/bands",
+      "pass/dead steps",
+      "pass/constants",
+      "pass/transposes",
+      "pass/padding",
+      "pass/batch norms",
+      "pass/maps",
+      "pass/epilogues",
+      "pass/bounds",
+      "pass/tiles",
+      "pass/layer norms",
+      "pass/attention",
+      "depthwise/sliding",
+      "gemm/sparse weights",
+      "elementwise/combined",
   };
-  static_assert(kNames.size() == static_cast<size_t>(Path::kCount));
+  static_assert(kNames.size() >= static_cast<size_t>(Path::kCount));
   return kNames[static_cast<size_t>(path)];
 }
 
-bool Allows(Path path) { return context.paths.Allows(path); }
+bool Allows(Path path) { return IsBuilt(path) && context.paths.Allows(path); }
 
 }  // namespace kernels

@@ -7,7 +7,36 @@
 namespace kernels {
 
 enum class Path : uint8_t {
+  // Convolution.
+  kPointwise,
+  kAsDepthwise,
   kWinograd,
+  kWinogradLines,
+  kDirectConvolution,
+  kXnnpack,
+  kIndirect,
+  // Its gradients.
+  kReversed,
+  kCol2im,
+  kTransposed,
+  kDirectFilterGradient,
+  kFilterGradient,
+  // Other windows.
+  kDirectDepthwise,
+  kStagedDepthwise,
+  kFlatDilation,
+  kWalkedDilation,
+  kStagedDilation,
+  kSeparablePool,
+  kOnePassPool,
+  // Matrix products, and what follows any product.
+  kFewRows,
+  kStridedMatMul,
+  kGemm,
+  kColumnsInPlace,
+  kSkippedZeros,
+  kAddend,
+  // Plans.
   kBands,
   kDeadSteps,
   kConstants,
@@ -20,8 +49,18 @@ enum class Path : uint8_t {
   kTiles,
   kLayerNorms,
   kAttention,
+  // The build without SIMD leaves these out, since they would only make it larger.
+  kSlidingDepthwise,
+  kSparseWeights,
+  kCombined,
+#ifdef __wasm_simd128__
   kCount,
+#else
+  kCount = kSlidingDepthwise,
+#endif
 };
+
+constexpr bool IsBuilt(Path path) { return path < Path::kCount; }
 
 // The name under which COUNT_PATH counts it.
 const char* NameOf(Path path);

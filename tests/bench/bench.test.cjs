@@ -53,6 +53,19 @@ test('the sweep lists its worst draws, each by the seed that repeats it', () => 
   expect(stdout.match(`Input 8 +${TIME} +${TIME} +[\\d.]+× +(.*)`)[1]).toBe(call);
 });
 
+test('the worth of a path comes from the rows that take it', () => {
+  const stdout = report('paths/flat 15x15', 'paths/multiplier', '--path', 'dilation/flat');
+  expect(stdout.match(/^headline: .*$/gm)).toEqual([
+    expect.stringMatching(`flat 15x15 +${TIME}( +[\\d.]+×){2} +dilation/flat$`),
+  ]);
+  expect(stdout).toMatch(/^dilation\/flat +1 +[\d.]+× /m);
+});
+
+test('the worth of a path comes from the draws of the sweep too', () => {
+  const stdout = report('paths/sweep: dilation: Dilation2DBackpropInput', '--draws', '4', '--path', 'walked');
+  expect(stdout).toMatch(/^dilation\/walked +0 +[1-4] +[\d.]+× +\d/m);
+});
+
 test('the sweep draws every kernel that the incumbent has', () => {
   const script = `require('@tensorflow/tfjs-backend-wasm');
     const kernels = require('@tensorflow/tfjs-core').getKernelsForBackend('wasm');

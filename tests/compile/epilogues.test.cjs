@@ -1,5 +1,5 @@
 // The ops that a plan joins to a product give the bits that they give eagerly, on every path.
-const { expectValues, pathsTaken, sample, tf } = require('../support/index.cjs');
+const { expectValues, isBuilt, pathsTaken, sample, tf } = require('../support/index.cjs');
 const { compiled, replay, useCompiler } = require('./support.cjs');
 
 useCompiler();
@@ -33,7 +33,7 @@ const PRODUCTS = [
   ['conv/winograd redid outputs', conv(1), [1, 18, 17, 19], [3, 3, 19, 21], { marked: 2345 }],
   ['conv/winograd on lines', conv(1), [1, 19, 170, 5], [3, 13, 5, 7]],
   ['conv/direct', conv(2), [1, 90, 3, 2], [5, 2, 2, 7]],
-  ['conv/direct', depthwise(), [1, 90, 2, 7], [3, 3, 7, 1], { what: 'depthwise' }],
+  ['depthwise/direct', depthwise(), [1, 90, 2, 7], [3, 3, 7, 1]],
   ['conv/xnnpack', conv(1), [1, 5, 5, 33], [4, 4, 33, 16]],
   ['conv/col2im', transposed([1, 90, 3, 3], 2), [1, 45, 2, 2], [3, 3, 3, 2]],
   ['conv/transposed', transposed([1, 5, 190, 21], 2), [1, 3, 95, 5], [3, 3, 21, 5]],
@@ -62,7 +62,7 @@ function withZeros(data, isZero = () => false) {
 }
 
 describe.each(
-  PRODUCTS.map(([path, product, xShape, weightsShape, options = {}]) => ({
+  PRODUCTS.filter(([path]) => isBuilt(path)).map(([path, product, xShape, weightsShape, options = {}]) => ({
     title: [path, options.what].filter(Boolean).join(', '),
     ...{ path, product, xShape, weightsShape, ...options },
   })),
@@ -105,5 +105,5 @@ test.each([
   const paths = pathsTaken(() =>
     expectValues(replay(compiled(eager), ...inputs), eager(...inputs)),
   );
-  expect(paths).toContain('elementwise/combined');
+  expect(paths.includes('elementwise/combined')).toBe(isBuilt('elementwise/combined'));
 });

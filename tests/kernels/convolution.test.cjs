@@ -2,16 +2,17 @@
 // the tf ops against the cpu backend.
 const {
   arb,
-  build,
   builders,
   expectSameAsCpu,
   expectValues,
   fc,
   forAll,
+  isBuilt,
   pathsTaken,
   sample,
   testCases,
   tf,
+  withoutPaths,
 } = require('../support/index.cjs');
 const { withinUlps } = require('../support/sums.cjs');
 const { reference, shapesOf } = require('./convolution-reference.cjs');
@@ -145,7 +146,7 @@ const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 /** For Winograd's algorithm, the bound that docs/differences.md gives for random data. */
 function expectDefinition(computation, conv) {
   const { actual, expected, paths } = compute(computation, conv);
-  const winograd = paths.includes('conv/winograd');
+  const winograd = paths.some((path) => path.startsWith('conv/winograd'));
   const absolute = winograd ? 2 ** -18 * largest(expected.magnitudes) : expected.bounds;
   expectValues(actual, expected, { tolerance: { absolute } });
   return paths;
@@ -162,6 +163,62 @@ describe.each(Object.keys(COMPUTATIONS))('the %s', (computation) => {
     const channels = { batch: only(1), inChannels: int(13, 22), outChannels: int(13, 22) };
     const holds = (conv) => void expectDefinition(computation, conv);
     forAll(convolution([square, square], channels), holds, { runs: 4 });
+  });
+});
+
+const anyWindow = convolution([axis(), axis()]);
+const anyGroups = convolution([axis(), axis()], { ...inGroups, inChannels: int(2, 5) }).map(
+  grouped,
+);
+const volumes = KINDS['three dimensions'][0];
+const general = fc.oneof(anyWindow, anyGroups, volumes);
+const ungrouped = fc.oneof(anyWindow, volumes);
+const steady = (filter, fields) =>
+  axis({ ...plain, in: int(5, 14), filter, pad: int(0, 2), extra: only(0), ...fields });
+
+/** Each candidate of each computation, and geometry that it serves, though it may not be cheapest. */
+const CANDIDATES = {
+  convolution: {
+    'conv/pointwise': KINDS['one pixel'][0],
+    'conv/as depthwise': KINDS['a group for each channel'][0],
+    'conv/winograd': arb
+      .oneOf(3, 5)
+      .chain((side) =>
+        convolution([steady(only(side)), steady(only(side))], {
+          inChannels: int(4, 13),
+          outChannels: int(4, 21),
+        }),
+      ),
+    'conv/winograd on lines': convolution(
+      [steady(arb.oneOf(3, 5)), steady(int(3, 5), { stride: int(1, 3) })],
+      { inChannels: int(11, 14) },
+    ),
+    'conv/direct': general,
+    'conv/xnnpack': convolution(
+      [steady(only(4), { in: int(4, 5) }), steady(only(4), { in: int(3, 5), pad: int(2, 3) })],
+      { inChannels: int(32, 37), outChannels: arb.oneOf(8, 16) },
+    ),
+    'conv/indirect': general,
+  },
+  'input gradient': {
+    'conv/reversed': convolution([
+      steady(int(3, 4), { in: int(7, 9) }),
+      steady(int(3, 4), { in: int(7, 9) }),
+    ]),
+    'conv/col2im': ungrouped,
+    'conv/transposed': general,
+  },
+  'filter gradient': {
+    'conv/direct filter gradient': ungrouped,
+    'conv/filter gradient': general,
+  },
+};
+
+describe.each(Object.entries(CANDIDATES))('the %s', (computation, candidates) => {
+  test.each(Object.entries(candidates))('follows its definition through %s', (path, geometry) => {
+    const rivals = Object.keys(candidates).filter((rival) => rival !== path);
+    const holds = (conv) => expect(expectDefinition(computation, conv)).toContain(path);
+    withoutPaths(rivals, () => forAll(geometry, holds, { runs: 15 }));
   });
 });
 
@@ -184,8 +241,8 @@ test.each([
   ['conv/winograd on lines', 'input gradient', [same(19, 3), same(60, 9)], 8, 6],
   ['conv/winograd on lines', 'convolution', [same(20, 5), same(150, 5, 3)], 12, 32],
   ['conv/direct', 'convolution', [same(90, 5, 2), same(3, 2)], 2, 7],
-  ['conv/direct', 'convolution', [same(90, 3), same(2, 3)], 7, 7, 7],
-  ['conv/direct', 'convolution', [same(90, 3), same(2, 3)], 3, 3, 3],
+  ['depthwise/direct', 'convolution', [same(90, 3), same(2, 3)], 7, 7, 7],
+  ['depthwise/direct', 'convolution', [same(90, 3), same(2, 3)], 3, 3, 3],
   ['conv/col2im', 'input gradient', [same(90, 3, 2), same(3, 3, 2)], 3, 2],
   ['conv/col2im', 'input gradient', [same(290, 9, 3), same(2, 2, 2)], 1, 37],
   ['conv/direct filter gradient', 'filter gradient', [same(9000, 3, 2), same(3, 2)], 2, 5],
@@ -195,9 +252,10 @@ test.each([
   ['conv/transposed', 'input gradient', [same(5, 3, 2), same(190, 3, 2)], 21, 5],
   ['depthwise/sliding', 'convolution', square(7, 3), 5, 5, 5],
   ['depthwise/staged', 'convolution', [same(90, 11), same(1, 1)], 1, 1],
-])('%s computes a %s', (path, computation, axes, inChannels, outChannels, groups = 1) => {
+])('%s is chosen for a %s', (path, computation, axes, inChannels, outChannels, groups = 1) => {
   const conv = { axes, batch: 1, inChannels, outChannels, groups, seed: 1 };
-  expect(expectDefinition(computation, conv)).toContain(path);
+  const paths = expectDefinition(computation, conv);
+  expect(paths.includes(path)).toBe(isBuilt(path));
 });
 
 test.each([
@@ -210,7 +268,7 @@ test.each([
   const run = (x, filter, bias) =>
     tf.fused.conv2d({ x, filter, bias, strides: 2, pad: 'same', activation: 'relu6' });
   const paths = pathsTaken(() => expectSameAsCpu(run, inputs, { tolerance: 0 }));
-  if (build !== 'scalar') expect(paths).toContain(path);
+  if (isBuilt(path)) expect(paths).toContain(path);
 });
 
 test('an int32 volume is exact beyond 2^24', () => {

@@ -4,6 +4,8 @@ const {
   expectValues,
   fc,
   forAll,
+  forcingPath,
+  isBuilt,
   sample,
   testCases,
   tf,
@@ -98,13 +100,26 @@ const networkForm = {
 };
 
 test('depthwise convolution and its gradients follow the definition', () => {
-  forAll({ geometry: windowGeometry(anyForm), seed: arb.seed }, expectDefinition, { runs: 150 });
+  forAll({ geometry: windowGeometry(anyForm), seed: arb.seed }, expectDefinition, { runs: 60 });
 });
 
-test('so do the filters that networks use, at every width', () => {
-  forAll({ geometry: windowGeometry(networkForm), seed: arb.seed }, expectDefinition, {
-    runs: 200,
-  });
+const nonEmpty = (form) =>
+  windowGeometry({ ...form, batch: between(1, 2) }).filter(
+    (geometry) => !outputSize(geometry).includes(0),
+  );
+
+/** Each path, and geometry that it serves, though it may not be cheapest. */
+const CANDIDATES = {
+  'depthwise/sliding': nonEmpty(networkForm).filter(
+    ({ strides, dilations }) => strides[1] === 1 || dilations[1] === 1,
+  ),
+  'depthwise/direct': nonEmpty({ ...anyForm, dataFormat: fc.constant('NHWC') }),
+  'depthwise/staged': nonEmpty(anyForm),
+};
+
+test.each(Object.keys(CANDIDATES).filter(isBuilt))('so they do through %s', (path) => {
+  const holds = (each) => forcingPath(path, Object.keys(CANDIDATES), () => expectDefinition(each));
+  forAll({ geometry: CANDIDATES[path], seed: arb.seed }, holds, { runs: 120 });
 });
 
 test('so do many tiny images', () => {

@@ -4,6 +4,7 @@ const {
   expectValues,
   fc,
   forAll,
+  forcingPath,
   pathsTaken,
   sample,
   testCases,
@@ -76,16 +77,23 @@ const values = {
 const between = (min, max) => fc.noBias(arb.int(min, max));
 
 test('dilation and its gradients follow the definition', () => {
-  forAll({ geometry: windowGeometry(), ...values }, expectDefinition, { runs: 250 });
+  forAll({ geometry: windowGeometry(), ...values }, expectDefinition, { runs: 60 });
 });
 
-test('so does dilation by a flat filter', () => {
-  const geometry = windowGeometry({
+const PATHS = ['dilation/flat', 'dilation/walked', 'dilation/staged'];
+
+test.each(PATHS)('so they do through %s', (path) => {
+  const flat = path === 'dilation/flat';
+  const largeFilters = {
     size: fc.tuple(between(1, 30), between(1, 30)),
     channels: between(1, 5),
     filter: fc.tuple(between(1, 12), between(1, 12)),
-  });
-  forAll({ geometry, flat: fc.constant(true), ...values }, expectDefinition, { runs: 120 });
+  };
+  const geometry = windowGeometry({ batch: between(1, 2), ...(flat && largeFilters) }).filter(
+    (each) => !outputSize(each).includes(0),
+  );
+  const holds = (each) => forcingPath(path, PATHS, () => expectDefinition({ ...each, flat }));
+  forAll({ geometry, ...values }, holds, { runs: 120 });
 });
 
 test('so do images large enough to be shared among threads', () => {
@@ -127,10 +135,10 @@ test('an input and a filter of different dtypes are refused', () => {
 });
 
 test.each([
-  ['dilation/staged-rows', 1, [9, 41], [3, 3], false],
-  ['dilation/staged-rows', 2, [3001, 1], [5, 1], false],
-  ['dilation/short-rows', 1, [3001, 2], [3, 2], false],
-  ['dilation/short-rows', 1501, [2, 3], [2, 2], false],
+  ['dilation/staged', 1, [9, 41], [3, 3], false],
+  ['dilation/staged', 2, [3001, 1], [5, 1], false],
+  ['dilation/walked', 1, [3001, 2], [3, 2], false],
+  ['dilation/walked', 1501, [2, 3], [2, 2], false],
   ['dilation/flat', 1, [31, 61], [9, 9], true],
   ['dilation/flat', 1, [3001, 1], [33, 1], true],
 ])('%s takes %i of %j under a filter of %j', (path, batch, size, filter, flat) => {

@@ -1,11 +1,12 @@
 const {
   arb,
-  build,
   builders,
   expectSameAsCpu,
   expectValues,
   fc,
   forAll,
+  forcingPath,
+  isBuilt,
   pathsTaken,
   sample,
   testCases,
@@ -116,6 +117,32 @@ test.each([
   forAll(products(sizes), expectProduct, { runs });
 });
 
+const SOME = { rows: int(1, 14), depth: int(1, 30), columns: int(1, 30) };
+const never = fc.constant(false);
+
+/** Each path, and sizes that it serves, though it may not be cheapest. */
+const CANDIDATES = {
+  'matmul/few rows': {
+    ...SOME,
+    rows: int(1, 2),
+    columns: int(16, 300),
+    transposeA: never,
+    transposeB: never,
+    batches: arb.oneOf([[], []], [[2], [2]]),
+  },
+  'matmul/strided': SOME,
+  'matmul/gemm': SOME,
+};
+
+test.each(Object.keys(CANDIDATES))(
+  'matMul follows its definition through %s',
+  (path) => {
+    const holds = (product) =>
+      forcingPath(path, Object.keys(CANDIDATES), () => expectProduct(product));
+    forAll(products(CANDIDATES[path]), holds, { runs: 25 });
+  },
+);
+
 test.each([
   ['gemm/packed', [9, 30], [30, 20]],
   ['gemm/packed by blocks', [2, 9, 30], [2, 30, 20]],
@@ -123,7 +150,7 @@ test.each([
   ['matmul/few rows', [2, 30], [30, 43]],
   ['matmul/few rows', [2, 30], [30, 301]],
   ['matmul/strided', [50, 3, 3], [50, 3, 3]],
-])('%s computes a product', (path, aShape, bShape, transposeB = false) => {
+])('%s is chosen for a product', (path, aShape, bShape, transposeB = false) => {
   const [a, b] = [aShape, bShape].map((shape, seed) => sample(shape, { seed }));
   const [rows, depth] = aShape.slice(-2);
   const product = { a, b, rows, depth, columns: bShape.at(transposeB ? -2 : -1), transposeB };
@@ -159,7 +186,7 @@ describe.each(Object.entries(SPARSE))('%s', (path, clear) => {
   test('follows the definition', () => {
     const holds = (product) => {
       const paths = pathsTaken(() => expectProduct(product));
-      if (build !== 'scalar') expect(paths).toContain(path);
+      if (isBuilt(path)) expect(paths).toContain(path);
     };
     forAll(sparse, holds, { runs: 8 });
   });

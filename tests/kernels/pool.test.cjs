@@ -5,6 +5,7 @@ const {
   expectValues,
   fc,
   forAll,
+  forcingPath,
   pathsTaken,
   sample,
   testCases,
@@ -117,6 +118,22 @@ describe('follows the definition, and so does its gradient', () => {
   test('avgPool', () =>
     forAll(poolings(2).filter(moves), averages(tf.avgPool, NaN), { runs: 80, examples: large }));
   test('avgPool3d', () => forAll(poolings(3), averages(tf.avgPool3d, 0)));
+});
+
+const PATHS = ['pool/separable', 'pool/one-pass'];
+
+test.each(PATHS)('%s serves maxima, averages and their gradients', (path) => {
+  // A window of a single tap along an axis has nothing to separate.
+  const hasTwoAxes = (p) => p.filter.every((side, axis) => Math.min(side, p.x.shape[axis + 1]) > 1);
+  const cases = poolings(2).filter((p) => hasTwoAxes(p) && !p.out.includes(0));
+  const checks = [forward(tf.maxPool), averages(tf.avgPool, NaN)];
+  const holds = (p) => checks.forEach((check) => forcingPath(path, PATHS, () => check(p)));
+  forAll(cases, holds, { runs: 25 });
+});
+
+test('the average of a whole large image does not drift', () => {
+  const mean = tf.avgPool(tf.fill([1, 512, 512, 4], 0.1), 512, 1, 'valid');
+  expectValues(mean, Array(4).fill(0.1), { tolerance: { relative: 2 ** -18 } });
 });
 
 test.each([

@@ -167,7 +167,9 @@ EMSCRIPTEN_KEEPALIVE void internal_allow_path(uint32_t path, int32_t allowed) {
 }
 
 EMSCRIPTEN_KEEPALIVE void allow_winograd(int32_t allowed) {
-  internal_allow_path(static_cast<uint32_t>(Path::kWinograd), allowed);
+  for (const Path path : {Path::kWinograd, Path::kWinogradLines}) {
+    internal_allow_path(static_cast<uint32_t>(path), allowed);
+  }
 }
 
 // For `compile`, which tells an argument from the same tensor closed over by giving it a second id.

@@ -1,6 +1,7 @@
 // The algorithms among which a convolution chooses. Channels are last, and no tensor is empty.
 #pragma once
 
+#include "cc/ops/candidates.h"
 #include "cc/ops/conv/convolution.h"
 #include "cc/ops/gemm/packing.h"
 
@@ -24,24 +25,33 @@ struct Forward : Convolution {
   size_t group_stride() const { return reversed ? group_inputs() : group_outputs(); }
 };
 
-// Costs are as in direct.h.
-
 // A GEMM whose rows are the windows. It serves any geometry.
-float CostOfIndirect(const Convolution& conv);
+Cycles CostOfIndirect(const Forward& conv);
 OperatorPtr PrepareIndirect(const Forward& conv, Weights filter, const Fusion& fusion);
 
-// Whether Winograd's algorithm applies to these shapes, and costs less than the indirect GEMM.
-bool WinogradPays(const Forward& conv);
-OperatorPtr PrepareWinograd(const Forward& conv, Weights filter, const Fusion& fusion);
+// These three look at the filter and at the cache, and may prepare the indirect GEMM instead.
 
-bool XnnpackPays(const Forward& conv, Weights filter);
+Cycles CostOfWinogradSquares(const Forward& conv);
+OperatorPtr PrepareWinogradSquares(const Forward& conv, Weights filter, const Fusion& fusion);
+
+Cycles CostOfWinogradLines(const Forward& conv);
+OperatorPtr PrepareWinogradLines(const Forward& conv, Weights filter, const Fusion& fusion);
+
+Cycles CostOfXnnpack(const Forward& conv);
 OperatorPtr PrepareXnnpack(const Forward& conv, Weights filter, const Fusion& fusion);
 
-// The input gradient for any geometry.
-float CostOfTransposed(const Convolution& conv);
+// The input gradient, a line at a time. It serves any geometry.
+Cycles CostOfTransposed(const Convolution& conv);
 OperatorPtr PrepareTransposed(const Convolution& conv, Weights filter, const Fusion& fusion);
 
-float CostOfFilterGradient(const Convolution& conv);
+Cycles CostOfCol2im(const Convolution& conv);
+OperatorPtr PrepareCol2im(const Convolution& conv, Weights filter, const Fusion& fusion);
+
+// The filter's gradient as a GEMM. It serves any geometry.
+Cycles CostOfFilterGradient(const Convolution& conv);
 OperatorPtr PrepareFilterGradient(const Convolution& conv);
+
+Cycles CostOfDirectFilterGradient(const Convolution& conv);
+OperatorPtr PrepareDirectFilterGradient(const Convolution& conv);
 
 }  // namespace kernels::ops::conv

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "cc/ops/conv/direct.h"
+#include "cc/ops/conv/algorithms.h"
+#include "cc/ops/direct/direct.h"
 #include "cc/ops/gemm/microkernels.h"
 #include "cc/ops/packed_weights.h"
 #include "cc/simd/loops.h"
@@ -113,13 +114,14 @@ class Col2im final : public Operator {
 
 }  // namespace
 
-float CostOfCol2im(const Convolution& conv) {
+Cycles CostOfCol2im(const Convolution& conv) {
+  if (conv.groups > 1) return kUnfit;
   const float run = LengthOfRuns(conv);
   const float products = 0.17F * (conv.out_channels + 4) * (conv.patch_size() + 4);
   const float vectors = conv.taps() * DivideRoundingUp<size_t>(conv.in_channels, simd::kLanes);
-  const float cost = products + vectors * (4 + 8 / run) + 200 / run;
+  const Cycles cost = conv.out_pixels() * (products + vectors * (4 + 8 / run) + 200 / run);
   // Threads can then share out only the batch.
-  return WindowsOverlap(conv) && conv.batch == 1 ? 1.5F * cost : cost;
+  return WindowsOverlap(conv) && conv.batch == 1 ? 1.5 * cost : cost;
 }
 
 OperatorPtr PrepareCol2im(const Convolution& conv, Weights filter, const Fusion& fusion) {

@@ -1,16 +1,20 @@
 // Deals with empty tensors and with channels-first layout, and chooses the algorithm.
 #include "cc/ops/conv/convolution.h"
 
+#include <array>
+#include <utility>
+
 #include "cc/ops/conv/algorithms.h"
 #include "cc/ops/conv/channels_last.h"
-#include "cc/ops/conv/direct.h"
 #include "cc/ops/depthwise/depthwise.h"
+#include "cc/ops/direct/direct.h"
 #include "cc/ops/gemm/matmul.h"
 #include "cc/ops/window/merge_axes.h"
-#include "cc/runtime/paths.h"
 
 namespace kernels::ops {
 namespace {
+
+using conv::Forward;
 
 Images InputOf(const Convolution& conv) {
   return {conv.layout, conv.batch, static_cast<size_t>(conv.window.in_pixels()), conv.in_channels};
@@ -49,29 +53,59 @@ Depthwise AsDepthwise(const Convolution& conv) {
           static_cast<int32_t>(conv.group_outputs()), conv.window};
 }
 
-OperatorPtr ChooseForward(const conv::Forward& conv, Weights filter, const Fusion& fusion) {
-  if (conv.groups == 1 && conv.window.EveryAxis(IsPointwise)) {
-    COUNT_PATH("conv/pointwise");
-    return PrepareMatMul({.dtype = conv.dtype,
-                          .rows = conv.out_pixels(),
-                          .depth = conv.in_channels,
-                          .columns = conv.out_channels,
-                          .transpose_b = conv.reversed},
-                         filter, fusion);
+Cycles CostAsDepthwise(const Forward& conv) {
+  if (conv.reversed || !(IsDepthwise(conv) || FiltersOneChannel(conv))) return kUnfit;
+  return CostOfDepthwise(AsDepthwise(conv));
+}
+
+OperatorPtr PrepareAsDepthwise(const Forward& conv, Weights filter, const Fusion& fusion) {
+  COUNT_PATH("conv/as depthwise");
+  return PrepareDepthwise(AsDepthwise(conv), filter, fusion);
+}
+
+MatMul AsMatMul(const Forward& conv) {
+  return {.rows = conv.out_pixels(),
+          .depth = conv.in_channels,
+          .columns = conv.out_channels,
+          .transpose_b = conv.reversed};
+}
+
+Cycles CostOfPointwise(const Forward& conv) {
+  if (conv.groups > 1 || !conv.window.EveryAxis(IsPointwise)) return kUnfit;
+  return CostOfMatMul(AsMatMul(conv));
+}
+
+OperatorPtr PreparePointwise(const Forward& conv, Weights filter, const Fusion& fusion) {
+  COUNT_PATH("conv/pointwise");
+  return PrepareMatMul(AsMatMul(conv), filter, fusion);
+}
+
+Cycles CostOfWalk(const Forward& conv) { return conv.reversed ? kUnfit : CostOfDirect(conv); }
+
+OperatorPtr PrepareWalk(const Forward& conv, Weights /*filter*/, const Fusion& fusion) {
+  COUNT_PATH("conv/direct");
+  return PrepareDirect(conv, fusion);
+}
+
+using ForwardCandidate = Candidate<Forward, decltype(conv::PrepareIndirect)>;
+constexpr auto kForwardCandidates = std::to_array<ForwardCandidate>({
+    {Path::kPointwise, CostOfPointwise, PreparePointwise},
+    {Path::kAsDepthwise, CostAsDepthwise, PrepareAsDepthwise},
+    {Path::kWinograd, conv::CostOfWinogradSquares, conv::PrepareWinogradSquares},
+    {Path::kWinogradLines, conv::CostOfWinogradLines, conv::PrepareWinogradLines},
+    {Path::kDirectConvolution, CostOfWalk, PrepareWalk},
+    {Path::kXnnpack, conv::CostOfXnnpack, conv::PrepareXnnpack},
+    {Path::kIndirect, conv::CostOfIndirect, conv::PrepareIndirect},
+});
+
+OperatorPtr PrepareForward(const Forward& conv, Weights filter, const Fusion& fusion) {
+  if (conv.dtype == DType::kInt32) return PrepareDirect(conv, fusion);
+  // Only a GEMM takes weights of another dtype.
+  if (filter.dtype != DType::kFloat32) {
+    const bool is_pointwise = CostOfPointwise(conv) != kUnfit;
+    return (is_pointwise ? PreparePointwise : conv::PrepareIndirect)(conv, filter, fusion);
   }
-  if (conv.dtype == DType::kInt32) return conv::PrepareDirect(conv, fusion);
-  if (filter.dtype != DType::kFloat32) return conv::PrepareIndirect(conv, filter, fusion);
-  if (!conv.reversed && (IsDepthwise(conv) || FiltersOneChannel(conv))) {
-    return PrepareDepthwise(AsDepthwise(conv), filter, fusion);
-  }
-  if (Allows(Path::kWinograd) && conv::WinogradPays(conv)) {
-    return conv::PrepareWinograd(conv, filter, fusion);
-  }
-  if (!conv.reversed && conv::CostOfDirect(conv) < conv::CostOfIndirect(conv)) {
-    return conv::PrepareDirect(conv, fusion);
-  }
-  if (conv::XnnpackPays(conv, filter)) return conv::PrepareXnnpack(conv, filter, fusion);
-  return conv::PrepareIndirect(conv, filter, fusion);
+  return Cheapest(kForwardCandidates, conv)->prepare(conv, filter, fusion);
 }
 
 // At stride 1 the input gradient is itself a convolution. But seen from that side, a window that is
@@ -81,7 +115,7 @@ bool IsWorthReversing(const WindowAxis& axis) {
          axis.in <= axis.out + axis.span();
 }
 
-conv::Forward Reversed(Convolution conv) {
+Forward Reversed(Convolution conv) {
   std::swap(conv.in_channels, conv.out_channels);
   for (WindowAxis* axis : {&conv.window.planes, &conv.window.rows, &conv.window.columns}) {
     std::swap(axis->in, axis->out);
@@ -90,24 +124,29 @@ conv::Forward Reversed(Convolution conv) {
   return {conv, /*reversed=*/true};
 }
 
-OperatorPtr ChooseTransposed(const Convolution& conv, Weights filter, const Fusion& fusion) {
-  const bool reverses = conv.window.EveryAxis(IsWorthReversing);
-  const float cost =
-      reverses ? conv::CostOfIndirect(Reversed(conv)) * conv.in_pixels() / conv.out_pixels()
-               : conv::CostOfTransposed(conv);
-  if (conv.groups == 1 && !conv.window.EveryAxis(IsPointwise) && conv::CostOfCol2im(conv) < cost) {
-    return conv::PrepareCol2im(conv, filter, fusion);
-  }
-  return reverses ? ChooseForward(Reversed(conv), filter, fusion)
-                  : conv::PrepareTransposed(conv, filter, fusion);
+Cycles CostOfReversed(const Convolution& conv) {
+  if (!conv.window.EveryAxis(IsWorthReversing)) return kUnfit;
+  return Cheapest(kForwardCandidates, Reversed(conv)).cost;
 }
 
-OperatorPtr ChooseFilterGradient(const Convolution& conv) {
-  if (IsDepthwise(conv)) return PrepareDepthwiseFilterGradient(AsDepthwise(conv));
-  const bool direct =
-      conv.groups == 1 && conv::CostOfDirectFilterGradient(conv) < conv::CostOfFilterGradient(conv);
-  return direct ? conv::PrepareDirectFilterGradient(conv) : conv::PrepareFilterGradient(conv);
+OperatorPtr PrepareReversed(const Convolution& conv, Weights filter, const Fusion& fusion) {
+  COUNT_PATH("conv/reversed");
+  return PrepareForward(Reversed(conv), filter, fusion);
 }
+
+using InputGradientCandidate = Candidate<Convolution, decltype(conv::PrepareTransposed)>;
+constexpr auto kInputGradientCandidates = std::to_array<InputGradientCandidate>({
+    {Path::kReversed, CostOfReversed, PrepareReversed},
+    {Path::kCol2im, conv::CostOfCol2im, conv::PrepareCol2im},
+    {Path::kTransposed, conv::CostOfTransposed, conv::PrepareTransposed},
+});
+
+using FilterGradientCandidate = Candidate<Convolution, decltype(conv::PrepareFilterGradient)>;
+constexpr auto kFilterGradientCandidates = std::to_array<FilterGradientCandidate>({
+    {Path::kDirectFilterGradient, conv::CostOfDirectFilterGradient,
+     conv::PrepareDirectFilterGradient},
+    {Path::kFilterGradient, conv::CostOfFilterGradient, conv::PrepareFilterGradient},
+});
 
 }  // namespace
 
@@ -115,7 +154,7 @@ OperatorPtr PrepareConvolution(const Convolution& conv, Weights filter, const Fu
   DCHECK(conv.in_channels % conv.groups == 0 && conv.out_channels % conv.groups == 0);
   if (conv.output_empty()) return MakeOperator([](const Arguments&) {});
   const auto prepare = [&](const Fusion& fused) {
-    if (!conv.input_empty()) return ChooseForward({Simplified(conv)}, filter, fused);
+    if (!conv.input_empty()) return PrepareForward({Simplified(conv)}, filter, fused);
     return PrepareEmptySums(conv.dtype, conv.out_pixels(), conv.out_channels, fused);
   };
   if (conv.layout == Layout::kNhwc) return prepare(fusion);
@@ -132,7 +171,7 @@ OperatorPtr PrepareConvolutionInputGradient(const Convolution& conv, Weights fil
       return PrepareEmptySums(conv.dtype, conv.in_pixels(), conv.in_channels, fused);
     }
     if (IsDepthwise(simple)) return PrepareDepthwiseInputGradient(AsDepthwise(simple), filter);
-    return ChooseTransposed(simple, filter, fused);
+    return Cheapest(kInputGradientCandidates, simple)->prepare(simple, filter, fused);
   };
   // The depthwise gradient takes no fusion, so it too has that applied afterwards.
   if (conv.layout == Layout::kNhwc && !IsDepthwise(simple)) return prepare(fusion);
@@ -144,7 +183,10 @@ OperatorPtr PrepareConvolutionFilterGradient(const Convolution& conv) {
   if (conv.input_empty() || conv.output_empty()) {
     return PrepareEmptySums(conv.dtype, conv.patch_size(), conv.out_channels, {});
   }
-  OperatorPtr gradient = ChooseFilterGradient(Simplified(conv));
+  const Convolution simple = Simplified(conv);
+  OperatorPtr gradient = IsDepthwise(simple)
+                             ? PrepareDepthwiseFilterGradient(AsDepthwise(simple))
+                             : Cheapest(kFilterGradientCandidates, simple)->prepare(simple);
   if (conv.layout == Layout::kNhwc) return gradient;
   return WithChannelsLast(std::move(gradient), {InputOf(conv), OutputOf(conv)}, {}, {});
 }

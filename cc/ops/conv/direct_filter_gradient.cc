@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "cc/ops/conv/direct.h"
+#include "cc/ops/conv/algorithms.h"
+#include "cc/ops/direct/direct.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::conv {
@@ -70,11 +71,12 @@ void AddRun(const Convolution& conv, const Runs& run, const float* x, const floa
 
 }  // namespace
 
-float CostOfDirectFilterGradient(const Convolution& conv) {
+Cycles CostOfDirectFilterGradient(const Convolution& conv) {
+  if (conv.groups > 1) return kUnfit;
   const float run = LengthOfRuns(conv);
   const float tiles = DivideRoundingUp<size_t>(conv.patch_size(), kTileRows);
   const float vectors = DivideRoundingUp<size_t>(conv.out_channels, kLanes);
-  return tiles * (vectors * (8 + 60 / run) + 70 / run) + 85 / run;
+  return conv.out_pixels() * (tiles * (vectors * (8 + 60 / run) + 70 / run) + 85 / run);
 }
 
 OperatorPtr PrepareDirectFilterGradient(const Convolution& conv) {

@@ -121,10 +121,10 @@ class FilterGradient final : public Operator {
 
 }  // namespace
 
-float CostOfFilterGradient(const Convolution& conv) {
+Cycles CostOfFilterGradient(const Convolution& conv) {
   const size_t segments = conv.taps() / Im2col::TapsPerSegment(conv);
   const float transposing = 5.0F * segments + 0.7F * conv.patch_size() + conv.group_outputs();
-  return CostOfIndirect(conv) + conv.groups * transposing;
+  return CostOfIndirect({conv}) + conv.out_pixels() * conv.groups * transposing;
 }
 
 OperatorPtr PrepareFilterGradient(const Convolution& conv) { return Prepare<FilterGradient>(conv); }

@@ -52,14 +52,14 @@ void IndirectGemm::Run(const Arguments& arguments, const Epilogue::Bound& epilog
   gemm_.Run(arguments, {locate_rows, [](size_t group) { return group; }, chosen}, epilogue);
 }
 
-float CostOfIndirect(const Convolution& conv) {
+Cycles CostOfIndirect(const Forward& conv) {
   const WindowAxis& columns = conv.window.columns;
   const size_t segments = conv.taps() / Im2col::TapsPerSegment(conv);
   const float edges = columns.out - columns.Interior().size();
   const float locating = (47 + 65.0F * segments * (1 + edges)) / columns.out;
   const float products = 0.17F * conv.patch_size() * (conv.group_outputs() + 3);
   const float tiles = 20.0F * DivideRoundingUp(conv.group_outputs(), gemm::kPanelWidth);
-  return conv.groups * (locating + products + tiles);
+  return conv.out_pixels() * conv.groups * (locating + products + tiles);
 }
 
 OperatorPtr PrepareIndirect(const Forward& conv, Weights filter, const Fusion& fusion) {

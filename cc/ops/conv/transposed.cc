@@ -156,14 +156,17 @@ class TransposedConvolution final : public Operator {
 
 }  // namespace
 
-float CostOfTransposed(const Convolution& conv) {
+Cycles CostOfTransposed(const Convolution& conv) {
   const WindowAxis& columns = conv.window.columns;
   const size_t filter_lines = conv.taps() / columns.filter;
   const float bundles = filter_lines * DivideRoundingUp(columns.filter, TapsPerBundle(conv));
-  const float growth = static_cast<float>(conv.in_pixels()) / conv.out_pixels();
   const float products = 0.17F * conv.out_channels * (conv.patch_size() + 4 * bundles);
-  return products + bundles * (310.0F / columns.out + 15) +
-         growth * (240.0F / columns.in + conv.in_channels);
+  // Each product starts a tile, loads the sums so far, and stores them.
+  const float panels =
+      DivideRoundingUp(TapsPerBundle(conv) * conv.group_inputs(), gemm::kPanelWidth);
+  return conv.out_pixels() *
+             (products + conv.groups * bundles * (310.0F / columns.out + 12 + 3 * panels)) +
+         conv.in_pixels() * (240.0F / columns.in + conv.in_channels);
 }
 
 OperatorPtr PrepareTransposed(const Convolution& conv, Weights filter, const Fusion& fusion) {

@@ -71,14 +71,15 @@ class WinogradConvolution final : public Operator {
   // `transformed` is empty for a filter that varies.
   Status Prepare(const Forward& conv, const Tiling& tiling, CachedPacking* transformed,
                  const Fusion& fusion) {
-    COUNT_PATH("conv/winograd");
+    if (tiling.axes == 2) COUNT_PATH("conv/winograd");
     if (tiling.axes == 1) COUNT_PATH("conv/winograd on lines");
     conv_ = conv;
     tiling_ = tiling;
     cached_ = std::move(*transformed);
     if (cached_.get<float>() == nullptr)
       transformed_ = scratch().Add<float>(TransformedSize(tiling));
-    block_cost_ = gemm::CostOfMultiplyAdds(static_cast<int64_t>(tiling.cost / tiling.blocks));
+    block_cost_ =
+        gemm::CostOfMultiplyAdds(static_cast<int64_t>(tiling.multiply_adds / tiling.blocks));
     points_ = scratch().AddPerThread<float>(ThreadsFor(tiling.blocks, block_cost_),
                                             tiling.scratch_floats);
     epilogue_.Prepare(fusion, conv.out_channels, 1, /*takes_addend=*/true, scratch());
@@ -136,37 +137,29 @@ class WinogradConvolution final : public Operator {
   IndirectGemm direct_sums_;
 };
 
-std::optional<Tiling> CheapestTiling(const Forward& conv) {
+// The indirect GEMM's cost, in the proportion of their arithmetic.
+Cycles CostOf(const Forward& conv, std::optional<Tiling> (*tile)(const Convolution&)) {
   const WindowAxis& rows = conv.window.rows;
   if (!conv.window.is_planar() || conv.groups > 1 || (rows.filter != 3 && rows.filter != 5) ||
       rows.stride != 1 || rows.dilation != 1) {
-    return std::nullopt;
+    return kUnfit;
   }
+  const std::optional<Tiling> tiling = tile(conv);
+  if (!tiling) return kUnfit;
   // Fetching a weight from memory, and now and then preparing it, in multiply-adds.
   constexpr double kWeight = 8;
   // The margin that is worth the larger rounding error.
   constexpr double kMargin = 1.2;
-  double least = gemm::PaddedColumns(conv.out_channels) * conv.patch_size() *
-                 (conv.out_pixels() + kWeight) / kMargin;
-  std::optional<Tiling> cheapest;
-  for (const auto& tiling : {winograd::SquareTiling(conv), winograd::LineTiling(conv)}) {
-    if (!tiling) continue;
-    const double cost = tiling->cost + kWeight * TransformedSize(*tiling);
-    if (cost >= least) continue;
-    least = cost;
-    cheapest = tiling;
-  }
-  return cheapest;
+  const double own = tiling->multiply_adds + kWeight * TransformedSize(*tiling);
+  const double indirect =
+      gemm::PaddedColumns(conv.out_channels) * conv.patch_size() * (conv.out_pixels() + kWeight);
+  return kMargin * own / indirect * CostOfIndirect(conv);
 }
 
-}  // namespace
-
-bool WinogradPays(const Forward& conv) { return CheapestTiling(conv).has_value(); }
-
-OperatorPtr PrepareWinograd(const Forward& conv, Weights filter, const Fusion& fusion) {
-  const std::optional<Tiling> cheapest = CheapestTiling(conv);
-  if (!cheapest) return PrepareIndirect(conv, filter, fusion);
-  const Tiling& tiling = *cheapest;
+OperatorPtr PrepareTiled(const Forward& conv, const std::optional<Tiling>& tiles, Weights filter,
+                         const Fusion& fusion) {
+  if (!tiles) return PrepareIndirect(conv, filter, fusion);
+  const Tiling& tiling = *tiles;
   CachedPacking transformed;
   if (filter.are_constant()) {
     // The entry of a hand-made filter is empty, and records that it has been looked at.
@@ -189,6 +182,20 @@ OperatorPtr PrepareWinograd(const Forward& conv, Weights filter, const Fusion& f
     if (transformed.get<float>() == nullptr) return PrepareIndirect(conv, filter, fusion);
   }
   return Prepare<WinogradConvolution>(conv, tiling, &transformed, fusion);
+}
+
+}  // namespace
+
+Cycles CostOfWinogradSquares(const Forward& conv) { return CostOf(conv, winograd::SquareTiling); }
+
+OperatorPtr PrepareWinogradSquares(const Forward& conv, Weights filter, const Fusion& fusion) {
+  return PrepareTiled(conv, winograd::SquareTiling(conv), filter, fusion);
+}
+
+Cycles CostOfWinogradLines(const Forward& conv) { return CostOf(conv, winograd::LineTiling); }
+
+OperatorPtr PrepareWinogradLines(const Forward& conv, Weights filter, const Fusion& fusion) {
+  return PrepareTiled(conv, winograd::LineTiling(conv), filter, fusion);
 }
 
 }  // namespace kernels::ops::conv

@@ -102,7 +102,7 @@ std::optional<Tiling> LineTiling(const Convolution& conv) {
       .axes = 1,
       .points = kSide,
       .layout = {depth, conv.out_channels, gemm::PanelColumnsFor(conv.out_channels, depth)},
-      .cost = blocks * block_cost,
+      .multiply_adds = blocks * block_cost,
       .block_size = width,
       .blocks = blocks,
       .scratch_floats = kSide * (inputs + outputs),

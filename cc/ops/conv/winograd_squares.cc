@@ -185,7 +185,7 @@ std::optional<Tiling> SquareTiling(const Convolution& conv) {
   return Tiling{.axes = 2,
                 .points = kPoints,
                 .layout = LayoutOf(conv),
-                .cost = tiles * CostOfTile(conv),
+                .multiply_adds = tiles * CostOfTile(conv),
                 .block_size = block_tiles,
                 .blocks = DivideRoundingUp(tiles, block_tiles),
                 .scratch_floats = kPoints * Worker::ScratchChannels(conv, block_tiles),

@@ -30,8 +30,8 @@ struct Tiling {
   int32_t axes;
   size_t points;
   gemm::PackedLayout layout;
-  // Of the whole convolution, in multiply-adds as a GEMM takes them.
-  double cost;
+  // Of the whole convolution, with its transforms counted as so many of a GEMM's.
+  double multiply_adds;
 
   // A block is some tiles or columns, and an item of the parallel loop.
   size_t block_size;

@@ -73,24 +73,28 @@ class XnnpackConvolution final : public Operator {
 // Im2col copies the windows that cross the left or right edge, where XNNPACK points at each tap.
 // That makes up for its smaller tile where most windows cross, and each copy meets only a panel or
 // two. A larger convolution does better on threads.
-bool XnnpackPays(const Forward& conv, Weights filter) {
+Cycles CostOfXnnpack(const Forward& conv) {
   constexpr size_t kDeepPatch = 512;
   constexpr size_t kManyInputs = 16;
   constexpr int64_t kMostProducts = 1 << 20;
+  constexpr double kShareOfIndirect = 0.95;
   const auto& [planes, rows, columns] = conv.window;
-  return filter.are_constant() && !filter.handed_over && conv.groups == 1 &&
-         conv.window.is_planar() &&
-         (conv.out_channels == gemm::kPanelWidth || conv.out_channels == 2 * gemm::kPanelWidth) &&
-         conv.patch_size() >= kDeepPatch && conv.in_channels >= kManyInputs &&
-         columns.Interior().size() <= columns.out / 2 &&
-         SaturatingProduct(conv.out_pixels(), conv.patch_size(), conv.out_channels) <=
-             kMostProducts &&
-         xnn::Expresses(rows) && xnn::Expresses(columns) &&
-         (CachedPacking().Find(filter, CacheKeyOf(conv)) || CacheHasRoomFor(FilterBytes(conv)));
+  const bool suits =
+      conv.groups == 1 && conv.window.is_planar() &&
+      (conv.out_channels == gemm::kPanelWidth || conv.out_channels == 2 * gemm::kPanelWidth) &&
+      conv.patch_size() >= kDeepPatch && conv.in_channels >= kManyInputs &&
+      columns.Interior().size() <= columns.out / 2 &&
+      SaturatingProduct(conv.out_pixels(), conv.patch_size(), conv.out_channels) <= kMostProducts &&
+      xnn::Expresses(rows) && xnn::Expresses(columns);
+  return suits ? kShareOfIndirect * CostOfIndirect(conv) : kUnfit;
 }
 
 OperatorPtr PrepareXnnpack(const Forward& conv, Weights filter, const Fusion& fusion) {
-  return Prepare<XnnpackConvolution>(conv, filter, fusion);
+  const bool is_kept =
+      filter.are_constant() && !filter.handed_over &&
+      (CachedPacking().Find(filter, CacheKeyOf(conv)) || CacheHasRoomFor(FilterBytes(conv)));
+  return is_kept ? Prepare<XnnpackConvolution>(conv, filter, fusion)
+                 : PrepareIndirect(conv, filter, fusion);
 }
 
 }  // namespace kernels::ops::conv

@@ -1,8 +1,11 @@
 #include "cc/ops/depthwise/depthwise.h"
 
-#include "cc/ops/conv/direct.h"
+#include <algorithm>
+#include <array>
+
 #include "cc/ops/depthwise/planes.h"
 #include "cc/ops/depthwise/sliding.h"
+#include "cc/ops/direct/direct.h"
 #include "cc/ops/window/reduce_taps.h"
 #include "cc/runtime/parallel.h"
 
@@ -88,8 +91,7 @@ class StagedDepthwise final : public Operator {
   Epilogue epilogue_;
 };
 
-// In cycles for each output pixel, as in conv/direct.h.
-float CostOfStaged(const Depthwise& depthwise) {
+Cycles CostOfStaged(const Depthwise& depthwise) {
   const Planes planes(depthwise);
   const WindowAxis& rows = planes.window.rows;
   const WindowAxis& columns = planes.window.columns;
@@ -101,7 +103,16 @@ float CostOfStaged(const Depthwise& depthwise) {
                          100.0F / columns.out;
   const bool fills_tiles = columns.out / planes.group().pixels >= WeightedSum::kTile / 2;
   const float per_tap = vectors * (fills_tiles ? 1.4F : 3.8F) + 44.0F / columns.out;
-  return copies * per_copy + planes.taps * per_tap + 6 * vectors + 130.0F / columns.out;
+  const Cycles per_pixel =
+      copies * per_copy + planes.taps * per_tap + 6 * vectors + 130.0F / columns.out;
+  return per_pixel * planes.count * planes.window.out_pixels();
+}
+
+OperatorPtr PrepareStaged(const Depthwise& depthwise, Weights filter, const Fusion& fusion) {
+  std::unique_ptr<StagedDepthwise> staged(new StagedDepthwise(depthwise));
+  if (staged == nullptr || staged->Prepare(depthwise, filter, fusion) != Status::kOk)
+    return nullptr;
+  return staged;
 }
 
 Convolution AsConvolution(const Depthwise& depthwise) {
@@ -113,24 +124,37 @@ Convolution AsConvolution(const Depthwise& depthwise) {
           .window = depthwise.window};
 }
 
+Cycles CostOfWalk(const Depthwise& depthwise) {
+  if (depthwise.layout != Layout::kNhwc || depthwise.window.in_pixels() == 0) return kUnfit;
+  return CostOfDirect(AsConvolution(depthwise));
+}
+
+OperatorPtr PrepareWalk(const Depthwise& depthwise, Weights /*filter*/, const Fusion& fusion) {
+  COUNT_PATH("depthwise/direct");
+  return PrepareDirect(AsConvolution(depthwise), fusion);
+}
+
+constexpr auto kCandidates = std::to_array<Candidate<Depthwise, decltype(PrepareStaged)>>({
+    {Path::kSlidingDepthwise, CostOfSliding, PrepareSliding},
+    {Path::kDirectDepthwise, CostOfWalk, PrepareWalk},
+    {Path::kStagedDepthwise, CostOfStaged, PrepareStaged},
+});
+
+Depthwise Simplified(Depthwise depthwise) {
+  depthwise.window = WithThinColumnsMerged(depthwise.window, 1);
+  return depthwise;
+}
+
 }  // namespace
 
 OperatorPtr PrepareDepthwise(const Depthwise& given, Weights filter, const Fusion& fusion) {
   if (given.output_empty()) return MakeOperator([](const Arguments&) {});
-  Depthwise depthwise = given;
-  depthwise.window = WithThinColumnsMerged(given.window, 1);
-  const bool slides = CanSlide(depthwise);
-  if (depthwise.layout == Layout::kNhwc && depthwise.window.in_pixels() > 0) {
-    const Convolution conv = AsConvolution(depthwise);
-    if (conv::CostOfDirect(conv) < (slides ? CostOfSliding(depthwise) : CostOfStaged(depthwise))) {
-      return conv::PrepareDirect(conv, fusion);
-    }
-  }
-  if (slides) return PrepareSliding(depthwise, filter, fusion);
-  std::unique_ptr<StagedDepthwise> staged(new StagedDepthwise(depthwise));
-  if (staged == nullptr || staged->Prepare(depthwise, filter, fusion) != Status::kOk)
-    return nullptr;
-  return staged;
+  const Depthwise depthwise = Simplified(given);
+  return Cheapest(kCandidates, depthwise)->prepare(depthwise, filter, fusion);
+}
+
+Cycles CostOfDepthwise(const Depthwise& depthwise) {
+  return Cheapest(kCandidates, Simplified(depthwise)).cost;
 }
 
 }  // namespace kernels::ops

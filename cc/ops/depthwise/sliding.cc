@@ -50,12 +50,8 @@ struct Tile {
 };
 
 // Eight sums keep the multiply-add units busy. With a row of five weights and an input they still
-// fit the 15 vector registers that V8 hands out on x86. Without SIMD each sum takes four.
-#ifdef __wasm_simd128__
+// fit the 15 vector registers that V8 hands out on x86.
 constexpr int32_t kWidest = 8;
-#else
-constexpr int32_t kWidest = 3;
-#endif
 
 // Adds one row of the filter to the sums of a tile, or with `kStarts` to sums that are still zero.
 //
@@ -243,8 +239,6 @@ class SlidingDepthwise final : public Operator {
   Epilogue epilogue_;
 };
 
-}  // namespace
-
 bool CanSlide(const Depthwise& depthwise) {
   const WindowAxis& columns = depthwise.window.columns;
   return depthwise.layout == Layout::kNhwc && depthwise.multiplier == 1 &&
@@ -252,10 +246,14 @@ bool CanSlide(const Depthwise& depthwise) {
          !TileKernelsFor(columns).empty();
 }
 
-float CostOfSliding(const Depthwise& depthwise) {
+}  // namespace
+
+Cycles CostOfSliding(const Depthwise& depthwise) {
+  if (!CanSlide(depthwise)) return kUnfit;
   const int32_t width = depthwise.window.columns.out;
   const float per_vector = depthwise.taps() + 4 + 25.0F / std::min(width, kWidest);
-  return DivideRoundingUp(depthwise.channels, kLanes) * per_vector + 100.0F / width;
+  return depthwise.out_pixels() *
+         (DivideRoundingUp(depthwise.channels, kLanes) * per_vector + 100.0F / width);
 }
 
 OperatorPtr PrepareSliding(const Depthwise& depthwise, Weights filter, const Fusion& fusion) {

@@ -6,11 +6,7 @@
 
 namespace kernels::ops {
 
-bool CanSlide(const Depthwise& depthwise);
-
-// In cycles for each output pixel, as in conv/direct.h.
-float CostOfSliding(const Depthwise& depthwise);
-
+Cycles CostOfSliding(const Depthwise& depthwise);
 OperatorPtr PrepareSliding(const Depthwise& depthwise, Weights filter, const Fusion& fusion);
 
 }  // namespace kernels::ops

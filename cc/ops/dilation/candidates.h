@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "cc/ops/candidates.h"
 #include "cc/ops/dilation/dilation.h"
 #include "cc/ops/window/reduce_runs.h"
 #include "cc/ops/window/reduce_taps.h"
@@ -24,11 +25,8 @@ inline Dilation WithColumnAsRow(Dilation dilation) {
   return dilation;
 }
 
-// Staging a row costs more than the arithmetic of this few vectors.
-inline bool HasShortRows(const Dilation& dilation) {
-  const int64_t vectors_per_pixel = DivideRoundingUp(dilation.depth, simd::kLanes);
-  return dilation.window.columns.out * vectors_per_pixel <= 24;
-}
+// The path of a filter that is not flat: Path::kWalkedDilation or Path::kStagedDilation.
+Path PathForAnyFilter(const Dilation& dilation);
 
 // The classes below feed the candidates of each output to a Choice, in row-major order:
 //
@@ -51,7 +49,7 @@ class StagedCandidates {
   StagedCandidates(const Dilation& dilation, ScratchLayout& layout, int32_t threads)
       : dilation_(dilation),
         rows_(dilation.window, dilation.depth, 1, std::numeric_limits<T>::quiet_NaN()) {
-    COUNT_PATH("dilation/staged-rows");
+    COUNT_PATH("dilation/staged");
     rows_.LayOutScratch(layout, threads);
     weights_ = layout.Add<T>(dilation.taps(), rows_.group().length());
     ceilings_ = layout.Add<T>(std::is_integral_v<T> ? rows_.row_length() : 0);
@@ -120,7 +118,7 @@ class WalkedCandidates {
         depth_(dilation.depth),
         filter_length_(dilation.taps() * depth_),
         weights_(layout.Add<T>(int64_t{filter_length_} + simd::kLanes)) {
-    COUNT_PATH("dilation/short-rows");
+    COUNT_PATH("dilation/walked");
   }
 
   // Threaded.

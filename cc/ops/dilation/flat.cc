@@ -17,7 +17,7 @@ int32_t PaddedWidth(const WindowAxis& columns) {
   return (columns.out - 1) * columns.stride + columns.span();
 }
 
-// In cycles. A pass over a row takes about 1.5 for each vector, and some to start.
+// In cycles for one image. A pass over a row takes about 1.5 for each vector, and some to start.
 int64_t FlatCost(const Dilation& dilation) {
   constexpr int64_t kPassStart = 24;
   const auto& [planes, rows, columns] = dilation.window;
@@ -28,13 +28,6 @@ int64_t FlatCost(const Dilation& dilation) {
   const int64_t passes = 1 + std::bit_width(static_cast<uint32_t>(columns.filter - 1));
   return SaturatingProduct(in_rows + 1, passes, pass(PaddedWidth(columns))) +
          SaturatingProduct(2 * in_rows + rows.out, pass(columns.out));
-}
-
-int64_t DirectCost(const Dilation& dilation) {
-  const auto& [planes, rows, columns] = dilation.window;
-  const int64_t taps = SaturatingProduct(MostTaps(rows), columns.filter);
-  return SaturatingProduct(taps + 2, rows.out,
-                           DivideRoundingUp<size_t>(dilation.out_row_length(), simd::kLanes));
 }
 
 // `first` wins a tie, which tells zeros of different signs apart. `out` may be `first` or `second`.
@@ -196,8 +189,9 @@ class FlatDilation final : public Operator {
 
 }  // namespace
 
-bool PrefersFlatDilation(const Dilation& dilation) {
-  return dilation.window.rows.in > 0 && FlatCost(dilation) < DirectCost(dilation);
+Cycles CostOfFlatDilation(const Dilation& dilation) {
+  if (dilation.window.rows.in == 0) return kUnfit;
+  return static_cast<Cycles>(FlatCost(dilation)) * dilation.batch;
 }
 
 bool IsFlat(const Dilation& dilation, const void* filter) {

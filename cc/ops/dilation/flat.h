@@ -2,12 +2,12 @@
 // rows and one down the columns, which together take time in log(filter_w), not in the area.
 #pragma once
 
+#include "cc/ops/candidates.h"
 #include "cc/ops/dilation/dilation.h"
 
 namespace kernels::ops {
 
-// Whether the filter is large enough for separating it to pay, if it is flat.
-bool PrefersFlatDilation(const Dilation& dilation);
+Cycles CostOfFlatDilation(const Dilation& dilation);
 
 bool IsFlat(const Dilation& dilation, const void* filter);
 

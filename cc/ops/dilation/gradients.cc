@@ -44,7 +44,7 @@ class Winners {
 
   Winners(const Dilation& dilation, ScratchLayout& layout, int32_t threads)
       : row_length_(dilation.out_row_length()) {
-    if (HasShortRows(dilation)) {
+    if (PathForAnyFilter(dilation) == Path::kWalkedDilation) {
       walked_.emplace(dilation, layout);
       winners_ = layout.Add<int32_t>(dilation.out_rows(), row_length_);
     } else {

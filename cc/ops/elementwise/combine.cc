@@ -6,6 +6,7 @@
 #include "cc/base/path_counter.h"
 #include "cc/ops/elementwise/known_kernels.h"
 #include "cc/ops/elementwise/unary.h"
+#include "cc/runtime/paths.h"
 
 namespace kernels::ops {
 namespace {
@@ -69,6 +70,7 @@ bool MergeIntoReader(Expression& expression, size_t index) {
 }  // namespace
 
 void CombineInstructions(Expression& expression) {
+  if (!IsBuilt(Path::kCombined) || !Allows(Path::kCombined)) return;
   for (size_t i = 0; i < expression.instructions().size();) {
     if (!MergeIntoReader(expression, i)) ++i;
   }

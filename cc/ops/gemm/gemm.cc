@@ -22,8 +22,10 @@ constexpr size_t kMaxBlockDepth = 640;
 constexpr size_t kMaxBlockRows = 48;
 constexpr size_t kLeftBlockValues = 32 << 10;
 
-// With fewer rows than this, a right operand that is stored by columns is not worth packing.
+// With fewer rows than this, a right operand that is stored by columns is not worth packing,
+// unless those are so short that summing the lanes of each dot product would take longer.
 constexpr size_t kRowsWorthPacking = 4;
+constexpr size_t kMinDepthInPlace = 16;
 
 // A smaller right operand does not repay the search for zeros in the left one.
 constexpr size_t kMinSkippingDepth = 32;
@@ -41,7 +43,9 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
   const bool by_columns = format_->widen == nullptr && right.row_stride == 1 &&
                           right.layer_rows >= depth() &&
                           (problem.columns == 1 || right.column_stride == depth());
-  const bool packs = !by_columns || problem.rows >= kRowsWorthPacking || weights.handed_over;
+  const bool packs = !by_columns || problem.rows >= kRowsWorthPacking ||
+                     depth() < kMinDepthInPlace || weights.handed_over ||
+                     !Allows(Path::kColumnsInPlace);
   const size_t panel_columns =
       packs ? PanelColumnsFor(problem.columns, problem.length, problem.segments) : 0;
   reads_in_place_ = by_columns && panel_columns == 0;
@@ -68,8 +72,8 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
     blocking_.item_cost /= 2;
   } else if (packed_.panels() != nullptr) {
     COUNT_PATH("gemm/packed");
-    skips_zeros_ = packed_.is_finite() && problem.length >= kMinSkippingDepth &&
-                   problem.columns >= kMinSkippingColumns &&
+    skips_zeros_ = Allows(Path::kSkippedZeros) && packed_.is_finite() &&
+                   problem.length >= kMinSkippingDepth && problem.columns >= kMinSkippingColumns &&
                    depth() * problem.columns >= kMinSkippingValues;
   } else if (reads_in_place_) {
     COUNT_PATH("gemm/columns in place");

@@ -1,6 +1,7 @@
 #include "cc/ops/gemm/matmul.h"
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 #include <utility>
 
@@ -45,6 +46,7 @@ MatMul Simplified(MatMul matmul) {
 class PackedMatMul final : public Operator {
  public:
   Status Prepare(const MatMul& matmul, Weights weights, const Fusion& fusion) {
+    COUNT_PATH("matmul/gemm");
     matmul_ = matmul;
     gemm_.Prepare({.batches = matmul.batches.count(),
                    .rows = matmul.rows,
@@ -92,11 +94,6 @@ class PackedMatMul final : public Operator {
 // A row or two use each value of `b` too few times to repay packing it.
 class FewRowsMatMul final : public Operator {
  public:
-  static bool Suits(const MatMul& matmul) {
-    return matmul.rows <= 2 && matmul.columns >= 2 * gemm::kPanelWidth && !matmul.transpose_a &&
-           !matmul.transpose_b;
-  }
-
   Status Prepare(const MatMul& matmul, const Fusion& fusion) {
     COUNT_PATH("matmul/few rows");
     // The sums of a block stay in the first-level cache. Blocks are otherwise as wide as can be,
@@ -231,11 +228,46 @@ class StridedMatMul final : public Operator {
   Epilogue epilogue_;
 };
 
-bool IsTiny(const MatMul& matmul) {
-  // About what a GEMM spends on each matrix besides its arithmetic, in cycles.
-  constexpr double kSetUp = 400;
-  return gemm::CostOfStridedProduct(matmul.rows, matmul.depth, matmul.columns) <= kSetUp;
+Cycles CostOfFewRows(const MatMul& matmul) {
+  constexpr Cycles kSetUp = 100;
+  if (matmul.rows > 2 || matmul.columns < 2 * gemm::kPanelWidth || matmul.transpose_a ||
+      matmul.transpose_b) {
+    return kUnfit;
+  }
+  return matmul.batches.count() *
+         (kSetUp + matmul.rows * (matmul.depth + 4.0) * matmul.columns / 8);
 }
+
+Cycles CostOfStrided(const MatMul& matmul) {
+  // The first matrix also pays for a call for each tile, which takes as long as two empty ones.
+  const auto cost = [&](size_t depth) {
+    return gemm::CostOfStridedProduct(matmul.rows, depth, matmul.columns);
+  };
+  return matmul.batches.count() * cost(matmul.depth) + 2 * cost(0);
+}
+
+Cycles CostOfGemm(const MatMul& matmul) {
+  constexpr Cycles kSetUp = 200;
+  return matmul.batches.count() *
+         (kSetUp + matmul.rows * gemm::CostOfRow(matmul.depth, matmul.columns));
+}
+
+template <typename Class>
+OperatorPtr PrepareInPlace(const MatMul& matmul, Weights /*weights*/, const Fusion& fusion) {
+  return Prepare<Class>(matmul, fusion);
+}
+
+OperatorPtr PrepareGemm(const MatMul& matmul, Weights weights, const Fusion& fusion) {
+  // A batch of matrices is hardly ever a model's weights, so a packed copy would be used once.
+  if (matmul.b_matrices > 1) weights = {.dtype = weights.dtype};
+  return Prepare<PackedMatMul>(matmul, weights, fusion);
+}
+
+constexpr auto kCandidates = std::to_array<Candidate<MatMul, decltype(PrepareGemm)>>({
+    {Path::kFewRows, CostOfFewRows, PrepareInPlace<FewRowsMatMul>},
+    {Path::kStridedMatMul, CostOfStrided, PrepareInPlace<StridedMatMul<float>>},
+    {Path::kGemm, CostOfGemm, PrepareGemm},
+});
 
 }  // namespace
 
@@ -245,14 +277,14 @@ OperatorPtr PrepareMatMul(const MatMul& given, Weights weights, const Fusion& fu
   }
   const MatMul matmul = Simplified(given);
   if (matmul.dtype == DType::kInt32) return Prepare<StridedMatMul<int32_t>>(matmul, fusion);
-  // These two read `b` in place as float32, which a packed form may be meant to replace.
-  const bool must_pack = weights.handed_over || weights.dtype != DType::kFloat32;
-  if (FewRowsMatMul::Suits(matmul) && !must_pack) return Prepare<FewRowsMatMul>(matmul, fusion);
-  if (matmul.depth == 0 || (IsTiny(matmul) && !must_pack))
-    return Prepare<StridedMatMul<float>>(matmul, fusion);
-  // A batch of matrices is hardly ever a model's weights, so a packed copy would be used once.
-  if (matmul.b_matrices > 1) weights = {.dtype = weights.dtype};
-  return Prepare<PackedMatMul>(matmul, weights, fusion);
+  if (matmul.depth == 0) return Prepare<StridedMatMul<float>>(matmul, fusion);
+  // The other paths read `b` in place as float32, which a packed form is meant to replace.
+  if (weights.handed_over || weights.dtype != DType::kFloat32) {
+    return PrepareGemm(matmul, weights, fusion);
+  }
+  return Cheapest(kCandidates, matmul)->prepare(matmul, weights, fusion);
 }
+
+Cycles CostOfMatMul(const MatMul& matmul) { return Cheapest(kCandidates, Simplified(matmul)).cost; }
 
 }  // namespace kernels::ops

@@ -5,6 +5,7 @@
 
 #include "cc/base/dtype.h"
 #include "cc/base/loop_nest.h"
+#include "cc/ops/candidates.h"
 #include "cc/ops/epilogue.h"
 #include "cc/ops/operator.h"
 #include "cc/runtime/weight_cache.h"
@@ -28,5 +29,8 @@ struct MatMul {
 // The inputs are a, b and the fusion's operands, and `weights` is what is known of b. int32 takes
 // no fusion.
 OperatorPtr PrepareMatMul(const MatMul& given, Weights weights, const Fusion& fusion);
+
+// Of floats, none of which is empty.
+Cycles CostOfMatMul(const MatMul& matmul);
 
 }  // namespace kernels::ops

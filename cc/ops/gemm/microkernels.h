@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cc/ops/candidates.h"
 #include "cc/ops/gemm/destination.h"
 #include "cc/ops/gemm/packing.h"
 
@@ -64,5 +65,10 @@ constexpr double PaddedColumns(size_t columns) {
 
 // In cycles, at two vector multiply-adds a cycle and a little overhead.
 constexpr int64_t CostOfMultiplyAdds(int64_t count) { return count / 6 + 1; }
+
+// Of one row of the left operand. Starting and storing a sum costs as much as a few steps.
+constexpr Cycles CostOfRow(size_t depth, size_t columns) {
+  return (depth + 4.0) * PaddedColumns(columns) / 6;
+}
 
 }  // namespace kernels::ops::gemm

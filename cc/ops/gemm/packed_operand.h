@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "cc/ops/gemm/packing.h"
+#include "cc/runtime/paths.h"
 #include "cc/runtime/weight_cache.h"
 
 namespace kernels::ops::gemm {
@@ -40,7 +41,9 @@ class PackedOperand {
   void Prepare(const OperandLayout& layout, const Weights& weights, size_t rows);
 
   const std::byte* panels() const { return panels_.get<std::byte>(); }
-  const void* sparse() const { return sparse_.get<void>(); }
+  const void* sparse() const {
+    return IsBuilt(Path::kSparseWeights) ? sparse_.get<void>() : nullptr;
+  }
   bool is_finite() const { return is_finite_; }
 
  private:

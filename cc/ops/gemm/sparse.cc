@@ -162,15 +162,13 @@ MICRO_KERNEL void StoreTransposed(const float* sums, size_t rows, size_t columns
 }  // namespace
 
 bool SparsePays(size_t rows, size_t depth, size_t columns, size_t nonzeros) {
-  // Fewer rows leave the sums' registers idle, and without SIMD they do not fit. A row is added up
-  // in one chain, which would cost a longer one its accuracy.
-  if (rows < 24 || depth > 8192 || kTileRows == 1) return false;
-  // In instructions for each row, as measured. Transposing has a cost at both ends.
+  // Fewer rows leave the sums' registers idle. A row is added up in one chain, which would cost a
+  // longer one its accuracy.
+  if (!Allows(Path::kSparseWeights) || rows < 24 || depth > 8192) return false;
+  // Transposing has a cost at both ends.
   const double chunks = DivideRoundingUp(depth, kMaxSteps);
-  const double dense = columns * (0.47 * depth + 2);
-  const double sparse = 0.8 * nonzeros + columns * (3 + 1.3 * chunks) + 4.0 * depth;
-  constexpr double kMargin = 1.1;
-  return kMargin * sparse < dense;
+  const Cycles cost_of_row = 0.31 * nonzeros + columns * (1.17 + 0.5 * chunks) + 1.56 * depth;
+  return cost_of_row < CostOfRow(depth, columns);
 }
 
 Status PackSparse(const float* tensor, const MatrixView& view, size_t depth, size_t columns,

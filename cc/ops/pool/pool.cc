@@ -39,7 +39,7 @@ OperatorPtr PrepareAveragePool(const Pooling& pooling, float empty) {
     return axis.out == 1 && axis.in > 0 && axis.Taps(0).size() == axis.in;
   });
   if (!covers_all) return PreparePool(pooling, pool::Mean{empty});
-  // A reduction needs no list of taps, and shares even one image among threads.
+  // For accuracy, not speed: a walk would add up the whole image in one chain.
   COUNT_PATH("pool/global");
   const auto pixels = static_cast<int32_t>(pooling.window.in_pixels());
   const std::array<int32_t, 3> x_shape{pooling.batch, pixels, pooling.channels};

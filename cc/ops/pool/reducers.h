@@ -75,7 +75,11 @@ void Pool(const WindowWalk& walk, const Reducer& reducer, const typename Reducer
     const bool wastes_little =
         runs.length % kSpan == 0 || runs.length > 8 * kSpan || runs.count < 4;
     const bool along = runs.length >= kSpan && wastes_little && !runs.taps.empty();
-    (along ? ReduceAlongRuns<Reducer> : ReduceAcrossRuns<Reducer>)(reducer, runs, x, out);
+    // A tile of one vector has no length to make use of.
+    if constexpr (kTileVectors<Reducer> > 1) {
+      if (along) return ReduceAlongRuns(reducer, runs, x, out);
+    }
+    ReduceAcrossRuns(reducer, runs, x, out);
   });
 }
 

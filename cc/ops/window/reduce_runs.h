@@ -28,9 +28,15 @@ struct Reading {
   size_t in_run;
 };
 
+#ifdef __wasm_simd128__
+constexpr size_t kRegisterBytes = sizeof(simd::Vec<float>);
+#else
+constexpr size_t kRegisterBytes = sizeof(float);
+#endif
+
 // Eight registers of state share the cost of fetching a tap's offset, and hide each latency.
 template <typename Reducer>
-constexpr int32_t kTileVectors = 8 * sizeof(simd::Vec<float>) / sizeof(typename Reducer::State);
+constexpr int32_t kTileVectors = 8 * kRegisterBytes / sizeof(typename Reducer::State);
 
 namespace internal {
 
@@ -83,13 +89,14 @@ MICRO_KERNEL void ReduceAlongRuns(const Reducer reducer, const Runs runs,
   }
 }
 
-// For any runs. A tile takes a little of each of four, so their length wastes less than a vector.
+// For any runs. A tile takes a little of each of several, so their length wastes less than a
+// vector.
 template <typename Reducer>
 MICRO_KERNEL void ReduceAcrossRuns(const Reducer reducer, const Runs runs,
                                    const typename Reducer::In* x, typename Reducer::Out* out) {
   using internal::ReduceTile;
   using simd::kLanes;
-  constexpr size_t kRuns = 4;
+  constexpr size_t kRuns = std::min(kTileVectors<Reducer>, 4);
   constexpr size_t kVectors = kTileVectors<Reducer> / kRuns;
   const size_t length = runs.length;
   if (runs.taps.empty()) {

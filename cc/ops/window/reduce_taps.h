@@ -70,14 +70,21 @@ MICRO_KERNEL void ReduceShortRow(Reducer reducer, std::span<const Tap<T>> taps, 
 template <typename Reducer, typename T, typename Out>
 void ReduceTaps(const Reducer& reducer, std::span<const Tap<T>> taps, const PixelGroup& group,
                 int32_t pixels, Out* out) {
-  constexpr int32_t kTile = Reducer::kTile;
   const size_t length = group.length();
   const int32_t groups = pixels / group.pixels;
+#ifdef __wasm_simd128__
+  constexpr int32_t kTile = Reducer::kTile;
   const auto reduce = groups < kTile / 2 ? internal::ReduceShortRow<Reducer, T, Out>
                       : groups < kTile   ? internal::ReduceTiles<kTile / 2, 0, Reducer, T, Out>
                       : length == 4      ? internal::ReduceTiles<kTile, 4, Reducer, T, Out>
                       : length == 12     ? internal::ReduceTiles<kTile, 12, Reducer, T, Out>
                                          : internal::ReduceTiles<kTile, 0, Reducer, T, Out>;
+#else
+  // A vector takes four registers, so three fit where eight did.
+  constexpr int32_t kTile = Reducer::kTile * 3 / 8;
+  const auto reduce = groups < kTile ? internal::ReduceShortRow<Reducer, T, Out>
+                                     : internal::ReduceTiles<kTile, 0, Reducer, T, Out>;
+#endif
   reduce(reducer, taps, length, static_cast<size_t>(pixels) * group.channels, out);
 }
 

@@ -1,5 +1,5 @@
 // A WindowWalk finds runs of outputs that have the same taps, along whichever axis is long.
-#include "cc/ops/conv/direct.h"
+#include "cc/ops/direct/direct.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 #include "cc/simd/loops.h"
 
-namespace kernels::ops::conv {
+namespace kernels::ops {
 namespace {
 
 using simd::kLanes;
@@ -139,7 +139,6 @@ template <typename T>
 class DirectConvolution final : public Operator {
  public:
   Status Prepare(const Convolution& conv, const Fusion& fusion) {
-    COUNT_PATH("conv/direct");
     conv_ = conv;
     walk_ = WalkOverPixels(conv, CostOfDirect(conv), {}, scratch());
     weights_ = scratch().template Add<T>(int64_t{conv.patch_size() * conv.out_channels} + kLanes);
@@ -196,20 +195,20 @@ size_t LengthOfRuns(const Convolution& conv) {
                                                 columns.Interior().size()}));
 }
 
-WindowWalk WalkOverPixels(const Convolution& conv, float cost, WindowWalk::Options options,
+WindowWalk WalkOverPixels(const Convolution& conv, Cycles cost, WindowWalk::Options options,
                           ScratchLayout& scratch) {
   options.runs_are_pixels = true;
-  options.cost_per_tap = static_cast<int64_t>(cost / (conv.taps() + 2)) + 1;
+  options.cost_per_tap = static_cast<int64_t>(cost / conv.out_pixels() / (conv.taps() + 2)) + 1;
   return {static_cast<int32_t>(conv.batch), 1, conv.window, options, scratch};
 }
 
-float CostOfDirect(const Convolution& conv) {
+Cycles CostOfDirect(const Convolution& conv) {
   const float run = LengthOfRuns(conv);
   const size_t groups = HasLaneForEachGroup(conv) ? 1 : conv.groups;
   const float vectors = groups * DivideRoundingUp<size_t>(conv.out_channels / groups, kLanes);
   // Short runs fill their tiles badly.
   const float products = conv.taps() * (2 * conv.group_inputs() * (1 + 4 / run) + 0.5F);
-  return vectors * (products + 6 + 18 / run) + 110 / run;
+  return conv.out_pixels() * (vectors * (products + 6 + 18 / run) + 110 / run);
 }
 
 OperatorPtr PrepareDirect(const Convolution& conv, const Fusion& fusion) {
@@ -217,4 +216,4 @@ OperatorPtr PrepareDirect(const Convolution& conv, const Fusion& fusion) {
                                      : Prepare<DirectConvolution<float>>(conv, fusion);
 }
 
-}  // namespace kernels::ops::conv
+}  // namespace kernels::ops

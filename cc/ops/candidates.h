@@ -19,7 +19,9 @@ template <typename Problem, typename Prepare>
 struct Candidate {
   // A path that the build leaves out keeps no pointer, so that the linker drops its code.
   consteval Candidate(Path path, Cycles (*cost)(const Problem&), Prepare* prepare)
-      : path(path), cost(IsBuilt(path) ? cost : nullptr), prepare(IsBuilt(path) ? prepare : nullptr) {}
+      : path(path),
+        cost(IsBuilt(path) ? cost : nullptr),
+        prepare(IsBuilt(path) ? prepare : nullptr) {}
 
   Path path;
   Cycles (*cost)(const Problem&);

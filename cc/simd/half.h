@@ -44,7 +44,8 @@ ALWAYS_INLINE Vec<Half> ToHalves(Vec<float> x) {
   const Vec<int32_t> size = bits & INT32_MAX;
   // Just under half a step, or a whole half where that leads to an even number.
   const Vec<int32_t> nudge = (1 << (kExtraBits - 1)) - 1 + (size >> kExtraBits & 1);
-  const Vec<int32_t> normal = KeepLess((size - kRebias + nudge) >> kExtraBits, Splat(kInfiniteBits));
+  const Vec<int32_t> normal =
+      KeepLess((size - kRebias + nudge) >> kExtraBits, Splat(kInfiniteBits));
   // Above 0.5, float32 has the steps of float16's subnormals, so an addition rounds to those.
   const Vec<int32_t> subnormal =
       BitCast<int32_t>(BitCast<float>(size) + 0.5F) - BitCast<int32_t>(Splat(0.5F));

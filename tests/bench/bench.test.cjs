@@ -62,7 +62,13 @@ test('the worth of a path comes from the rows that take it', () => {
 });
 
 test('the worth of a path comes from the draws of the sweep too', () => {
-  const stdout = report('paths/sweep: dilation: Dilation2DBackpropInput', '--draws', '4', '--path', 'walked');
+  const stdout = report(
+    'paths/sweep: dilation: Dilation2DBackpropInput',
+    '--draws',
+    '4',
+    '--path',
+    'walked',
+  );
   expect(stdout).toMatch(/^dilation\/walked +0 +[1-4] +[\d.]+× +\d/m);
 });
 

@@ -9,7 +9,11 @@ useCompiler({ threads: 2 });
 const random = (shape, seed = 1) => sample(shape, { seed }).tensor();
 const scoresOf = (q, k) => tf.matMul(q, k, false, true);
 const mix = (logits, v) => tf.matMul(tf.softmax(logits), v);
-const swapped = (x) => tf.transpose(x, [...x.shape.keys()].map((i) => (i < x.rank - 2 ? i : 2 * x.rank - 3 - i)));
+const swapped = (x) =>
+  tf.transpose(
+    x,
+    [...x.shape.keys()].map((i) => (i < x.rank - 2 ? i : 2 * x.rank - 3 - i)),
+  );
 
 /** Replays `fn`, and returns its result, the first name in each of its steps, and its bytes. */
 function planned(fn, ...inputs) {
@@ -21,10 +25,12 @@ function planned(fn, ...inputs) {
 }
 
 /** Gives the rows of a sample of [batch, heads, rows, columns], which broadcasts. */
-const rowsOf = ({ shape, values }) => (batch, head, row) => {
-  const index = ((batch % shape[0]) * shape[1] + (head % shape[1])) * shape[2] + (row % shape[2]);
-  return values.subarray(index * shape[3], (index + 1) * shape[3]);
-};
+const rowsOf =
+  ({ shape, values }) =>
+  (batch, head, row) => {
+    const index = ((batch % shape[0]) * shape[1] + (head % shape[1])) * shape[2] + (row % shape[2]);
+    return values.subarray(index * shape[3], (index + 1) * shape[3]);
+  };
 
 /** One row of the output in float64, and its bound in docs/differences.md. */
 function attend(query, keys, values, mask, scale) {
@@ -60,9 +66,45 @@ const SPELLINGS = [
 test('attention is one step, within its bound', () => {
   const cases = {
     // Queries, keys, depth and the width of the values, for each way to multiply.
-    sizes: arb.oneOf([1, 40, 32, 32], [2, 33, 17, 19], [3, 21, 16, 5], [1, 700, 8, 1], [7, 9, 24, 9], [13, 50, 7, 12], [53, 37, 5, 8], [5, 20, 650, 3], [4, 1300, 30, 60]),
+    sizes: arb.oneOf(
+      [1, 40, 32, 32],
+      [2, 33, 17, 19],
+      [3, 21, 16, 5],
+      [1, 700, 8, 1],
+      [7, 9, 24, 9],
+      [13, 50, 7, 12],
+      [53, 37, 5, 8],
+      [5, 20, 650, 3],
+      [4, 1300, 30, 60],
+    ),
     // Which of the queries, keys, values and mask have each axis of the batch.
-    batches: arb.oneOf([[2, 4], [2, 4], [2, 4]], [[1, 4], [2, 4], [2, 1]], [[2, 1], [2, 4], [1, 4]], [[8, 3], [8, 1], [8, 1]], [[2, 8], [1, 8], [1, 1]]),
+    batches: arb.oneOf(
+      [
+        [2, 4],
+        [2, 4],
+        [2, 4],
+      ],
+      [
+        [1, 4],
+        [2, 4],
+        [2, 1],
+      ],
+      [
+        [2, 1],
+        [2, 4],
+        [1, 4],
+      ],
+      [
+        [8, 3],
+        [8, 1],
+        [8, 1],
+      ],
+      [
+        [2, 8],
+        [1, 8],
+        [1, 1],
+      ],
+    ),
     maskAxes: arb.oneOf([1, 1, 1], [1, 0, 0], [0, 0, 1], [0, 1, 0], [0, 0, 0]),
     storedSwapped: arb.oneOf(false, false, true),
     spelling: arb.int(0, SPELLINGS.length - 1),
@@ -71,15 +113,24 @@ test('attention is one step, within its bound', () => {
   const withinBound = ({ sizes, batches, maskAxes, storedSwapped, spelling, seed }) => {
     const [queries, keys, depth, width] = sizes;
     const outer = [0, 1].map((axis) => Math.max(batches[0][axis], batches[1][axis]));
-    const maskShape = [...[...outer, queries].map((size, axis) => (maskAxes[axis] ? size : 1)), keys];
-    const shapes = [[...batches[0], queries, depth], [...batches[1], keys, depth], [...batches[2], keys, width], maskShape];
+    const maskShape = [
+      ...[...outer, queries].map((size, axis) => (maskAxes[axis] ? size : 1)),
+      keys,
+    ];
+    const shapes = [
+      [...batches[0], queries, depth],
+      [...batches[1], keys, depth],
+      [...batches[2], keys, width],
+      maskShape,
+    ];
     const samples = shapes.map((shape, i) => sample(shape, { seed: seed + i }));
     samples[3].values.forEach((value, i, all) => (all[i] = value < -1 ? -Infinity : value));
     const inputs = samples.map((each) => each.tensor());
     let [fn, others] = SPELLINGS[spelling];
     if (storedSwapped) {
       [inputs[1], inputs[2], others] = [swapped(inputs[1]), swapped(inputs[2]), []];
-      fn = (q, k, v, mask) => tf.matMul(tf.softmax(tf.add(tf.mul(tf.matMul(q, k), SCALE), mask)), v, false, true);
+      fn = (q, k, v, mask) =>
+        tf.matMul(tf.softmax(tf.add(tf.mul(tf.matMul(q, k), SCALE), mask)), v, false, true);
     }
     const { result, steps } = planned(fn, ...inputs);
     expect(steps).toEqual([...others, 'Attention']);
@@ -88,12 +139,18 @@ test('attention is one step, within its bound', () => {
     const expected = [];
     for (let matrix = 0; matrix < outer[0] * outer[1]; matrix++) {
       const at = [Math.floor(matrix / outer[1]), matrix % outer[1]];
-      const [allKeys, allValues] = [k, v].map((rows) => Array.from({ length: keys }, (_, j) => rows(...at, j)));
+      const [allKeys, allValues] = [k, v].map((rows) =>
+        Array.from({ length: keys }, (_, j) => rows(...at, j)),
+      );
       for (let row = 0; row < queries; row++) {
         expected.push(...attend(q(...at, row), allKeys, allValues, mask(...at, row), SCALE));
       }
     }
-    expectValues(result, Float64Array.from(expected, ({ value }) => value), { tolerance: { absolute: expected.map(({ bound }) => bound) } });
+    expectValues(
+      result,
+      Float64Array.from(expected, ({ value }) => value),
+      { tolerance: { absolute: expected.map(({ bound }) => bound) } },
+    );
   };
   forAll(cases, withinBound, { runs: 60 });
 });
@@ -110,13 +167,16 @@ describe('of 3 heads, 20 queries and 20 keys,', () => {
     return steps;
   }
 
-  test.each(Object.entries({
-    'nothing between': (scores) => scores,
-    'tf.where': (scores) => tf.where(causal(), tf.div(scores, 3), -Infinity),
-    'a bias, a cap and a mask': (scores, bias) => tf.where(tf.logicalNot(causal()), -1e9, tf.mul(tf.tanh(tf.add(bias, scores)), 5)),
-    'scores that are read twice': (scores) => tf.maximum(scores, tf.mul(scores, 0.5)),
-    reshapes: (scores) => tf.reshape(tf.mul(tf.reshape(scores, [-1]), 0.3), SHAPE),
-  }))('%s makes one step', (_, between) => {
+  test.each(
+    Object.entries({
+      'nothing between': (scores) => scores,
+      'tf.where': (scores) => tf.where(causal(), tf.div(scores, 3), -Infinity),
+      'a bias, a cap and a mask': (scores, bias) =>
+        tf.where(tf.logicalNot(causal()), -1e9, tf.mul(tf.tanh(tf.add(bias, scores)), 5)),
+      'scores that are read twice': (scores) => tf.maximum(scores, tf.mul(scores, 0.5)),
+      reshapes: (scores) => tf.reshape(tf.mul(tf.reshape(scores, [-1]), 0.3), SHAPE),
+    }),
+  )('%s makes one step', (_, between) => {
     expect(stepsOf((q, k, v) => mix(between(scoresOf(q, k), v), v))).toEqual(['Attention']);
   });
 
@@ -129,28 +189,43 @@ describe('of 3 heads, 20 queries and 20 keys,', () => {
     expect(stepsOf(SPELLINGS[0][0], inputs)).toEqual(['Attention']);
   });
 
-  test.each(Object.entries({
-    'weights that are returned': (q, k, v) => ((p) => [tf.matMul(p, v), p])(tf.softmax(scoresOf(q, k))),
-    'scores that are returned': (q, k, v) => ((scores) => [mix(scores, v), scores])(scoresOf(q, k)),
-    'weights on the right': (q, k, v) => tf.matMul(v, tf.softmax(scoresOf(q, k))),
-    'weights on both sides': (q, k) => ((p) => tf.matMul(p, p))(tf.softmax(scoresOf(q, k))),
-    'transposed weights': (q, k, v) => tf.matMul(tf.softmax(scoresOf(q, k)), v, true),
-    'transposed queries': (q, k, v) => mix(tf.matMul(q, k, true), v),
-    'a softmax over two rows': (q, k, v) => tf.matMul(tf.reshape(tf.softmax(tf.reshape(scoresOf(q, k), [-1, 40])), SHAPE), v),
-    'weights that are cut into other rows': (q, k, v) => tf.matMul(tf.reshape(tf.softmax(scoresOf(q, k)), [3, 10, 40]), tf.reshape(v, [3, 40, 10])),
-    'a mask that makes more scores': (q, k, v) => mix(tf.add(scoresOf(q, k), tf.reshape(v, [3, 1, 20, 20])), v),
-    'weights that meet several values': (q, k, v) => mix(scoresOf(q, k), tf.reshape(v, [3, 1, 20, 20])),
-    'a product of integers': (q, k, v) => mix(tf.cast(scoresOf(tf.cast(q, 'int32'), tf.cast(k, 'int32')), 'float32'), v),
-    'a product with an activation': (q, k, v) => mix(tf.fused.matMul({ a: q, b: k, activation: 'relu' }), v),
-  }))('%s is left alone', (_, fn) => {
+  test.each(
+    Object.entries({
+      'weights that are returned': (q, k, v) =>
+        ((p) => [tf.matMul(p, v), p])(tf.softmax(scoresOf(q, k))),
+      'scores that are returned': (q, k, v) =>
+        ((scores) => [mix(scores, v), scores])(scoresOf(q, k)),
+      'weights on the right': (q, k, v) => tf.matMul(v, tf.softmax(scoresOf(q, k))),
+      'weights on both sides': (q, k) => ((p) => tf.matMul(p, p))(tf.softmax(scoresOf(q, k))),
+      'transposed weights': (q, k, v) => tf.matMul(tf.softmax(scoresOf(q, k)), v, true),
+      'transposed queries': (q, k, v) => mix(tf.matMul(q, k, true), v),
+      'a softmax over two rows': (q, k, v) =>
+        tf.matMul(tf.reshape(tf.softmax(tf.reshape(scoresOf(q, k), [-1, 40])), SHAPE), v),
+      'weights that are cut into other rows': (q, k, v) =>
+        tf.matMul(tf.reshape(tf.softmax(scoresOf(q, k)), [3, 10, 40]), tf.reshape(v, [3, 40, 10])),
+      'a mask that makes more scores': (q, k, v) =>
+        mix(tf.add(scoresOf(q, k), tf.reshape(v, [3, 1, 20, 20])), v),
+      'weights that meet several values': (q, k, v) =>
+        mix(scoresOf(q, k), tf.reshape(v, [3, 1, 20, 20])),
+      'a product of integers': (q, k, v) =>
+        mix(tf.cast(scoresOf(tf.cast(q, 'int32'), tf.cast(k, 'int32')), 'float32'), v),
+      'a product with an activation': (q, k, v) =>
+        mix(tf.fused.matMul({ a: q, b: k, activation: 'relu' }), v),
+    }),
+  )('%s is left alone', (_, fn) => {
     expect(stepsOf(fn)).not.toContain('Attention');
   });
 
-  test.each(Object.entries({
-    'moves the heads': (k) => tf.transpose(tf.reshape(k, [20, 3, 20]), [1, 2, 0]),
-    'is reshaped': (k) => tf.reshape(swapped(tf.reshape(k, [3, 10, 40])), SHAPE),
-  }))('a transpose of the keys that %s stays', (_, transpose) => {
-    expect(stepsOf((q, k, v) => mix(tf.matMul(q, transpose(k)), v))).toEqual(['Transpose', 'Attention']);
+  test.each(
+    Object.entries({
+      'moves the heads': (k) => tf.transpose(tf.reshape(k, [20, 3, 20]), [1, 2, 0]),
+      'is reshaped': (k) => tf.reshape(swapped(tf.reshape(k, [3, 10, 40])), SHAPE),
+    }),
+  )('a transpose of the keys that %s stays', (_, transpose) => {
+    expect(stepsOf((q, k, v) => mix(tf.matMul(q, transpose(k)), v))).toEqual([
+      'Transpose',
+      'Attention',
+    ]);
   });
 
   test('it is left alone where plain products are faster', () => {
@@ -165,7 +240,10 @@ describe('of 3 heads, 20 queries and 20 keys,', () => {
 describe('over long sequences, attention', () => {
   const LENGTH = 700;
   const fn = (q, k, v, keeps) => mix(tf.where(keeps, tf.mul(scoresOf(q, k), SCALE), -1e9), v);
-  const inputs = () => [...[1, 2, 3].map((seed) => random([3, LENGTH, 56], seed)), sample([LENGTH], { dtype: 'bool' }).tensor()];
+  const inputs = () => [
+    ...[1, 2, 3].map((seed) => random([3, LENGTH, 56], seed)),
+    sample([LENGTH], { dtype: 'bool' }).tensor(),
+  ];
 
   test('holds a small part of its scores', () => {
     const scoreBytes = 4 * 3 * LENGTH ** 2;

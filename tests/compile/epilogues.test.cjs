@@ -62,10 +62,12 @@ function withZeros(data, isZero = () => false) {
 }
 
 describe.each(
-  PRODUCTS.filter(([path]) => isBuilt(path)).map(([path, product, xShape, weightsShape, options = {}]) => ({
-    title: [path, options.what].filter(Boolean).join(', '),
-    ...{ path, product, xShape, weightsShape, ...options },
-  })),
+  PRODUCTS.filter(([path]) => isBuilt(path)).map(
+    ([path, product, xShape, weightsShape, options = {}]) => ({
+      title: [path, options.what].filter(Boolean).join(', '),
+      ...{ path, product, xShape, weightsShape, ...options },
+    }),
+  ),
 )('$title', ({ path, product, xShape, weightsShape, what, zeroInput, zeroWeight, marked }) => {
   test.each(Object.entries(EPILOGUES))('%s', (_, epilogue) => {
     const input = withZeros(sample(xShape, { seed: 1 }), zeroInput);

@@ -181,14 +181,12 @@ const CANDIDATES = {
   convolution: {
     'conv/pointwise': KINDS['one pixel'][0],
     'conv/as depthwise': KINDS['a group for each channel'][0],
-    'conv/winograd': arb
-      .oneOf(3, 5)
-      .chain((side) =>
-        convolution([steady(only(side)), steady(only(side))], {
-          inChannels: int(4, 13),
-          outChannels: int(4, 21),
-        }),
-      ),
+    'conv/winograd': arb.oneOf(3, 5).chain((side) =>
+      convolution([steady(only(side)), steady(only(side))], {
+        inChannels: int(4, 13),
+        outChannels: int(4, 21),
+      }),
+    ),
     'conv/winograd on lines': convolution(
       [steady(arb.oneOf(3, 5)), steady(int(3, 5), { stride: int(1, 3) })],
       { inChannels: int(11, 14) },

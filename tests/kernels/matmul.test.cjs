@@ -134,14 +134,11 @@ const CANDIDATES = {
   'matmul/gemm': SOME,
 };
 
-test.each(Object.keys(CANDIDATES))(
-  'matMul follows its definition through %s',
-  (path) => {
-    const holds = (product) =>
-      forcingPath(path, Object.keys(CANDIDATES), () => expectProduct(product));
-    forAll(products(CANDIDATES[path]), holds, { runs: 25 });
-  },
-);
+test.each(Object.keys(CANDIDATES))('matMul follows its definition through %s', (path) => {
+  const holds = (product) =>
+    forcingPath(path, Object.keys(CANDIDATES), () => expectProduct(product));
+  forAll(products(CANDIDATES[path]), holds, { runs: 25 });
+});
 
 test.each([
   ['gemm/packed', [9, 30], [30, 20]],

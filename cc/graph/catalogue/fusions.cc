@@ -26,7 +26,14 @@ ops::OperatorPtr PrepareAttention(const Step& step, const Weights& /*none*/) {
                  .inputs = step.inputs.first(step.inputs.size() - factors.size()),
                  .outputs = {&scores, 1}};
   const TransposedFactors transposed = kAttention.Of(step);
-  return ops::PrepareAttention({.queries = factors[0].shape, .keys = factors[1].shape, .values = factors[2].shape, .scores = scores.shape, .out = step.output().shape, .transpose_keys = transposed.keys, .transpose_values = transposed.values}, ExpressionOf(map));
+  return ops::PrepareAttention({.queries = factors[0].shape,
+                                .keys = factors[1].shape,
+                                .values = factors[2].shape,
+                                .scores = scores.shape,
+                                .out = step.output().shape,
+                                .transpose_keys = transposed.keys,
+                                .transpose_values = transposed.values},
+                               ExpressionOf(map));
 }
 
 }  // namespace

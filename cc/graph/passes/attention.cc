@@ -1,12 +1,13 @@
 // softmax(f(queries · keys)) · values, where f is any one map. FuseMaps has made one of the scale,
 // the masks and whatever else is done to the scores.
+#include "cc/ops/normalize/attention.h"
+
 #include <algorithm>
 #include <array>
 
 #include "cc/graph/catalogue/catalogue.h"
 #include "cc/graph/passes/passes.h"
 #include "cc/graph/passes/pattern.h"
-#include "cc/ops/normalize/attention.h"
 
 namespace kernels::graph {
 namespace {
@@ -26,13 +27,16 @@ bool SwapsLastAxes(const Graph& /*graph*/, const Operand& matrices, const Step* 
   return writer->list.back() == rank - 2;
 }
 
-size_t MatricesIn(const Operand& factor) { return factor.shape.Axes(0, factor.shape.rank() - 2).count(); }
+size_t MatricesIn(const Operand& factor) {
+  return factor.shape.Axes(0, factor.shape.rank() - 2).count();
+}
 
 // A plain product packs a single matrix of weights once, and attention does at each run.
 bool IsBetterPacked(const Graph& graph, const Operand& factor, size_t rows) {
   constexpr size_t kRowsThatHidePacking = 256;
   const Constant& constant = graph.ConstantOf(factor);
-  return constant && MatricesIn(factor) == 1 && (rows < kRowsThatHidePacking || constant.is_handed_over());
+  return constant && MatricesIn(factor) == 1 &&
+         (rows < kRowsThatHidePacking || constant.is_handed_over());
 }
 
 }  // namespace
@@ -65,12 +69,14 @@ Status FuseAttention(Graph& graph) {
     }
     const size_t matrices = MatricesIn(*match[keys]);
     if (IsBetterPacked(graph, *match[keys], rows) || IsBetterPacked(graph, *match[values], rows) ||
-        !ops::IsAttentionWorthFusing(matrices, rows / matrices, shape.back(), match[queries]->shape.back())) {
+        !ops::IsAttentionWorthFusing(matrices, rows / matrices, shape.back(),
+                                     match[queries]->shape.back())) {
       continue;
     }
 
     const bool swaps = match[swapped_keys] != nullptr;
-    Step fused = op::kAttention({op::kMatMul.Of(product).b != swaps, op::kMatMul.Of(step).b}, shape);
+    Step fused =
+        op::kAttention({op::kMatMul.Of(product).b != swaps, op::kMatMul.Of(step).b}, shape);
     std::array<Operand, ops::Expression::kMaxOperands + 3> inputs;
     size_t count = 0;
     if (match[logits] != nullptr) {

@@ -24,7 +24,8 @@ bool IsMean(const Step& step) {
 // Whether each of its values goes with one unbroken run of the elements of `whole`.
 bool GoesByRuns(Operand operand, Shape whole) {
   operand.broadcast = whole;
-  return operand.IsPerChannel(operand.count(), static_cast<size_t>(whole.count()) / operand.count());
+  return operand.IsPerChannel(operand.count(),
+                              static_cast<size_t>(whole.count()) / operand.count());
 }
 
 // What the steps of a match must agree on, whatever shapes they see.
@@ -32,7 +33,8 @@ struct Matrix {
   // What goes by runs still does so when it is broadcast again, so a statistic stays with its row.
   bool IsKeptBy(const Step& step) const {
     if (step.op == &op::kReduce) {
-      return IsMean(step) && step.input().count() == count && step.output().count() == count / length &&
+      return IsMean(step) && step.input().count() == count &&
+             step.output().count() == count / length &&
              GoesByRuns(step.output(), step.input().shape);
     }
     return std::ranges::all_of(step.inputs, [&](const Operand& input) {
@@ -58,7 +60,8 @@ Status FindCandidates(const Graph& graph, Vector<Step*>& candidates) {
     int8_t& left = maps_left[step.output().value];
     if (IsMean(step)) left = kMapsAfterVariance;
     if (step.op != &op::kMap) continue;
-    for (const Operand& input : step.inputs) left = std::max<int8_t>(left, maps_left[input.value] - 1);
+    for (const Operand& input : step.inputs)
+      left = std::max<int8_t>(left, maps_left[input.value] - 1);
     if (left > 0) RETURN_IF_ERROR(candidates.Append(&step));
   }
   return Status::kOk;
@@ -86,11 +89,14 @@ Status FuseLayerNorms(Graph& graph) {
   const Term variance = match.Of(op::kReduce, {squares});
   const Term padded = variance + epsilon;
   const Term deviation = match.Map(known::kSqrt, {padded});
-  const Term inverse = match.Map(known::kRsqrt, {padded}) | match.Map(known::kReciprocal, {deviation});
-  const Term factor = inverse | inverse * gain | gain / deviation | match.Map(known::kGain, {gain, variance, epsilon});
+  const Term inverse =
+      match.Map(known::kRsqrt, {padded}) | match.Map(known::kReciprocal, {deviation});
+  const Term factor = inverse | inverse * gain | gain / deviation |
+                      match.Map(known::kGain, {gain, variance, epsilon});
   const Term standard = centred * inverse | centred / deviation;
   const Term gained = centred * gain;
-  const Term scaled = standard | standard * gain | centred * factor | gained * inverse | gained / deviation;
+  const Term scaled =
+      standard | standard * gain | centred * factor | gained * inverse | gained / deviation;
   // Keras leaves x as it is, and moves the mean into the offset.
   const Term moved = match.Map(known::kNeg, {mean}) * factor;
   const Term shift = (offset - mean * factor) | moved | (moved + offset);
@@ -124,7 +130,8 @@ Status FuseLayerNorms(Graph& graph) {
       if (*pin.data() != 2) continue;
     }
     COUNT_PATH("pass/layer norms");
-    RETURN_IF_ERROR(graph.Replace(step, {.op = &op::kLayerNorm, .inputs = inputs, .outputs = step.outputs}));
+    RETURN_IF_ERROR(
+        graph.Replace(step, {.op = &op::kLayerNorm, .inputs = inputs, .outputs = step.outputs}));
     for (Step* inner : match.inner_steps()) inner->op = nullptr;
   }
   return Status::kOk;

@@ -12,13 +12,12 @@ Status RunPasses(Graph& graph) {
     Status (*run)(Graph&);
   };
   static constexpr std::array kPasses = {
-      Pass{Path::kTiles, BroadcastTiles},
-      Pass{Path::kDeadSteps, DropDeadSteps},     Pass{Path::kConstants, FoldConstants},
-      Pass{Path::kTransposes, CancelTransposes}, Pass{Path::kPadding, FoldPadding},
-      Pass{Path::kLayerNorms, FuseLayerNorms},
-      Pass{Path::kBatchNorms, FoldBatchNorms},   Pass{Path::kMaps, FuseMaps},
-      Pass{Path::kAttention, FuseAttention},
-      Pass{Path::kEpilogues, FuseEpilogues},     Pass{Path::kBounds, InlineBounds},
+      Pass{Path::kTiles, BroadcastTiles},      Pass{Path::kDeadSteps, DropDeadSteps},
+      Pass{Path::kConstants, FoldConstants},   Pass{Path::kTransposes, CancelTransposes},
+      Pass{Path::kPadding, FoldPadding},       Pass{Path::kLayerNorms, FuseLayerNorms},
+      Pass{Path::kBatchNorms, FoldBatchNorms}, Pass{Path::kMaps, FuseMaps},
+      Pass{Path::kAttention, FuseAttention},   Pass{Path::kEpilogues, FuseEpilogues},
+      Pass{Path::kBounds, InlineBounds},
   };
   for (const auto [path, run] : kPasses) {
     if (!Allows(path)) continue;

@@ -39,7 +39,8 @@ Term operator*(Term a, Term b) { return a.node->pattern->Map(known::kMultiply, {
 Term operator/(Term a, Term b) { return a.node->pattern->Map(known::kRealDiv, {a, b}); }
 Term operator|(Term a, Term b) { return a.node->pattern->Add(kEither, nullptr, {a, b}); }
 
-[[gnu::noinline]] Term Pattern::Add(Node::Kind kind, const Op* op, std::initializer_list<Term> inputs) {
+[[gnu::noinline]] Term Pattern::Add(Node::Kind kind, const Op* op,
+                                    std::initializer_list<Term> inputs) {
   DCHECK(node_count_ < kMaxTerms && inputs.size() <= ops::RowKernel::kMaxArity);
   Node& node = nodes_[node_count_++] = {.pattern = this, .kind = kind, .op = op};
   for (const Term input : inputs) node.inputs[node.input_count++] = input.node;
@@ -48,7 +49,9 @@ Term operator|(Term a, Term b) { return a.node->pattern->Add(kEither, nullptr, {
 
 Term Pattern::Any() { return Add(kAny, nullptr, {}); }
 
-Term Pattern::Of(const Op& op, std::initializer_list<Term> inputs) { return Add(kStep, &op, inputs); }
+Term Pattern::Of(const Op& op, std::initializer_list<Term> inputs) {
+  return Add(kStep, &op, inputs);
+}
 
 Term Pattern::Map(const ops::RowKernel& kernel, std::initializer_list<Term> inputs) {
   const Term term = Of(op::kMap, inputs);

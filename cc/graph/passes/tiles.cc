@@ -14,7 +14,8 @@ bool Broadcasts(const Step* step) {
   const Operand& source = step->input();
   for (int32_t axis = 0; axis < source.shape.rank(); ++axis) {
     const Ints fields = step->list.subspan(axis * ops::AxisSlice::kFields);
-    const auto [begin, size, stride, repeats] = std::array{fields[0], fields[1], fields[2], fields[3]};
+    const auto [begin, size, stride, repeats] =
+        std::array{fields[0], fields[1], fields[2], fields[3]};
     if (size != source.shape[axis] || (size > 1 && (stride != 1 || repeats != 1))) return false;
   }
   return step->output().count() > source.count();

@@ -259,10 +259,12 @@ MICRO_KERNEL void Evaluator::Evaluate(const Bindings& bindings, size_t begin, si
 void Evaluator::EvaluateAll(const Bindings& bindings, void* out) const {
   const size_t count = expression_->count();
   if (!is_shared_) return Evaluate(bindings, 0, count, out);
-  const size_t granule_bytes = kGranule * SizeOf(expression_->instructions().back().kernel->out_dtype);
+  const size_t granule_bytes =
+      kGranule * SizeOf(expression_->instructions().back().kernel->out_dtype);
   ParallelFor(DivideRoundingUp(count, kGranule), granule_cost_,
               [&](size_t begin, size_t end, size_t) {
-                Evaluate(bindings, begin * kGranule, std::min(end * kGranule, count), static_cast<std::byte*>(out) + begin * granule_bytes);
+                Evaluate(bindings, begin * kGranule, std::min(end * kGranule, count),
+                         static_cast<std::byte*>(out) + begin * granule_bytes);
               });
 }
 

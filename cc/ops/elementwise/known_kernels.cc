@@ -22,7 +22,8 @@ constexpr RowKernel kSigmoid = MakeRow<simd::Sigmoid, kPolynomial, float>("Sigmo
 constexpr RowKernel kElu = MakeRow<simd::Elu, kPolynomial, float>("Elu");
 constexpr RowKernel kNeg = MakeRow<ops::kNeg, kCheap, float>("Neg");
 constexpr RowKernel kSquare = MakeRow<ops::kSquare, kCheap, float>("Square");
-constexpr RowKernel kSquaredDifference = MakeRow<ops::kSquaredDifference, kCheap, float, float>("SquaredDifference");
+constexpr RowKernel kSquaredDifference =
+    MakeRow<ops::kSquaredDifference, kCheap, float, float>("SquaredDifference");
 constexpr RowKernel kPow = MakeRow<ops::kPow, kCostly, float, float>("Pow");
 constexpr RowKernel kSqrt = MakeRow<simd::Sqrt, kCheap, float>("Sqrt");
 constexpr RowKernel kRsqrt = MakeRow<ops::kRsqrt, kPolynomial, float>("Rsqrt");

@@ -116,8 +116,8 @@ void PackedOperand::Prepare(const OperandLayout& layout, const Weights& weights,
     value = {.data = panels.Release(), .bytes = static_cast<size_t>(bytes), .unpack = UnpackPanels};
     return Status::kOk;
   };
-  const bool is_sparse = IsBuilt(Path::kSparseWeights) && layout.dtype == DType::kFloat32 && layout.matrices == 1 &&
-                         SparsePays(rows, depth, columns, census->nonzeros);
+  const bool is_sparse = IsBuilt(Path::kSparseWeights) && layout.dtype == DType::kFloat32 &&
+                         layout.matrices == 1 && SparsePays(rows, depth, columns, census->nonzeros);
   CachedPacking& form = is_sparse ? sparse_ : panels_;
   const CacheKey key = KeyFor(is_sparse ? "sparse" : "panels", layout);
   if (form.Find(weights, key)) return;

@@ -72,8 +72,8 @@ class BandProduct {
   };
 
   // `left` is the whole tensor, or with `is_band` only the band's rows, as `out` always is.
-  [[gnu::noinline]] void Multiply(Interval band, const float* left, bool is_band, const float* right,
-                Packed& packed, float* out) const {
+  [[gnu::noinline]] void Multiply(Interval band, const float* left, bool is_band,
+                                  const float* right, Packed& packed, float* out) const {
     for (size_t row = band.first; row < band.end();) {
       const size_t count = std::min(band.end() - row, run_rows_ - row % run_rows_);
       const auto matrices = MatricesOf(row / rows_);
@@ -97,7 +97,8 @@ class BandProduct {
     return matrices;
   }
 
-  void MultiplyRun(const float* left, size_t rows, const float* right, Packed& packed, float* out) const {
+  void MultiplyRun(const float* left, size_t rows, const float* right, Packed& packed,
+                   float* out) const {
     if (path_ == Path::kFewRows) {
       simd::Fill(out, rows * columns_, 0);
       return gemm::MultiplyFewRows({.left = {left, depth_},
@@ -119,7 +120,9 @@ class BandProduct {
         pointers[i] = left + std::min(i, rows - 1) * depth_ + step;
       }
       for (size_t column = 0; column < columns_; column += block_columns_) {
-        gemm::PackedMatrix matrix{block, gemm::PackedLayout{steps, columns_, panel_columns_}.Columns(PieceAt(column, block_columns_, columns_))};
+        gemm::PackedMatrix matrix{block,
+                                  gemm::PackedLayout{steps, columns_, panel_columns_}.Columns(
+                                      PieceAt(column, block_columns_, columns_))};
         if (packs) gemm::Pack(right, view_.FromColumn(column), step, matrix.layout, block);
         if (path_ == Path::kColumnsInPlace) {
           matrix.data = right + column * depth_ + step;
@@ -127,8 +130,9 @@ class BandProduct {
         } else if (keeps_blocks_) {
           block += matrix.layout.size();
         }
-        gemm::MultiplyBlock({pointers.data(), rows, steps}, matrix,
-                            {.data = out + column, .row_stride = columns_, .accumulates = step > 0});
+        gemm::MultiplyBlock(
+            {pointers.data(), rows, steps}, matrix,
+            {.data = out + column, .row_stride = columns_, .accumulates = step > 0});
       }
     }
   }
@@ -167,10 +171,12 @@ class BandedAttention final : public Operator {
     // Reading a matrix costs a tile of few rows about as much as a row or two more.
     const size_t tile_rows = std::min(run_rows, kTileRows);
     tile_cost_ = tile_rows * CostOfSoftmax(length) +
-                 gemm::CostOfMultiplyAdds(SaturatingProduct(tile_rows + 1, length, by_keys_.depth() + by_values_.columns()));
+                 gemm::CostOfMultiplyAdds(SaturatingProduct(
+                     tile_rows + 1, length, by_keys_.depth() + by_values_.columns()));
     threads_ = ThreadsFor(tiles_, tile_cost_);
     workspaces_ = scratch().AddPerThread<Workspace>(threads_, 1);
-    scores_ = scratch().AddPerThread<float>(threads_, std::min({rows, kBandRows, kBandTiles * run_rows}), length);
+    scores_ = scratch().AddPerThread<float>(
+        threads_, std::min({rows, kBandRows, kBandTiles * run_rows}), length);
     keys_ = scratch().AddPerThread<float>(threads_, by_keys_.packed_size());
     values_ = scratch().AddPerThread<float>(threads_, by_values_.packed_size());
     return Status::kOk;
@@ -185,7 +191,8 @@ class BandedAttention final : public Operator {
     if (has_logits()) evaluator_.Bind(bindings, scratch);
 #pragma clang loop vectorize(disable) unroll(disable)
     for (int32_t i = 0; i < threads_; ++i) {
-      *workspaces_.In(scratch, i) = {{keys_.In(scratch, i), nullptr}, {values_.In(scratch, i), nullptr}};
+      *workspaces_.In(scratch, i) = {{keys_.In(scratch, i), nullptr},
+                                     {values_.In(scratch, i), nullptr}};
     }
     ParallelFor(tiles_, tile_cost_, [&](size_t begin, size_t end, size_t thread) {
       auto& [keys, values] = *workspaces_.In(scratch, thread);
@@ -199,8 +206,10 @@ class BandedAttention final : public Operator {
         begin = std::min(next, end);
         const Interval band{first, RowOf(begin) - first};
 
-        by_keys_.Multiply(band, arguments.input(operands), false, arguments.input(operands + 1), keys, scores);
-        if (has_logits()) evaluator_.Evaluate(bindings, first * length, band.end() * length, scores);
+        by_keys_.Multiply(band, arguments.input(operands), false, arguments.input(operands + 1),
+                          keys, scores);
+        if (has_logits())
+          evaluator_.Evaluate(bindings, first * length, band.end() * length, scores);
         Softmax(scores, band.count, length, scores);
         by_values_.Multiply(band, scores, true, arguments.input(operands + 2), values,
                             arguments.output() + first * by_values_.columns());
@@ -242,7 +251,8 @@ OperatorPtr PrepareAttention(const Attention& attention, const Expression& logit
 
 bool IsAttentionWorthFusing(size_t matrices, size_t queries, size_t keys, size_t depth) {
   // Setting a band up would take about as long as its arithmetic.
-  const bool is_tiny = keys * depth <= 128 || gemm::CostOfStridedProduct(queries, depth, keys) <= 256;
+  const bool is_tiny =
+      keys * depth <= 128 || gemm::CostOfStridedProduct(queries, depth, keys) <= 256;
   // Threads can share out the columns of a plain product, but only the rows of this.
   const bool is_hard_to_share = matrices * DivideRoundingUp(queries, kTileRows) < 8 &&
                                 uint64_t{matrices} * queries * keys * depth >= 64 << 10;

@@ -8,9 +8,9 @@
 
 namespace kernels::ops {
 
-// out = softmax(logits(queries · keys)) · values. Each shape is of matrices as they are stored, after
-// batches, and none is empty. The batches of the queries and keys broadcast to those of the scores,
-// and the values' to the output's, which has a row for each row of scores.
+// out = softmax(logits(queries · keys)) · values. Each shape is of matrices as they are stored,
+// after batches, and none is empty. The batches of the queries and keys broadcast to those of the
+// scores, and the values' to the output's, which has a row for each row of scores.
 struct Attention {
   Shape queries;
   Shape keys;

@@ -78,7 +78,7 @@ OperatorPtr PrepareSoftmax(size_t rows, size_t length) {
   return MakeOperator([=](const Arguments& arguments) {
     ForEachBatch(rows, CostOfSoftmax(length), [&](size_t first, size_t count) {
       Softmax(arguments.input() + first * length, count, length,
-                arguments.output() + first * length);
+              arguments.output() + first * length);
     });
   });
 }

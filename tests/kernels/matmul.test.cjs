@@ -117,7 +117,7 @@ test.each([
   forAll(products(sizes), expectProduct, { runs });
 });
 
-const SOME = { rows: int(1, 14), depth: int(1, 30), columns: int(1, 30) };
+const SOME = { rows: int(1, 14), depth: int(1, 30), columns: int(1, 30), batches: few };
 const never = fc.constant(false);
 
 /** Each path, and sizes that it serves, though it may not be cheapest. */

@@ -86,7 +86,7 @@ test("the backend's types name no package but tfjs-core", () => {
   const texts = filesOf(installed())
     .filter((file) => /\.d\.[cm]?ts$/.test(file))
     .map((file) => readFileSync(installed(file), 'utf8'));
-  const named = texts.join('\n').matchAll(/(?:from |import\(|reference \w+=)['"]([^.'"][^'"]*)/g);
+  const named = texts.join('\n').matchAll(/(?:from |import\(|reference (?:types|path)=)['"]([^.'"][^'"]*)/g);
   expect([...new Set(Array.from(named, ([, name]) => name))]).toEqual([CORE]);
 });
 

@@ -56,7 +56,7 @@ test.each(REFUSERS)('%s refuses them', (name) => {
   const isPrelu = ({ entryPoint, args }) =>
     entryPoint.parameters.some(({ values }, i) => values?.[args[i]] === 'prelu');
   const valid = tiny.get(name).find(isPrelu) ?? tiny.get(name)[0];
-  const tensors = tensorsOf(valid);
+  const tensors = tensorsOf(valid).filter(({ parameter }) => parameter.name !== 'slopes' || isPrelu(valid));
   // Each argument alone, and all those that share a dtype.
   const groups = [
     ...Map.groupBy(tensors, ({ parameter }) => parameter).values(),

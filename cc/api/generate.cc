@@ -28,4 +28,13 @@ Status LinSpace(Output out, Real start, Real stop) {
   return Generate(out.count() > 1 ? op::kLinSpace({start, stop}) : op::kFill(start), out);
 }
 
+Status RandomUniform(Input draw, Output out, Int seed, Int stream) {
+  REQUIRE_TENSOR(draw, DType::kInt32, 1);
+  RETURN_IF_ERROR(out.RequireDType(DType::kFloat32));
+  if (out.count() == 0) return Status::kOk;
+  const uint64_t key = uint64_t{static_cast<uint32_t>(seed)} << 32 | static_cast<uint32_t>(stream);
+  return Execute(op::kRandomUniform(key), {draw.As({1})},
+                 {out.As({static_cast<int32_t>(out.count())})});
+}
+
 }  // namespace kernels::api

@@ -15,4 +15,8 @@ Status Range_(Output out, Real start, Real step);
 // Evenly spaced float32 values, of which the first is `start` and the last `stop`.
 Status LinSpace(Output out, Real start, Real stop);
 
+// Pseudo-random float32 values in [0, 1). They follow from `seed`, `stream` and the one int32 of
+// `draw`, so a plan that has `draw` as an input gives new ones whenever that changes.
+Status RandomUniform(Input draw, Output out, Int seed, Int stream);
+
 }  // namespace kernels::api

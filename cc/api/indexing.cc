@@ -21,6 +21,20 @@ Status RequireScatter(Input indices, Input updates, Output out, Shape shape, Siz
 
 int32_t CountOf(const TensorArgument& tensor) { return static_cast<int32_t>(tensor.count()); }
 
+// `scatter` lacks only its operands.
+Status ScatterOver(const graph::Step& scatter, Input x, Input indices, Input updates, Output out,
+                   Size count, Size width) {
+  const Shape shape(scatter.list);
+  REQUIRE_TENSOR(x, x.dtype(), shape, width);
+  REQUIRE_TENSOR(updates, x.dtype(), count, width);
+  RETURN_IF_ERROR(RequireScatter(indices, updates, out, shape, count, width));
+  if (out.count() == 0) return Status::kOk;
+  const int32_t rows = CountOf(out) / width;
+  return Execute(
+      scatter, {x.As({rows, width}), indices.As({count, shape.rank()}), updates.As({count, width})},
+      {out.As({rows, width})});
+}
+
 }  // namespace
 
 Status GatherV2(Input x, Input indices, Output out, Size batch, Size outer, Size rows, Size picks,
@@ -55,15 +69,13 @@ Status ScatterNd(Input indices, Input updates, Output out, Shape shape, Size cou
 
 Status TensorScatterUpdate(Input x, Input indices, Input updates, Output out, Shape shape,
                            Size count, Size width) {
-  REQUIRE_TENSOR(x, x.dtype(), shape, width);
-  REQUIRE_TENSOR(updates, x.dtype(), count, width);
-  RETURN_IF_ERROR(RequireScatter(indices, updates, out, shape, count, width));
-  if (out.count() == 0) return Status::kOk;
-  const int32_t rows = CountOf(out) / width;
-  return Execute(
-      op::kUpdateSlices(shape),
-      {x.As({rows, width}), indices.As({count, shape.rank()}), updates.As({count, width})},
-      {out.As({rows, width})});
+  return ScatterOver(op::kUpdateSlices(shape), x, indices, updates, out, count, width);
+}
+
+Status TensorScatterReduce(Input x, Input indices, Input updates, Output out, Shape shape,
+                           Size count, Size width, ScatterReduction reduction) {
+  RETURN_IF_ERROR(x.RequireDType({DType::kFloat32, DType::kInt32}));
+  return ScatterOver(op::kReduceSlices(reduction, shape), x, indices, updates, out, count, width);
 }
 
 Status SparseToDense(Input indices, Input values, Input default_value, Output out, Shape shape,

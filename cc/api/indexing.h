@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cc/api/support/arguments.h"
+#include "cc/base/scatter_reduction.h"
 
 namespace kernels::api {
 
@@ -22,6 +23,10 @@ Status ScatterNd(Input indices, Input updates, Output out, Shape shape, Size cou
 // Writes `count` slices over a copy of `x`, at `indices` as in GatherNd. The last write stays.
 Status TensorScatterUpdate(Input x, Input indices, Input updates, Output out, Shape shape,
                            Size count, Size width);
+
+// The same, but each update combines with the element that is there. Of float32 or int32.
+Status TensorScatterReduce(Input x, Input indices, Input updates, Output out, Shape shape,
+                           Size count, Size width, ScatterReduction reduction);
 
 // Writes `count` elements over a tensor of `default_value`, at `indices` as in GatherNd. `values`
 // has an element for each, or one for all.

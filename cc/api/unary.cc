@@ -123,4 +123,11 @@ Status ClipByValue(Input x, Output out, Real clip_min, Real clip_max) {
   return Apply(kClips, x, out, static_cast<float>(clip_min), static_cast<float>(clip_max));
 }
 
+Status CheckRange(Input x, Output out, Real low, Real high) {
+  const auto size_of_x = static_cast<int32_t>(x.count());
+  RETURN_IF_ERROR(x.RequireDType(DType::kFloat32));
+  REQUIRE_TENSOR(out, DType::kFloat32, size_of_x);
+  return Execute(op::kCheckRange({low, high}), {x.As({size_of_x})}, {out.As({size_of_x})});
+}
+
 }  // namespace kernels::api

@@ -48,4 +48,8 @@ Status Step(Input x, Output out, Real alpha);
 // Limits float32 or int32 to a range; NaN stays. For int32 the limits are rounded towards zero.
 Status ClipByValue(Input x, Output out, Real clip_min, Real clip_max);
 
+// Copies float32 `x`, but refuses a value that is not from `low` to `high`. It stays in a plan even
+// if nothing reads `out`, and so can end a run whose integers would overflow.
+Status CheckRange(Input x, Output out, Real low, Real high);
+
 }  // namespace kernels::api

@@ -24,6 +24,12 @@ struct Resampling {
   size_t out_row() const { return static_cast<size_t>(out_w) * channels; }
 };
 
+// The first four take the nearest value, and differ in how they round a position.
+enum class ResamplingFilter : int32_t { kHalfDown, kHalfUp, kFloor, kCeil, kLinear, kCubic };
+
+enum class GridFilter : int32_t { kNearest, kLinear, kCubic };
+enum class GridEdge : int32_t { kZeros, kBorder, kReflection };
+
 // What lies beyond the edges of an image.
 enum class FillMode : int32_t { kConstant, kReflect, kWrap, kNearest };
 

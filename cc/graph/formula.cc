@@ -27,6 +27,26 @@ Expression::Value FormulaBuilder::result() const {
   return instruction_count_ > 0 ? Expression::kMaxOperands + instruction_count_ - 1 : 0;
 }
 
+void FormulaBuilder::Continue(const Step& step, ValueId known) {
+  using ops::Expression;
+  const Value so_far = result();
+  std::array<Value, Expression::kMaxInstructions> results;
+  for (size_t index = 0; const auto& [kernel, values] : step.formula) {
+    Values inputs{};
+    for (size_t i = 0; i < kernel->arity; ++i) {
+      const Operand* operand = step.OperandOf(values[i]);
+      if (!Expression::IsOperand(values[i])) {
+        inputs[i] = results[values[i] - Expression::kMaxOperands];
+      } else if (operand == nullptr || operand->value == known) {
+        inputs[i] = so_far;
+      } else {
+        inputs[i] = Read(*operand, operand->broadcast);
+      }
+    }
+    results[index++] = Apply(*kernel, inputs);
+  }
+}
+
 Step FormulaBuilder::Finish(Step step, Operands outputs) const {
   step.formula = {instructions_.data(), instruction_count_};
   step.inputs = {inputs_.data(), input_count_};

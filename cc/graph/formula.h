@@ -24,6 +24,9 @@ class FormulaBuilder {
   Value Read(Operand operand, Shape shape);
   Value Apply(const ops::RowKernel& kernel, const Values& inputs);
 
+  // Adds the step's formula, in which its own product or the value `known` is the result so far.
+  void Continue(const Step& step, ValueId known);
+
   // That of the last instruction or, with none, the first operand.
   Value result() const;
   // False once there were too many operands or instructions for one step.

@@ -48,6 +48,8 @@ class PlanTable final : public Reclaimable {
 
   // How often the passes run. Only tests change it.
   int32_t rounds_of_passes = 1;
+  // Whether a run notes how long each step takes.
+  bool times_steps = false;
 
   int64_t ReclaimableBytes() const override;
   bool GiveWay() override;

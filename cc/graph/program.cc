@@ -1,5 +1,7 @@
 #include "cc/graph/program.h"
 
+#include <emscripten/emscripten.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -134,12 +136,14 @@ Status Program::Run(Tensors inputs, Tensors weights, Tensors outputs, std::byte*
   for (const auto [id, offset] : temporaries_) addresses_[id] = arena + offset;
   const ValueId* ids = operands_.begin();
   void** const addresses = task_addresses_.begin();
-  for (const auto& [steps, op, input_count, output_count, scratch_offset] : tasks_) {
+  for (auto& [steps, op, input_count, output_count, scratch_offset, ms] : tasks_) {
+    if (plans.times_steps) ms = -emscripten_get_now();
     for (size_t i = 0; i < input_count + output_count; ++i) addresses[i] = addresses_[*ids++];
     const ops::Arguments arguments{
         {addresses, input_count}, {addresses + input_count, output_count}, arena + scratch_offset};
     RETURN_IF_ERROR(Check(steps.front(), arguments));
     op->Run(arguments);
+    if (plans.times_steps) ms += emscripten_get_now();
   }
   return Status::kOk;
 }

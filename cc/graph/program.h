@@ -22,6 +22,8 @@ class Program : public HeapObject {
   const Graph& graph() const { return graph_; }
   bool has_run() const { return has_run_; }
   size_t task_count() const { return tasks_.size(); }
+  // As of the last run that was timed.
+  double task_ms(size_t index) const { return tasks_[index].ms; }
   int64_t arena_bytes() const { return arena_bytes_; }
   // Of the folded constants that it uses, whether plain or packed. Other programs may share them.
   int64_t folded_bytes() const { return folded_bytes_; }
@@ -40,6 +42,7 @@ class Program : public HeapObject {
     size_t input_count;
     size_t output_count;
     size_t scratch_offset;
+    double ms = 0;
   };
 
   struct Temporary {

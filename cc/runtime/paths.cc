@@ -34,6 +34,8 @@ const char* NameOf(Path path) {
       "matmul/gemm",
       "gemm/columns in place",
       "gemm/skipped zeros",
+      "gemm/single row",
+      "gemm/bfloat16 weights",
       "epilogue/addend",
       "plan/bands",
       "pass/dead steps",

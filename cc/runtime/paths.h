@@ -35,6 +35,8 @@ enum class Path : uint8_t {
   kGemm,
   kColumnsInPlace,
   kSkippedZeros,
+  kSingleRow,
+  kBfloatWeights,
   kAddend,
   // Plans.
   kBands,

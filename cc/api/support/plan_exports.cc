@@ -153,6 +153,15 @@ EMSCRIPTEN_KEEPALIVE bool internal_recording_uses(int32_t tensor_id) {
 // For `compile`, which is slow to record again what went for want of room.
 EMSCRIPTEN_KEEPALIVE uint32_t internal_plans_evicted() { return plans.evictions(); }
 
+// For a model's `profile`.
+EMSCRIPTEN_KEEPALIVE void internal_time_steps(bool on) { plans.times_steps = on; }
+
+EMSCRIPTEN_KEEPALIVE double internal_step_time(int32_t id, uint32_t step) {
+  const graph::Plan* plan = plans.Find(id);
+  const graph::Program* program = plan != nullptr ? plan->program() : nullptr;
+  return program != nullptr && step < program->task_count() ? program->task_ms(step) : 0;
+}
+
 // For the tests, which show that a pass may run again.
 EMSCRIPTEN_KEEPALIVE void internal_set_rounds_of_passes(int32_t rounds) {
   plans.NoteSettingsChange();

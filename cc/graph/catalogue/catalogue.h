@@ -5,8 +5,11 @@
 #include <cstdint>
 
 #include "cc/base/resampling.h"
+#include "cc/base/scatter_reduction.h"
 #include "cc/graph/op.h"
 #include "cc/ops/conv/convolution.h"
+#include "cc/ops/image/grid_sample.h"
+#include "cc/ops/image/resample_axis.h"
 #include "cc/ops/pool/pool.h"
 #include "cc/ops/reduce/arg_extreme.h"
 #include "cc/ops/reduce/reduce.h"
@@ -36,6 +39,10 @@ struct Interval {
 };
 // Of two values or more.
 extern const OpWith<Interval> kLinSpace;
+// The attribute and its one int32 pick the series of numbers.
+extern const OpWith<uint64_t> kRandomUniform;
+// Copies floats that lie within the interval.
+extern const OpWith<Interval> kCheckRange;
 // Whatever its inputs. Its output may be empty.
 extern const Op kZeros;
 
@@ -57,13 +64,14 @@ extern const OpWith<ops::Convolution> kDepthwise, kDepthwiseInputGradient, kDept
 // [rows, length], then an epsilon, a gain and an offset. Each of those three is a number or has one
 // value, but that the last two may have one for each column.
 extern const Op kLayerNorm;
-struct TransposedFactors {
-  bool keys;
-  bool values;
+struct AttentionForm {
+  bool transposed_keys;
+  bool transposed_values;
+  bool zeroes_nan_weights;
 };
 // The operands of the formula, then queries, keys and values as kMatMul has them. The list is the
 // shape of the scores, which are the formula's absent operand and, with no formula, its result.
-extern const OpWith<TransposedFactors> kAttention;
+extern const OpWith<AttentionForm> kAttention;
 
 // In copies.cc.
 
@@ -124,6 +132,12 @@ struct Rotation {
 };
 // Images, and the pixel beyond their edges.
 extern const OpWith<Rotation> kRotate;
+// Of [outer, length, inner].
+extern const OpWith<ops::AxisSampling> kResampleAxis;
+// Images of any rank, and [batch, points, coordinates].
+extern const OpWith<ops::GridSampling> kGridSample;
+// Images, boxes and their indices.
+extern const OpWith<ops::RoiSampling> kRoiAlign;
 // [pixels, bytes] to [pixels, channels], and back. Either may be empty.
 extern const Op kFromPixels;
 struct ToPixels {
@@ -166,6 +180,7 @@ extern const OpWith<LocalResponse> kLocalResponse, kLocalResponseGradient;
 extern const Op kGather;
 // The list is the shape that rows of coordinates index into. Slices are [count, width].
 extern const Op kGatherSlices, kSumSlices, kUpdateSlices, kSparseToDense;
+extern const OpWith<ScatterReduction> kReduceSlices;
 // [count, width] by [count], to [segments, width].
 extern const Op kSegmentSum;
 struct OneHot {

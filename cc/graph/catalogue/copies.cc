@@ -34,10 +34,8 @@ constexpr Op kTranspose{"Transpose", [](const Step& step, auto&) {
 
 constexpr Op kSlice{"Slice", [](const Step& step, auto&) {
                       return ops::PrepareSlice(
-                          step.input().dtype, step.input().shape, [&](int32_t axis) {
-                            const Ints fields = step.list.subspan(axis * ops::AxisSlice::kFields);
-                            return ops::AxisSlice{fields[0], fields[1], fields[2], fields[3]};
-                          });
+                          step.input().dtype, step.input().shape,
+                          [&](int32_t axis) { return ops::AxisSlice::At(step.list, axis); });
                     }};
 
 constexpr OpWith<ElementBits> kPad{{"Pad", [](const Step& step, auto&) {

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "cc/graph/catalogue/catalogue.h"
 #include "cc/graph/formula.h"
 #include "cc/ops/copy/strided_copy.h"
@@ -5,6 +7,18 @@
 #include "cc/ops/elementwise/map.h"
 
 namespace kernels::graph::op {
+namespace {
+
+Status CheckInterval(const Step& step, const int32_t* bits) {
+  const auto [low, high] = kCheckRange.Of(step);
+  for (size_t i = 0, count = step.input().count(); i < count; ++i) {
+    const auto value = std::bit_cast<float>(bits[i]);
+    REQUIRE(value >= low && value <= high, "x_id[{}] is not from low to high", i);
+  }
+  return Status::kOk;
+}
+
+}  // namespace
 
 constexpr Op kMap{"Map",
                   [](const Step& step, auto&) { return ops::PrepareMap(ExpressionOf(step)); }};
@@ -25,6 +39,15 @@ constexpr OpWith<Interval> kLinSpace{{"LinSpace", [](const Step& step, auto&) {
                                         return ops::PrepareLinSpace(start, stop,
                                                                     step.output().count());
                                       }}};
+
+constexpr OpWith<uint64_t> kRandomUniform{{"RandomUniform", [](const Step& step, auto&) {
+                                             return ops::PrepareRandomUniform(
+                                                 kRandomUniform.Of(step), step.output().count());
+                                           }}};
+
+constexpr OpWith<Interval> kCheckRange{
+    {"CheckRange", [](const Step& step, auto& none) { return kCopy.prepare(step, none); },
+     CheckInterval, 0}};
 
 constexpr Op kZeros{"Zeros", [](const Step& step, auto&) {
                       return ops::PrepareZeros(step.output().dtype, step.output().count());

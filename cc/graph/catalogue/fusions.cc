@@ -25,14 +25,15 @@ ops::OperatorPtr PrepareAttention(const Step& step, const Weights& /*none*/) {
                  .formula = step.formula,
                  .inputs = step.inputs.first(step.inputs.size() - factors.size()),
                  .outputs = {&scores, 1}};
-  const TransposedFactors transposed = kAttention.Of(step);
+  const AttentionForm form = kAttention.Of(step);
   return ops::PrepareAttention({.queries = factors[0].shape,
                                 .keys = factors[1].shape,
                                 .values = factors[2].shape,
                                 .scores = scores.shape,
                                 .out = step.output().shape,
-                                .transpose_keys = transposed.keys,
-                                .transpose_values = transposed.values},
+                                .transpose_keys = form.transposed_keys,
+                                .transpose_values = form.transposed_values,
+                                .zeroes_nan_weights = form.zeroes_nan_weights},
                                ExpressionOf(map));
 }
 
@@ -40,6 +41,6 @@ ops::OperatorPtr PrepareAttention(const Step& step, const Weights& /*none*/) {
 
 constexpr Op kLayerNorm{"LayerNorm", PrepareLayerNorm};
 
-constexpr OpWith<TransposedFactors> kAttention{{"Attention", PrepareAttention}};
+constexpr OpWith<AttentionForm> kAttention{{"Attention", PrepareAttention}};
 
 }  // namespace kernels::graph::op

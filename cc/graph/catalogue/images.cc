@@ -2,6 +2,7 @@
 #include "cc/ops/image/crop.h"
 #include "cc/ops/image/resize.h"
 #include "cc/ops/image/warp.h"
+#include "cc/ops/indexing/coordinates.h"
 #include "cc/ops/pixels/pixels.h"
 
 namespace kernels::graph::op {
@@ -19,6 +20,28 @@ ops::Resizing ResizingOf(const Step& step, const Operand& before, const Operand&
 
 ops::WideImage WideImageOf(const Operand& image) {
   return {image.dtype, image.shape[0], image.shape[1]};
+}
+
+ops::OperatorPtr PrepareResampleAxis(const Step& step, const Weights& /*none*/) {
+  const auto extent = [&](size_t axis) -> size_t { return step.input().shape[axis]; };
+  return ops::PrepareResampleAxis({extent(0), extent(1), extent(2)}, step.output().shape[1],
+                                  kResampleAxis.Of(step));
+}
+
+ops::OperatorPtr PrepareGridSample(const Step& step, const Weights& /*none*/) {
+  return ops::PrepareGridSample(step.input().shape, step.output().shape[1], kGridSample.Of(step));
+}
+
+ops::OperatorPtr PrepareRoiAlign(const Step& step, const Weights& /*none*/) {
+  return ops::PrepareRoiAlign(SizesOf(step.input(), step.output()), step.output().shape[0],
+                              kRoiAlign.Of(step));
+}
+
+Status CheckImageIndices(const Step& step, const int32_t* indices) {
+  const int32_t batch = step.input().shape[0];
+  const int32_t bad = ops::FindOutOfRange({indices, step.input(2).count()}, batch);
+  REQUIRE(bad < 0, "box_indices_id has {}, but the batch has {} images", indices[bad], batch);
+  return Status::kOk;
 }
 
 }  // namespace
@@ -54,6 +77,12 @@ constexpr OpWith<Rotation> kRotate{
        return ops::PrepareRotation(
            {SizesOf(step.input(), step.output()), sine, cosine, center_x, center_y});
      }}};
+
+constexpr OpWith<ops::AxisSampling> kResampleAxis{{"ResampleAxis", PrepareResampleAxis}};
+
+constexpr OpWith<ops::GridSampling> kGridSample{{"GridSample", PrepareGridSample}};
+
+constexpr OpWith<ops::RoiSampling> kRoiAlign{{"RoiAlign", PrepareRoiAlign, CheckImageIndices, 2}};
 
 constexpr Op kFromPixels{"FromPixels", [](const Step& step, auto&) {
                            return ops::PrepareFromPixels(WideImageOf(step.output()),

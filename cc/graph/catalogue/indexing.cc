@@ -37,12 +37,19 @@ ops::OperatorPtr PrepareGather(const Step& step, const Weights& /*none*/) {
   return ops::PrepareGather(step.input().dtype, {x[0], x[1], x[2], step.input(1).shape[1], x[3]});
 }
 
+ops::IndexedSlices SlicesOf(const Step& step) {
+  const Operand& out = step.output();
+  return {out.dtype, Shape(step.list), static_cast<size_t>(step.input(step.op->indices).shape[0]),
+          static_cast<size_t>(out.shape.back())};
+}
+
 template <ops::OperatorPtr (*kPrepare)(const ops::IndexedSlices&)>
 ops::OperatorPtr PrepareSlices(const Step& step, const Weights& /*none*/) {
-  const Operand& out = step.output();
-  return kPrepare({out.dtype, Shape(step.list),
-                   static_cast<size_t>(step.input(step.op->indices).shape[0]),
-                   static_cast<size_t>(out.shape.back())});
+  return kPrepare(SlicesOf(step));
+}
+
+ops::OperatorPtr PrepareReduceSlices(const Step& step, const Weights& /*none*/) {
+  return ops::PrepareReduceSlices(SlicesOf(step), kReduceSlices.Of(step));
 }
 
 ops::OperatorPtr PrepareSparseToDense(const Step& step, const Weights& /*none*/) {
@@ -73,6 +80,9 @@ constexpr Op kSumSlices{"SumSlices", PrepareSlices<ops::PrepareSumSlices>, Check
 
 constexpr Op kUpdateSlices{"UpdateSlices", PrepareSlices<ops::PrepareUpdateSlices>,
                            CheckCoordinates, 1};
+
+constexpr OpWith<ScatterReduction> kReduceSlices{
+    {"ReduceSlices", PrepareReduceSlices, CheckCoordinates, 1}};
 
 constexpr Op kSparseToDense{"SparseToDense", PrepareSparseToDense, CheckCoordinates, 0};
 

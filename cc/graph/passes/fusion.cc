@@ -1,36 +1,11 @@
 // Joins the formulas of steps, so that the values between them never leave the cache. Each
 // instruction stays as it is, and so do the bits of its result.
-#include <algorithm>
-#include <array>
-
 #include "cc/graph/catalogue/catalogue.h"
 #include "cc/graph/formula.h"
 #include "cc/graph/passes/passes.h"
 
 namespace kernels::graph {
 namespace {
-
-using ops::Expression;
-
-// Adds the step's formula, in which its own product or the value `known` is the result so far.
-void Continue(FormulaBuilder& joined, const Step& step, ValueId known) {
-  const Expression::Value so_far = joined.result();
-  std::array<Expression::Value, Expression::kMaxInstructions> results;
-  for (size_t index = 0; const auto& [kernel, values] : step.formula) {
-    FormulaBuilder::Values inputs{};
-    for (size_t i = 0; i < kernel->arity; ++i) {
-      const Operand* operand = step.OperandOf(values[i]);
-      if (!Expression::IsOperand(values[i])) {
-        inputs[i] = results[values[i] - Expression::kMaxOperands];
-      } else if (operand == nullptr || operand->value == known) {
-        inputs[i] = so_far;
-      } else {
-        inputs[i] = joined.Read(*operand, operand->broadcast);
-      }
-    }
-    results[index++] = joined.Apply(*kernel, inputs);
-  }
-}
 
 // Puts `writer` in the place of `map`, which alone reads its result, and has it go on to compute
 // the map. Does nothing if the two do not fit one step, or do not go over the same elements.
@@ -39,8 +14,8 @@ Status TryToJoin(Graph& graph, Step& writer, Step& map) {
   FormulaBuilder joined = writer.op == &op::kMap
                               ? FormulaBuilder()
                               : FormulaBuilder(writer.input(), writer.input(Step::kWeights));
-  Continue(joined, writer, writer.output().value);
-  Continue(joined, map, writer.output().value);
+  joined.Continue(writer, writer.output().value);
+  joined.Continue(map, writer.output().value);
   if (!joined.fits()) return Status::kOk;
   // The shape of a product's output is part of its geometry.
   Operand output = map.output();

@@ -20,14 +20,14 @@ Status DropDeadSteps(Graph& graph);
 // Makes constants of the outputs of steps whose inputs are all constant.
 Status FoldConstants(Graph& graph);
 
-// Moves transposes past maps, pads, joins and splits, where that lets pairs of them cancel.
+// Makes one step of a layer norm over the innermost axes.
+Status FuseLayerNorms(Graph& graph);
+
+// Moves transposes past maps, copies and reductions, where that lets pairs of them cancel.
 Status CancelTransposes(Graph& graph);
 
 // Has a convolution of a zero-padded image read the image itself, through a wider padding.
 Status FoldPadding(Graph& graph);
-
-// Makes one step of a layer norm over the innermost axes.
-Status FuseLayerNorms(Graph& graph);
 
 // Moves a batch norm into the weights and bias of the product before it.
 Status FoldBatchNorms(Graph& graph);

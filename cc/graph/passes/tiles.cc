@@ -13,10 +13,9 @@ bool Broadcasts(const Step* step) {
   if (step == nullptr || step->op != &op::kSlice) return false;
   const Operand& source = step->input();
   for (int32_t axis = 0; axis < source.shape.rank(); ++axis) {
-    const Ints fields = step->list.subspan(axis * ops::AxisSlice::kFields);
-    const auto [begin, size, stride, repeats] =
-        std::array{fields[0], fields[1], fields[2], fields[3]};
-    if (size != source.shape[axis] || (size > 1 && (stride != 1 || repeats != 1))) return false;
+    const ops::AxisSlice slice = ops::AxisSlice::At(step->list, axis);
+    if (!slice.TakesAllOf(source.shape[axis]) || (slice.size > 1 && slice.repeats != 1))
+      return false;
   }
   return step->output().count() > source.count();
 }

@@ -30,13 +30,40 @@ struct Origin {
   Transposition transposition;
 };
 
-// Moves `axis` past as many axes of a pad as make up `size`, none of which may be padded.
-bool SkipUnpadded(const Step& pad, size_t& axis, int32_t size) {
-  for (; size > 1 && axis < pad.list.size(); ++axis) {
-    const int32_t extent = pad.input().shape[axis];
-    if (extent != pad.output().shape[axis] || size % extent != 0) return false;
-    size /= extent;
+// The parts of a value that is [batch, channels, pixels], from the innermost outwards.
+enum : uint8_t { kPixels, kChannels, kBatch };
+using Parts = std::array<int32_t, 3>;
+
+Parts PartsOf(const Origin& origin) { return {origin.pixels(), origin.channels(), origin.batch()}; }
+
+// The sizes of a map's operand in each part: that of the result, or 1. None if it varies along only
+// some of a part.
+std::optional<Parts> PartsOf(const Operand& operand, const Origin& origin) {
+  const Parts whole = PartsOf(origin);
+  Parts own = {1, 1, 1};
+  size_t part = kPixels;
+  int32_t left = whole[part];
+  for (int32_t axis = 0; axis < operand.broadcast.rank(); ++axis) {
+    const bool varies = operand.shape.FromInnermost(axis) != 1;
+    // An axis may span several parts, and a part several axes.
+    for (int32_t extent = operand.broadcast.FromInnermost(axis); extent > 1;) {
+      while (left == 1) left = whole[++part];
+      const int32_t shared = std::min(extent, left);
+      if (std::max(extent, left) % shared != 0) return std::nullopt;
+      if (varies) own[part] *= shared;
+      extent /= shared;
+      left /= shared;
+    }
   }
+  for (part = kPixels; part <= kBatch; ++part) {
+    if (own[part] != 1 && own[part] != whole[part]) return std::nullopt;
+  }
+  return own;
+}
+
+// Moves `axis` past as many axes as make up `size`.
+bool Skip(Shape shape, size_t& axis, int32_t size) {
+  for (; size > 1 && axis < shape.size() && size % shape[axis] == 0; ++axis) size /= shape[axis];
   return size == 1;
 }
 
@@ -49,6 +76,7 @@ class Sinker {
   // Appends to the graph what takes the place of `steps`.
   Status Run(std::span<const Step> steps) {
     RETURN_IF_ERROR(origins_.Assign(graph_.values.size(), {}));
+    RETURN_IF_ERROR(transposes_.Assign(graph_.values.size(), {}));
     RETURN_IF_ERROR(aliases_.Assign(graph_.values.size(), kAbsent));
     const auto rename = [&](ValueId& id) { id = aliases_[id] != kAbsent ? aliases_[id] : id; };
     for (const Step& step : steps) {
@@ -71,76 +99,100 @@ class Sinker {
 
  private:
   Status Sink(bool& sank) {
-    const Operand* found =
-        std::ranges::find_if(inputs_, [&](const Operand& input) { return HasOrigin(input); });
+    const auto is_whole = [&](const Operand& input) {
+      return HasOrigin(input) && (step_.op != &op::kMap || input.is_dense());
+    };
+    const Operand* found = std::ranges::find_if(inputs_, is_whole);
     const Origin origin = found != inputs_.end() ? origins_[found->value] : Origin{};
     if (const std::optional<Transposition> transposition = TranspositionOf(step_)) {
-      sank = origin.id != kAbsent && origin.transposition == transposition->Inverse();
-      if (sank) aliases_[step_.output().value] = origin.id;
-      origins_[step_.output().value] = {step_.input().value, *transposition};
+      const ValueId source = step_.input().value;
+      const ValueId result = step_.output().value;
+      const ValueId same = FindTransposed(source, transposition->Inverse());
+      sank = same != kAbsent;
+      if (sank) aliases_[result] = same;
+      origins_[result] = {source, *transposition};
+      if (!sank && static_cast<size_t>(source) < transposes_.size())
+        transposes_[source] = {result, transposition->Inverse()};
       return Status::kOk;
     }
     if (origin.id == kAbsent) return Status::kOk;
     if (step_.op == &op::kMap && (sank = FitsMap(origin))) return SinkMap(origin);
-    if (step_.op == &op::kPad) return SinkPad(origin, sank);
+    if (GoesByAxes()) return SinkByAxes(origin, sank);
     const bool has_pieces = step_.op == &op::kJoin || step_.op == &op::kSplit;
     return has_pieces && (sank = FitsPieces(origin)) ? SinkPieces(origin) : Status::kOk;
   }
 
-  bool IsTransposedLike(const Operand& operand, const Origin& origin) const {
-    return operand.is_dense() && HasOrigin(operand) &&
-           origins_[operand.value].transposition == origin.transposition;
+  // The value of which `id` is this transposition, if there is one yet.
+  ValueId FindTransposed(ValueId id, const Transposition& transposition) const {
+    if (static_cast<size_t>(id) >= origins_.size()) return kAbsent;
+    for (const Origin& other : {origins_[id], transposes_[id]}) {
+      if (other.id != kAbsent && other.transposition == transposition) return other.id;
+    }
+    return kAbsent;
   }
 
-  // Operands may also be scalars, or have a value for each channel.
+  static Transposition TranspositionFor(const Parts& parts) {
+    return {parts[kBatch], parts[kPixels], parts[kChannels]};
+  }
+
+  // An operand that varies along both the channels and the pixels must be at hand as an origin.
   bool FitsMap(const Origin& origin) const {
     const auto fits = [&](const Operand& operand) {
-      return operand.count() == 1 || IsTransposedLike(operand, origin) ||
-             operand.IsPerChannel(origin.channels(), origin.pixels());
+      const std::optional<Parts> parts = PartsOf(operand, origin);
+      return parts && (std::min((*parts)[kPixels], (*parts)[kChannels]) == 1 ||
+                       FindTransposed(operand.value, TranspositionFor(*parts)) != kAbsent);
     };
-    return step_.output().count() == graph_.values[origin.id].count &&
-           std::ranges::all_of(inputs_, fits);
+    return std::ranges::all_of(inputs_, fits);
   }
 
   Status SinkMap(const Origin& origin) {
-    const std::array dimensions = {origin.batch(), origin.pixels(), origin.channels()};
-    const Shape shape(dimensions);
-    for (Operand& input : inputs_) {
-      const bool is_transposed = IsTransposedLike(input, origin);
-      if (is_transposed) input.value = origins_[input.value].id;
-      input.shape = shape.Axes(is_transposed ? 0 : input.count() > 1 ? 2 : 3, 3);
-      input.broadcast = shape;
+    using Dimensions = std::array<int32_t, 3>;
+    const Dimensions whole = {origin.batch(), origin.pixels(), origin.channels()};
+    std::array<Dimensions, ops::Expression::kMaxOperands> shapes;
+    for (size_t i = 0; Operand& input : inputs_) {
+      const Parts parts = PartsOf(input, origin).value_or(Parts{});
+      const ValueId source = FindTransposed(input.value, TranspositionFor(parts));
+      if (source != kAbsent) input.value = source;
+      input.shape = Shape(shapes[i++] = {parts[kBatch], parts[kPixels], parts[kChannels]});
+      input.broadcast = Shape(whole);
     }
-    outputs_[0].shape = shape;
+    outputs_[0].shape = Shape(whole);
     return AppendAndTranspose([&](size_t) { return origin.transposition; });
   }
 
-  // Only the pixels may be padded.
-  Status SinkPad(const Origin& origin, bool& sank) {
-    constexpr size_t kMaxAxes = 8;
-    size_t first = 0;
-    sank = SkipUnpadded(step_, first, origin.batch()) &&
-           SkipUnpadded(step_, first, origin.channels()) &&
-           step_.list.size() - first + 2 <= kMaxAxes;
-    if (!sank) return Status::kOk;
-    using List = std::array<int32_t, kMaxAxes>;
-    const auto with_channels_last = [&](Ints list, int32_t of_batch, int32_t of_channels,
-                                        List& to) {
-      to[0] = of_batch;
-      *std::ranges::copy(list.subspan(first), to.begin() + 1).out = of_channels;
-      return Shape(Ints(to.data(), list.size() - first + 2));
+  // Whether the step treats each axis on its own, by as many entries of its list.
+  bool GoesByAxes() const {
+    const Op* op = step_.op;
+    return (op == &op::kPad || op == &op::kMirrorPad || op == &op::kSlice || op == &op::kReduce) &&
+           step_.input().shape.size() == step_.output().shape.size();
+  }
+
+  // Moves the axes of the channels to the end of each list.
+  Status SinkByAxes(const Origin& origin, bool& sank) {
+    const Shape in = step_.input().shape;
+    const Shape out = step_.output().shape;
+    size_t channels = 0;
+    if (!Skip(in, channels, origin.batch())) return Status::kOk;
+    size_t pixels = channels;
+    if (!Skip(in, pixels, origin.channels())) return Status::kOk;
+    sank = true;
+    std::array<Vector<int32_t>, 3> lists;
+    for (size_t i = 0; const Ints list : {step_.list, Ints(in), Ints(out)}) {
+      const size_t fields = list.size() / in.size();
+      RETURN_IF_ERROR(lists[i].Assign(list));
+      int32_t* first = lists[i].begin();
+      std::rotate(first + channels * fields, first + pixels * fields, lists[i++].end());
+    }
+    step_.list = lists[0];
+    inputs_[0] = {origin.id, inputs_[0].dtype, Shape(lists[1])};
+    outputs_[0].shape = Shape(lists[2]);
+    const auto count = [&](size_t begin, size_t end) {
+      return static_cast<int32_t>(Shape(out.subspan(begin, end - begin)).count());
     };
-    std::array<List, 3> lists;
-    step_.list = with_channels_last(step_.list, 0, 0, lists[0]);
-    inputs_[0].value = origin.id;
-    inputs_[0].shape =
-        with_channels_last(inputs_[0].shape, origin.batch(), origin.channels(), lists[1]);
-    outputs_[0].shape =
-        with_channels_last(outputs_[0].shape, origin.batch(), origin.channels(), lists[2]);
-    return AppendAndTranspose([&](size_t count) {
-      const auto pixels = static_cast<int32_t>(count / origin.batch() / origin.channels());
-      return Transposition{origin.batch(), pixels, origin.channels()};
-    });
+    const Transposition after{count(0, channels), count(pixels, out.size()),
+                              count(channels, pixels)};
+    if (std::min(after.rows, after.columns) == 1) return graph_.Append(step_);
+    return AppendAndTranspose([&](size_t) { return after; });
   }
 
   // A join or a split along the channels.
@@ -202,6 +254,8 @@ class Sinker {
 
   Graph& graph_;
   Vector<Origin> origins_;
+  // For a value that a step transposes, the result, of which it is in turn the transpose.
+  Vector<Origin> transposes_;
   // For the result of two transposes that cancel, the value that it equals.
   Vector<ValueId> aliases_;
   // The step in hand, and its operands.

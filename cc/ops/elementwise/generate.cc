@@ -89,4 +89,24 @@ OperatorPtr PrepareLinSpace(double start, double stop, size_t count) {
   });
 }
 
+// Steele, Lea and Flood's SplitMix64, whose i-th number needs none of those before it.
+OperatorPtr PrepareRandomUniform(uint64_t key, size_t count) {
+  static constexpr auto kNumberAt = [](uint64_t start, uint64_t i) {
+    uint64_t bits = start + (i + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+  };
+  return MakeOperator([=](const Arguments& arguments) {
+    const uint64_t start = kNumberAt(kNumberAt(key, 0), *arguments.input<uint32_t>());
+    ParallelFor(count, 4, [&](size_t begin, size_t end, size_t) {
+#pragma clang loop vectorize(disable) unroll(disable)
+      for (size_t i = begin; i < end; ++i) {
+        arguments.output()[i] =
+            static_cast<float>(static_cast<int32_t>(kNumberAt(start, i) >> 40)) * 0x1p-24F;
+      }
+    });
+  });
+}
+
 }  // namespace kernels::ops

@@ -18,4 +18,7 @@ OperatorPtr PrepareRange(double start, double step, DType dtype, size_t count);
 // Two or more evenly spaced float32 values.
 OperatorPtr PrepareLinSpace(double start, double stop, size_t count);
 
+// float32 in [0, 1). Each is a function of `key`, of the int32 that is the input, and of its place.
+OperatorPtr PrepareRandomUniform(uint64_t key, size_t count);
+
 }  // namespace kernels::ops

@@ -27,6 +27,8 @@ constexpr RowKernel kSquaredDifference =
 constexpr RowKernel kPow = MakeRow<ops::kPow, kCostly, float, float>("Pow");
 constexpr RowKernel kSqrt = MakeRow<simd::Sqrt, kCheap, float>("Sqrt");
 constexpr RowKernel kRsqrt = MakeRow<ops::kRsqrt, kPolynomial, float>("Rsqrt");
+constexpr RowKernel kIsNan = MakeRow<ops::kIsNan, kCheap, float>("IsNan");
+constexpr RowKernel kSelect = MakeRow<ops::kSelect, kCheap, Bool, float, float>("Select");
 constexpr RowKernel kReciprocal = MakeRow<ops::kReciprocal, kCheap, float>("Reciprocal");
 
 }  // namespace kernels::ops::known

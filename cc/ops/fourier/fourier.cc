@@ -1,8 +1,12 @@
 #include "cc/ops/fourier/fourier.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <complex>
 #include <cstdint>
+#include <numbers>
+#include <span>
 
 #include "cc/ops/fourier/cyclic_convolution.h"
 #include "cc/ops/fourier/power_of_two.h"
@@ -152,12 +156,43 @@ class ChirpFourier final : public Operator {
   ScratchArray<float> spares_;
 };
 
+// Up to this length the plain sums take no longer than Bluestein's two transforms.
+constexpr size_t kShort = 12;
+
+// In float64, so that each result is rounded only once.
+OperatorPtr PrepareShortFourier(size_t rows, size_t length, bool inverse) {
+  COUNT_PATH("fourier/short");
+  std::array<std::complex<double>, kShort> roots;
+  const auto count = static_cast<double>(length);
+  for (size_t k = 0; k < length; ++k) {
+    roots[k] =
+        std::polar(inverse ? 1 / count : 1, (inverse ? 2 : -2) * std::numbers::pi * k / count);
+  }
+  return MakeOperator([=](const Arguments& arguments) {
+    ParallelFor(rows * length, 3 * length, [&](size_t begin, size_t end, size_t) {
+      for (size_t i = begin, k = begin % length; i < end; ++i, k = k + 1 < length ? k + 1 : 0) {
+        double real = 0;
+        double imag = 0;
+#pragma nounroll
+        for (size_t root = 0;
+             const Complex x : std::span(arguments.input<Complex>() + i - k, length)) {
+          real += x.real * roots[root].real() - x.imag * roots[root].imag();
+          imag += x.real * roots[root].imag() + x.imag * roots[root].real();
+          root += root + k < length ? k : k - length;
+        }
+        arguments.output<Complex>()[i] = {static_cast<float>(real), static_cast<float>(imag)};
+      }
+    });
+  });
+}
+
 }  // namespace
 
 OperatorPtr PrepareFourier(size_t rows, size_t length, bool inverse) {
   DCHECK(rows > 0 && length > 0);
-  return std::has_single_bit(length) ? Prepare<PowerOfTwoFourier>(rows, length, inverse)
-                                     : Prepare<ChirpFourier>(rows, length, inverse);
+  if (std::has_single_bit(length)) return Prepare<PowerOfTwoFourier>(rows, length, inverse);
+  return length <= kShort ? PrepareShortFourier(rows, length, inverse)
+                          : Prepare<ChirpFourier>(rows, length, inverse);
 }
 
 }  // namespace kernels::ops

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cc/ops/gemm/single_row.h"
 #include "cc/ops/gemm/sparse.h"
 #include "cc/ops/gemm/zeros.h"
 #include "cc/runtime/parallel_any.h"
@@ -38,9 +39,9 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
   DCHECK(problem.batches > 0 && problem.rows > 0 && problem.length > 0 && problem.columns > 0);
   DCHECK(!problem.splits_rows || problem.segments == 1);
   problem_ = problem;
-  format_ = &FormatOf(weights.dtype);
+  const WeightFormat& format = FormatOf(weights.dtype);
   const MatrixView& right = problem.right;
-  const bool by_columns = format_->widen == nullptr && right.row_stride == 1 &&
+  const bool by_columns = format.widen == nullptr && right.row_stride == 1 &&
                           right.layer_rows >= depth() &&
                           (problem.columns == 1 || right.column_stride == depth());
   const bool packs = !by_columns || problem.rows >= kRowsWorthPacking ||
@@ -56,12 +57,16 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
              problem.right_stride,
              {depth(), problem.columns, panel_columns},
              block_depth_,
-             weights.dtype};
-  blocking_ = DenseBlocking();
+             &format};
   if (weights.are_constant() && !reads_in_place_) {
     packed_.Prepare(layout_, weights, problem.batches == 1 ? problem.rows : 0);
   }
 
+  takes_single_row_ = problem.rows == 1 && problem.segments == 1 && packed_.panels() != nullptr &&
+                      layout_.format->multiply_row != nullptr && Allows(Path::kSingleRow);
+  if (takes_single_row_) COUNT_PATH("gemm/single row");
+  if (layout_.format == &kBfloatFormat) COUNT_PATH("gemm/bfloat16 weights");
+  blocking_ = DenseBlocking();
   skips_zeros_ = false;
   if (packed_.sparse() != nullptr) {
     COUNT_PATH("gemm/sparse weights");
@@ -110,6 +115,8 @@ Gemm::Blocking Gemm::Cut(size_t band_rows, size_t block_bands, size_t column_uni
 }
 
 Gemm::Blocking Gemm::DenseBlocking() const {
+  // A single row reads each weight once, so no block need stay in cache.
+  if (takes_single_row_) return Cut(1, 1, kRowColumns, problem_.columns);
   return Cut(
       kTileRows,
       std::clamp<size_t>(kLeftBlockValues / kTileRows / block_depth_, 1, kMaxBlockRows / kTileRows),
@@ -134,8 +141,9 @@ void Gemm::LayOutScratch(ScratchLayout& scratch) {
     workspace = block_depth_ * blocking_.block_columns;
   }
   workspace_ = scratch.AddPerThread<float>(threads, workspace);
-  widened_ = scratch.AddPerThread<float>(threads, format_->widen != nullptr ? block_depth_ : 0,
-                                         blocking_.block_columns);
+  widened_ = scratch.AddPerThread<float>(
+      threads, layout_.format->widen != nullptr ? block_depth_ : 0,
+      takes_single_row_ ? kRowColumns + kPanelWidth : blocking_.block_columns);
 }
 
 // Some rows of one batch times one block of columns, on one thread.
@@ -150,6 +158,7 @@ class Gemm::Task {
   // Returns whether it skipped zeros of the left operand.
   bool Run(Interval rows, Interval columns, const Epilogue::Bound& epilogue) const {
     const Problem& problem = gemm.problem_;
+    const WeightFormat& format = *gemm.layout_.format;
     const size_t first_pixel = problem.side_by_side ? 0 : batch * problem.rows;
     const size_t first_channel =
         (problem.side_by_side ? batch * problem.columns : 0) + columns.first;
@@ -158,12 +167,16 @@ class Gemm::Task {
     const bool sparse = gemm.packed_.sparse() != nullptr;
     const Interval first_block = NextBlock(rows.first, rows.end());
     if (first_block.count == 0) return false;
+    const size_t in_panels = gemm.layout_.whole.Columns(columns).whole_panel_columns();
+    const size_t by_row = gemm.takes_single_row_ ? in_panels - in_panels % kRowColumns : 0;
     bool skipped = false;
     for (size_t step = 0; step < gemm.depth(); step += gemm.block_depth_) {
       const Interval steps = PieceAt(step, gemm.block_depth_, gemm.depth());
       const bool last = steps.end() == gemm.depth();
       const Destination pass = whole.ForPass(step == 0, last);
-      const PackedMatrix right = sparse ? PackedMatrix{} : RightBlock(steps, columns);
+      const Interval rest{columns.first + by_row, columns.count - by_row};
+      const PackedMatrix right =
+          sparse || rest.count == 0 ? PackedMatrix{} : RightBlock(steps, rest);
       for (Interval block = first_block; block.count > 0;
            block = NextBlock(block.end(), rows.end())) {
         const size_t pixel = first_pixel + block.first;
@@ -171,12 +184,15 @@ class Gemm::Task {
         const Destination out = pass.At(pixel, first_channel);
         if (sparse) {
           MultiplyBySparse(left, columns, out);
+        } else if (by_row > 0) {
+          format.multiply_row(*left.pointers, steps.count, PanelsOf(steps, columns), by_row, out);
+          if (rest.count > 0) format.multiply(left, right, out.At(0, by_row), nullptr);
         } else if (gemm.skips_zeros_) {
           CompressedTile compressed(steps.count, columns.count, workspace());
-          gemm.format_->multiply(left, right, out, &compressed);
+          format.multiply(left, right, out, &compressed);
           skipped |= compressed.was_used();
         } else {
-          gemm.format_->multiply(left, right, out, nullptr);
+          format.multiply(left, right, out, nullptr);
         }
         if (last) epilogue.FinishBlock(pixel, left.rows, first_channel, columns.count);
       }
@@ -211,15 +227,20 @@ class Gemm::Task {
 
   float* workspace() const { return gemm.workspace_.In(arguments.scratch, thread); }
 
+  const void* PanelsOf(Interval steps, Interval columns) const {
+    const size_t offset =
+        gemm.layout_.OffsetOfBlock(operands.right_matrix_of(batch), steps, columns);
+    return gemm.packed_.panels() + offset * gemm.layout_.format->element_bytes;
+  }
+
   PackedMatrix RightBlock(Interval steps, Interval columns) const {
-    const WeightFormat& format = *gemm.format_;
-    const size_t matrix = operands.right_matrix_of(batch);
+    const WeightFormat& format = *gemm.layout_.format;
     const PackedLayout layout = gemm.layout_.LayoutOf(steps.count).Columns(columns);
     const void* packed = nullptr;
-    if (const std::byte* panels = gemm.packed_.panels()) {
-      packed = panels + gemm.layout_.OffsetOfBlock(matrix, steps, columns) * format.element_bytes;
+    if (gemm.packed_.panels() != nullptr) {
+      packed = PanelsOf(steps, columns);
     } else {
-      const MatrixView view = gemm.layout_.ViewOf(matrix, columns);
+      const MatrixView view = gemm.layout_.ViewOf(operands.right_matrix_of(batch), columns);
       if (gemm.reads_in_place_) {
         return {arguments.input(1) + view.offset + steps.first, {gemm.depth(), columns.count, 0}};
       }

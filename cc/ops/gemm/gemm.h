@@ -86,13 +86,13 @@ class Gemm {
   void LayOutScratch(ScratchLayout& scratch);
 
   Problem problem_;
-  const WeightFormat* format_;
   OperandLayout layout_;
   size_t block_depth_;
   // True where the right operand, as it lies, is a packed matrix with no panels.
   bool reads_in_place_;
   PackedOperand packed_;
   Blocking blocking_;
+  bool takes_single_row_;
   bool skips_zeros_;
 
   size_t pointer_stride_;

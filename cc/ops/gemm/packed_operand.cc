@@ -16,6 +16,7 @@ struct Census : HeapObject {
   // Zeros are looked for only in float32.
   size_t nonzeros;
   bool is_finite;
+  bool is_bfloat;
 };
 
 // Null when out of memory.
@@ -26,7 +27,8 @@ const Census* TakeCensus(const Weights& weights, CachedPacking& note) {
     const size_t floats = weights.dtype == DType::kFloat32 ? weights.count : 0;
     value.data = new Census{
         .nonzeros = weights.count - CountZeros(static_cast<const float*>(values), floats),
-        .is_finite = FormatOf(weights.dtype).all_finite(values, weights.count)};
+        .is_finite = FormatOf(weights.dtype).all_finite(values, weights.count),
+        .is_bfloat = floats > 0 && AreBfloats(static_cast<const float*>(values), floats)};
     return value.data != nullptr ? Status::kOk : Status::kOutOfMemory;
   }));
   return note.get<Census>();
@@ -64,7 +66,7 @@ void ForEachBlock(const OperandLayout& layout,
 }
 
 void PackPanels(const OperandLayout& layout, const void* values, std::byte* panels) {
-  const WeightFormat& format = FormatOf(layout.dtype);
+  const WeightFormat& format = *layout.format;
   const size_t size = format.element_bytes;
   ForEachBlock(layout, [&](size_t matrix, Interval steps, Interval columns) {
     format.pack(values, layout.ViewOf(matrix, columns), steps.first,
@@ -75,7 +77,7 @@ void PackPanels(const OperandLayout& layout, const void* values, std::byte* pane
 
 void UnpackPanels(const CacheKey& key, const void* panels, void* values) {
   const OperandLayout layout = LayoutIn(key);
-  const WeightFormat& format = FormatOf(layout.dtype);
+  const WeightFormat& format = *layout.format;
   const size_t size = format.element_bytes;
   ForEachBlock(layout, [&](size_t matrix, Interval steps, Interval columns) {
     format.unpack(
@@ -93,17 +95,21 @@ void UnpackSparseForm(const CacheKey& key, const void* packed, void* values) {
 
 }  // namespace
 
-void PackedOperand::Prepare(const OperandLayout& layout, const Weights& weights, size_t rows) {
-  const size_t depth = layout.whole.depth;
-  const size_t columns = layout.whole.columns;
-  DCHECK(layout.matrices * depth * columns == weights.count);
+void PackedOperand::Prepare(OperandLayout& given, const Weights& weights, size_t rows) {
+  const size_t depth = given.whole.depth;
+  const size_t columns = given.whole.columns;
+  DCHECK(given.matrices * depth * columns == weights.count);
   CachedPacking note;
   const Census* census = TakeCensus(weights, note);
   if (census == nullptr) return;
   is_finite_ = census->is_finite;
 
+  OperandLayout layout = given;
+  // Widening costs a product of many rows a little, which only weights that are held once repay.
+  if (census->is_bfloat && weights.handed_over && Allows(Path::kBfloatWeights))
+    layout.format = &kBfloatFormat;
   const int64_t bytes = SaturatingProduct(layout.matrices, depth, layout.LayoutOf(1).size(),
-                                          FormatOf(layout.dtype).element_bytes);
+                                          layout.format->element_bytes);
   const auto pack_sparse = [&](const void* values, CacheValue& value) {
     if (weights.handed_over) value.unpack = UnpackSparseForm;
     return PackSparse(static_cast<const float*>(values), layout.view, depth, columns,
@@ -116,14 +122,15 @@ void PackedOperand::Prepare(const OperandLayout& layout, const Weights& weights,
     value = {.data = panels.Release(), .bytes = static_cast<size_t>(bytes), .unpack = UnpackPanels};
     return Status::kOk;
   };
-  const bool is_sparse = IsBuilt(Path::kSparseWeights) && layout.dtype == DType::kFloat32 &&
+  const bool is_sparse = IsBuilt(Path::kSparseWeights) && weights.dtype == DType::kFloat32 &&
                          layout.matrices == 1 && SparsePays(rows, depth, columns, census->nonzeros);
   CachedPacking& form = is_sparse ? sparse_ : panels_;
   const CacheKey key = KeyFor(is_sparse ? "sparse" : "panels", layout);
-  if (form.Find(weights, key)) return;
-  if (!weights.handed_over && !CacheHasRoomFor(bytes)) return;
-  static_cast<void>(is_sparse ? form.Acquire(weights, key, pack_sparse)
-                              : form.Acquire(weights, key, pack_panels));
+  if (!form.Find(weights, key) && (weights.handed_over || CacheHasRoomFor(bytes))) {
+    static_cast<void>(is_sparse ? form.Acquire(weights, key, pack_sparse)
+                                : form.Acquire(weights, key, pack_panels));
+  }
+  if (panels() != nullptr) given = layout;
 }
 
 }  // namespace kernels::ops::gemm

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "cc/ops/gemm/packing.h"
+#include "cc/ops/gemm/weight_formats.h"
 #include "cc/runtime/paths.h"
 #include "cc/runtime/weight_cache.h"
 
@@ -30,15 +31,15 @@ struct OperandLayout {
   size_t matrix_stride;
   PackedLayout whole;
   size_t block_depth;
-  DType dtype;
+  const WeightFormat* format;
 };
 
 class PackedOperand {
  public:
   // Packs in panels or, if the weights are float32, mostly zeros and meet enough `rows`, as a
   // sparse matrix. Where the cache or the heap has no room it has neither, and the run does
-  // without.
-  void Prepare(const OperandLayout& layout, const Weights& weights, size_t rows);
+  // without. Panels may be in a smaller format, which `given` then has.
+  void Prepare(OperandLayout& given, const Weights& weights, size_t rows);
 
   const std::byte* panels() const { return panels_.get<std::byte>(); }
   const void* sparse() const {

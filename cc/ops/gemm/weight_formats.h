@@ -10,8 +10,9 @@
 namespace kernels::ops::gemm {
 
 struct WeightFormat {
+  // Of the tensor.
   DType dtype;
-  // Packed, as in the tensor.
+  // Once packed.
   size_t element_bytes;
   // Zeros of the left operand may be skipped only if this holds.
   bool (*all_finite)(const void* values, size_t count);
@@ -25,9 +26,16 @@ struct WeightFormat {
   void (*widen)(const void* packed, size_t count, float* block);
   // Covers a block with tiles.
   decltype(MultiplyBlock)* multiply;
+  // As MultiplyRow, which needs no widened block. May be null.
+  void (*multiply_row)(const float* row, size_t depth, const void* packed, size_t columns,
+                       const Destination& out);
 };
 
 // For float32 or float16.
 const WeightFormat& FormatOf(DType dtype);
+
+// For float32 values whose lower halves are all zero, which it packs in half the bytes.
+extern const WeightFormat kBfloatFormat;
+bool AreBfloats(const float* values, size_t count);
 
 }  // namespace kernels::ops::gemm

@@ -7,6 +7,7 @@
 #include "cc/ops/copy/strided_copy.h"
 #include "cc/runtime/parallel.h"
 #include "cc/simd/loops.h"
+#include "cc/simd/math.h"
 
 namespace kernels::ops {
 namespace {
@@ -78,6 +79,28 @@ void AddShareOfAnyType(const Scatter& scatter, Range share) {
 }
 
 template <typename T>
+MICRO_KERNEL void CombineShare(const Scatter& scatter, ScatterReduction reduction, Range share) {
+  using enum ScatterReduction;
+  const size_t width = scatter.width;
+  ForEachMove(scatter, share, [&](size_t source, size_t target) INLINE_LAMBDA {
+    const T* in = static_cast<const T*>(scatter.in) + source * width;
+    T* out = static_cast<T*>(scatter.out) + target * width;
+#pragma nounroll
+    for (size_t i = 0; i < width; i += simd::kLanes) {
+      const size_t lanes = std::min<size_t>(width - i, simd::kLanes);
+      const simd::Vec<T> a = simd::LoadFirst(out + i, lanes);
+      const simd::Vec<T> b = simd::LoadFirst(in + i, lanes);
+      simd::StoreFirst(out + i,
+                       reduction == kAdd   ? simd::Add(a, b)
+                       : reduction == kMul ? simd::Multiply(a, b)
+                       : reduction == kMax ? simd::Max(a, b)
+                                           : simd::Min(a, b),
+                       lanes);
+    }
+  });
+}
+
+template <typename T>
 ALWAYS_INLINE void ReduceRows(const T* in, size_t width, Ints rows, bool mean, T* out) {
   using V = simd::Vec<T>;
   const V count = static_cast<T>(rows.size());
@@ -135,6 +158,12 @@ void WriteRows(const Scatter& scatter) {
 void SumRows(const Scatter& scatter) {
   FillWithZeros(scatter.dtype, scatter.out_rows * scatter.width, scatter.out);
   ForEachShare(scatter, [&](Range share) { AddShareOfAnyType(scatter, share); });
+}
+
+void CombineRows(const Scatter& scatter, ScatterReduction reduction) {
+  const auto combine =
+      scatter.dtype == DType::kFloat32 ? CombineShare<float> : CombineShare<int32_t>;
+  ForEachShare(scatter, [&](Range share) { combine(scatter, reduction, share); });
 }
 
 OperatorPtr PrepareSegmentSum(DType dtype, size_t rows, size_t width, size_t segments) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "cc/base/dtype.h"
+#include "cc/base/scatter_reduction.h"
 #include "cc/base/shape.h"
 #include "cc/ops/operator.h"
 
@@ -27,6 +28,9 @@ void WriteRows(const Scatter& scatter);
 
 // Each row of `out` becomes the sum of those sent to it. int32 wraps, and bool saturates.
 void SumRows(const Scatter& scatter);
+
+// Combines each row of `out` with those sent to it. For float32 and int32.
+void CombineRows(const Scatter& scatter, ScatterReduction reduction);
 
 // As SumRows, but long float32 sums are kept in float64. The inputs are the rows and their targets.
 OperatorPtr PrepareSegmentSum(DType dtype, size_t rows, size_t width, size_t segments);

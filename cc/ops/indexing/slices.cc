@@ -1,5 +1,7 @@
 #include "cc/ops/indexing/slices.h"
 
+#include <array>
+
 #include "cc/ops/copy/strided_copy.h"
 #include "cc/ops/indexing/coordinates.h"
 #include "cc/ops/indexing/gather.h"
@@ -56,6 +58,18 @@ void WriteSparse(const Arguments& arguments, Scatter rows) {
   WriteRows(rows);
 }
 
+// The rows of the third input, over a copy of the first.
+Scatter OverCopy(const Arguments& arguments, Scatter rows) {
+  Repeat(rows.dtype, arguments.input<void>(), rows.out_rows * rows.width, 1, rows.out);
+  rows.in = arguments.input<void>(2);
+  return rows;
+}
+
+template <ScatterReduction kReduction>
+void Reduce(const Arguments& arguments, Scatter rows) {
+  CombineRows(OverCopy(arguments, rows), kReduction);
+}
+
 }  // namespace
 
 OperatorPtr PrepareGatherSlices(const IndexedSlices& slices) {
@@ -76,10 +90,14 @@ OperatorPtr PrepareSumSlices(const IndexedSlices& slices) {
 
 OperatorPtr PrepareUpdateSlices(const IndexedSlices& slices) {
   return Prepare<SliceMover>(slices, 1, [](const Arguments& arguments, Scatter rows) {
-    Repeat(rows.dtype, arguments.input<void>(), rows.out_rows * rows.width, 1, rows.out);
-    rows.in = arguments.input<void>(2);
-    WriteRows(rows);
+    WriteRows(OverCopy(arguments, rows));
   });
+}
+
+OperatorPtr PrepareReduceSlices(const IndexedSlices& slices, ScatterReduction reduction) {
+  using enum ScatterReduction;
+  static constexpr std::array kMoves = {Reduce<kAdd>, Reduce<kMul>, Reduce<kMax>, Reduce<kMin>};
+  return Prepare<SliceMover>(slices, 1, kMoves[static_cast<size_t>(reduction)]);
 }
 
 OperatorPtr PrepareSparseToDense(const IndexedSlices& slices, bool one_for_all) {

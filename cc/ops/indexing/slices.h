@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "cc/base/dtype.h"
+#include "cc/base/scatter_reduction.h"
 #include "cc/base/shape.h"
 #include "cc/ops/operator.h"
 
@@ -26,6 +27,9 @@ OperatorPtr PrepareSumSlices(const IndexedSlices& slices);
 
 // The inputs are the tensor, the coordinates and the slices that replace its own.
 OperatorPtr PrepareUpdateSlices(const IndexedSlices& slices);
+
+// The same, but the slices combine with its own. For float32 and int32.
+OperatorPtr PrepareReduceSlices(const IndexedSlices& slices, ScatterReduction reduction);
 
 // The inputs are the coordinates, their values or `one_for_all`, and the value of all others.
 OperatorPtr PrepareSparseToDense(const IndexedSlices& slices, bool one_for_all);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "cc/base/loop_nest.h"
 #include "cc/ops/elementwise/combine.h"
@@ -30,6 +31,13 @@ constexpr size_t kBlockValues = 32 << 10;
 constexpr size_t kMaxBlockDepth = 640;
 
 Shape BatchOf(Shape matrices) { return matrices.Axes(0, matrices.rank() - 2); }
+
+// A softmax that has one NaN has nothing else.
+void ZeroNanRows(float* weights, size_t rows, size_t length) {
+  for (; rows > 0; --rows, weights += length) {
+    if (std::isnan(*weights)) simd::Fill(weights, length, 0);
+  }
+}
 
 // One of the two products, a band at a time. Rows are numbered through all the matrices.
 class BandProduct {
@@ -155,7 +163,9 @@ class BandProduct {
 class BandedAttention final : public Operator {
  public:
   Status Prepare(const Attention& attention, const Expression& logits) {
-    const auto& [queries, keys, values, scores, out, transpose_keys, transpose_values] = attention;
+    const auto& [queries, keys, values, scores, out, transpose_keys, transpose_values,
+                 zeroes_nan_weights] = attention;
+    zeroes_nan_weights_ = zeroes_nan_weights;
     by_keys_.Prepare(queries, keys, scores, transpose_keys);
     by_values_.Prepare(out, values, out, transpose_values);
     logits_ = logits;
@@ -211,6 +221,7 @@ class BandedAttention final : public Operator {
         if (has_logits())
           evaluator_.Evaluate(bindings, first * length, band.end() * length, scores);
         Softmax(scores, band.count, length, scores);
+        if (zeroes_nan_weights_) ZeroNanRows(scores, band.count, length);
         by_values_.Multiply(band, scores, true, arguments.input(operands + 2), values,
                             arguments.output() + first * by_values_.columns());
       }
@@ -233,6 +244,7 @@ class BandedAttention final : public Operator {
   BandProduct by_values_;
   Expression logits_;
   Evaluator evaluator_;
+  bool zeroes_nan_weights_;
   size_t run_tiles_;
   size_t tiles_;
   Cost tile_cost_;

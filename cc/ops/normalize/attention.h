@@ -19,6 +19,8 @@ struct Attention {
   Shape out;
   bool transpose_keys;
   bool transpose_values;
+  // Whether a row whose softmax is NaN, as that of a query which sees no key is, weighs nothing.
+  bool zeroes_nan_weights;
 };
 
 // The inputs are the operands of `logits`, of which the scores are absent, and then the queries,

@@ -46,6 +46,7 @@ const below = (files, folders) =>
 
 /** Each may import those after it, and the files of bench/ itself. */
 const BENCH_LAYERS = ['cli', 'reports', 'hosts', 'browser', 'runner'];
+const TFJS_SIDE = ['**/kernels/**', '**/compile/**', '**/backend/**', '@tensorflow/*'];
 const PROGRAMS = ['tests', 'examples', 'bench'];
 
 export default defineConfig(
@@ -73,9 +74,20 @@ export default defineConfig(
   layer(['js/extend/**'], ['../*'], 'extendOps reaches the kernels through TensorFlow.js alone.'),
   layer(['js/kernels/**'], ['**/compile/**'], 'The kernels are below the compiler.'),
   layer(['js/backend/**'], ['**/kernels/**', '**/compile/**'], 'The backend is below the kernels.'),
+  layer(['js/onnx/**'], TFJS_SIDE, 'Model files need no TensorFlow.js.'),
+  layer(
+    ['js/model/**'],
+    [...TFJS_SIDE, '../onnx/**'],
+    'Model files need neither TensorFlow.js nor onnxruntime.',
+  ),
+  layer(
+    ['js/model/lower/**'],
+    [...TFJS_SIDE, '**/formats/**', '**/graph/**', '**/trace/**'],
+    'A lowering knows no format, and no graph.',
+  ),
   layer(
     ['js/module/**'],
-    ['**/kernels/**', '**/compile/**', '**/backend/**', '@tensorflow/*'],
+    [...TFJS_SIDE, '**/model/**'],
     'The module knows nothing of TensorFlow.js.',
   ),
   { ...below(['tests/**'], ['bench']), ignores: ['tests/bench/**'] },

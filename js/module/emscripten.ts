@@ -66,6 +66,8 @@ export interface RawModule extends EmscriptenModule {
   _internal_set_threads(threads: number): number;
   _internal_make_twin(tensor: number): number;
   _internal_end_recording(...lists: PlanLists): number;
+  _internal_time_steps(on: number): void;
+  _internal_step_time(plan: number, step: number): number;
   _internal_plans_evicted(): number;
   _internal_plans_match(first: number, second: number): number;
   _internal_trim_weights_of(plan: number): void;

@@ -1,4 +1,4 @@
-import { BUILD_NAMES, type BuildInfo } from './builds.js';
+import type { BuildInfo } from './builds.js';
 import type { EmscriptenModule } from './emscripten.js';
 import { bindKernels, DTypeNames, type Kernels } from './generated/kernels.js';
 import {
@@ -14,10 +14,9 @@ import {
 import { requireKeys } from './keys.js';
 import { loadInstance, type Instance } from './load.js';
 import { Marshaller } from './marshaller.js';
-import { type LoadOptions, requireBinary } from './options.js';
+import { checkLoadOptions, type LoadOptions } from './options.js';
 import { fromPixels, type Pixels, type RgbaPixels, toPixels } from './pixels.js';
 import { Plans, type PlanTensors, requirePlanTensors } from './plans.js';
-import { MAX_THREADS } from './threads.js';
 import { fitValues, type GivenValues, requireArray } from './values.js';
 
 /** One instance of the module, with a heap and threads of its own. A tensor is an id. */
@@ -170,17 +169,6 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
 
 /** Loads a new instance of the module. Rejects with an error that names the cause and the cure. */
 export async function load(options: LoadOptions = {}): Promise<KernelModule> {
-  const { threads, build, paths, binary, fetch } = options;
-  if (
-    threads !== undefined &&
-    !(Number.isInteger(threads) && threads >= 1 && threads <= MAX_THREADS)
-  ) {
-    throw new Error(`threads is ${threads}, but must be a whole number from 1 to ${MAX_THREADS}`);
-  }
-  if (build !== undefined && !BUILD_NAMES.includes(build)) {
-    throw new Error(`build is ${build}, but must be one of ${BUILD_NAMES.join(', ')}`);
-  }
-  if (binary !== undefined) requireBinary(binary);
-  const instance = await loadInstance({ threads, build, paths, binary, fetch });
+  const instance = await loadInstance(checkLoadOptions(options));
   return wrap(start(instance), instance.info);
 }

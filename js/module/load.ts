@@ -14,6 +14,7 @@ import {
 import type { EmscriptenModule } from './emscripten.js';
 import { hasWebAssembly, obstacleTo } from './features.js';
 import { promptCollection } from './collection.js';
+import type { Embedded } from './hosts/host.js';
 import { instantiate } from './instantiate.js';
 import { hrefOf, isLocation, type LoadOptions, type Fetch, type Paths } from './options.js';
 import { createSharedMemory, defaultThreads, startThreads, stopThreads } from './threads.js';
@@ -30,6 +31,8 @@ export interface Request extends LoadOptions {
   path?: string;
   /** The features that the user has turned off, each with a sentence that says so. */
   without?: Partial<Record<Feature, string>>;
+  /** In place of those that the host has. */
+  embedded?: Embedded;
   /** With this, `path` or `paths` that lead to no usable file give way to the package's own. */
   onFallback?(failures: string): void;
 }
@@ -37,7 +40,7 @@ export interface Request extends LoadOptions {
 const CURE =
   `Use the .wasm files in dist/ of tfjs-wasm-kernels ${version}: serve or copy them, and give ` +
   'their place to setWasmPaths() or load({paths}). Or, with a bundler, give no place and import ' +
-  'tfjs-wasm-kernels/inline or tfjs-wasm-kernels/module/inline, which hold a binary.';
+  'tfjs-wasm-kernels/inline, or the /inline of the entry that you use, which holds a binary.';
 
 export function requireWebAssembly(): void {
   if (!hasWebAssembly()) throw new Error('tfjs-wasm-kernels: this host has no WebAssembly.');
@@ -98,7 +101,7 @@ class Loader {
 
   /** Few builds are embedded, so one with threads serves even where it can have only one. */
   private async takeEmbedded(): Promise<Compiled | undefined> {
-    const embedded = host.embedded() ?? {};
+    const embedded = this.request.embedded ?? host.embedded() ?? {};
     for (const build of this.candidates) {
       const binary = embedded[build];
       const needs = featuresOf(build).filter((feature) => feature !== 'threads');

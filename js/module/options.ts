@@ -1,5 +1,6 @@
 /** How to load the module. These types name nothing from the DOM, which Node projects lack. */
-import type { BuildName } from './builds.js';
+import { BUILD_NAMES, type BuildName } from './builds.js';
+import { MAX_THREADS } from './threads.js';
 
 export type Bytes = ArrayBufferLike | ArrayBufferView;
 
@@ -38,6 +39,27 @@ export const isLocation = (paths: unknown): paths is Location =>
 export function requireBinary(binary: Binary): Binary {
   if (typeof binary === 'object' && binary !== null) return binary;
   throw new Error(`The binary is ${binary}, but must be bytes or a WebAssembly.Module`);
+}
+
+/** @internal Returns those of the options that the loader takes. */
+export function checkLoadOptions({
+  threads,
+  build,
+  paths,
+  binary,
+  fetch,
+}: LoadOptions): LoadOptions {
+  if (
+    threads !== undefined &&
+    !(Number.isInteger(threads) && threads >= 1 && threads <= MAX_THREADS)
+  ) {
+    throw new Error(`threads is ${threads}, but must be a whole number from 1 to ${MAX_THREADS}`);
+  }
+  if (build !== undefined && !BUILD_NAMES.includes(build)) {
+    throw new Error(`build is ${build}, but must be one of ${BUILD_NAMES.join(', ')}`);
+  }
+  if (binary !== undefined) requireBinary(binary);
+  return { threads, build, paths, binary, fetch };
 }
 
 /** @internal */

@@ -54,18 +54,28 @@ export class Plans {
 
   /** Returns the id of a plan of `calls`, which also run if it `runs`. */
   record(tensors: PlanTensors, calls: () => unknown, runs: boolean): number {
-    this.call.end(runs ? this.wasm._begin_recording() : this.wasm._begin_building());
+    if (runs) this.call.end(this.wasm._begin_recording());
+    else this.beginBuilding();
     try {
       if (typeof (calls() as PromiseLike<unknown> | undefined)?.then === 'function') {
         throw new Error("A plan's calls must not be async: those after an await would be left out");
       }
-      this.call.begin('end_recording');
-      const plan = this.wasm._end_recording(...this.lists(tensors));
-      this.call.end(plan === 0 ? 1 : 0);
-      return plan;
+      return this.endBuilding(tensors);
     } finally {
       this.cancel();
     }
+  }
+
+  beginBuilding(): void {
+    this.call.end(this.wasm._begin_building());
+  }
+
+  /** Returns the id of a plan that stays until it is disposed. */
+  endBuilding(tensors: PlanTensors): number {
+    this.call.begin('end_recording');
+    const plan = this.wasm._end_recording(...this.lists(tensors));
+    this.call.end(plan === 0 ? 1 : 0);
+    return plan;
   }
 
   /** Returns false if there is no room for a recording. */
@@ -92,6 +102,18 @@ export class Plans {
     const status = this.wasm._run_plan(this.call.integer('plan', plan), ...this.lists(tensors));
     this.call.end(status === UNKNOWN_PLAN || status === OUT_OF_MEMORY ? 0 : status);
     return status === 0 ? 'done' : status === UNKNOWN_PLAN ? 'gone' : 'outOfMemory';
+  }
+
+  /** Runs a plan, and gives the time of each step. Steps that run in bands share one. */
+  profile(plan: number, tensors: PlanTensors): { step: string; ms: number }[] {
+    this.wasm._internal_time_steps(1);
+    try {
+      if (this.run(plan, tensors) !== 'done') throw new Error(this.heap.lastError());
+    } finally {
+      this.wasm._internal_time_steps(0);
+    }
+    const steps = this.describe(plan)?.match(/(.* in bands\].*\n)*.+/g) ?? [];
+    return steps.map((step, i) => ({ step, ms: this.wasm._internal_step_time(plan, i) }));
   }
 
   /** Counts the plans that have gone for want of room. */

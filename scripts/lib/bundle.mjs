@@ -12,7 +12,13 @@ const CORE = '@tensorflow/tfjs-core';
 const WORKER_FILE = 'tfjs-backend-wasm.worker.js';
 const EMBEDDED_FOR_NODE = './embedded/node.cjs';
 const BANNER = `/*! ${name} ${version} | Apache-2.0 | Its NOTICE file covers what is linked in. */`;
-const ENTRY_POINTS = { index: 'js/index.ts', module: 'js/module/index.ts' };
+const PROXY_FILE = 'onnx-proxy.mjs';
+const ENTRY_POINTS = {
+  index: 'js/index.ts',
+  module: 'js/module/index.ts',
+  model: 'js/model/index.ts',
+  onnx: 'js/onnx/index.ts',
+};
 
 const literal = JSON.stringify;
 
@@ -50,12 +56,16 @@ function urls() {
     export const startBundledWorker = () => new Worker(${url(WORKER_FILE)}, { name: 'em-pthread' });`;
 }
 
-/** An esbuild plug-in that supplies modules from their source text. */
+/** An esbuild plug-in that supplies modules from their source text, or leaves them `external`. */
 const written = (modules) => ({
   name: 'written',
   setup(bundler) {
     bundler.onResolve({ filter: /^(bundled:|@tensorflow\/)/ }, ({ path, importer }) =>
-      path in modules && path !== importer ? { path, namespace: 'written' } : undefined,
+      path in modules && path !== importer
+        ? modules[path].external
+          ? modules[path]
+          : { path, namespace: 'written' }
+        : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: 'written' }, ({ path }) => ({
       contents: modules[path],
@@ -68,6 +78,7 @@ function bundle(host, modules, { define, ...options }) {
   const common = {
     'bundled:artifacts': artifacts(),
     'bundled:host': `export * from './js/module/hosts/${host}.ts';`,
+    'bundled:proxy-host': `export * from './js/onnx/hosts/${host}.ts';`,
     'bundled:urls': urls(),
     'bundled:embedded': `export const requireEmbedded = () => require('${EMBEDDED_FOR_NODE}');`,
   };
@@ -87,16 +98,20 @@ function bundle(host, modules, { define, ...options }) {
 // Through one module, or each of our files would copy tfjs-core's 500 exports at start-up.
 const CORE_ONCE = { [CORE]: `export * from '${CORE}';` };
 
+const PROXY_WORKER = { entryPoints: ['js/onnx/worker.ts'], write: false, minify: true };
+
+const asSource = ({ outputFiles }) => `export const source = ${literal(outputFiles[0].text)};`;
+
 /** CommonJS serves `import` too, so that a process never holds two copies. */
 export async function bundleForNode({ outdir = 'dist', ...binaries } = {}) {
   const modules = { ...CORE_ONCE, 'bundled:artifacts': artifacts(binaries) };
-  await bundle('node', modules, {
-    entryPoints: ENTRY_POINTS,
-    outdir,
-    outExtension: { '.js': '.cjs' },
-    platform: 'node',
-    target: 'node20',
-  });
+  const forNode = { platform: 'node', target: 'node20' };
+  const proxy = asSource(await bundle('node', modules, { ...forNode, ...PROXY_WORKER }));
+  await bundle(
+    'node',
+    { ...modules, 'bundled:proxy-source': proxy },
+    { ...forNode, entryPoints: ENTRY_POINTS, outdir, outExtension: { '.js': '.cjs' } },
+  );
 }
 
 /** A bundle that is no ES module looks for our files beside its script. */
@@ -142,8 +157,14 @@ export async function bundleForWeb() {
   writeIfChanged(join(root, 'dist', WORKER_FILE), `${BANNER}\n${workerSource()}`);
   embedBinaries(BANNER, Object.keys(ENTRY_POINTS));
   const modules = { entryPoints: ENTRY_POINTS, outdir: 'dist', outExtension: { '.js': '.mjs' } };
+  const proxy = await bundleClassic({}, { ...PROXY_WORKER, format: 'iife' });
+  writeIfChanged(join(root, 'dist', PROXY_FILE), `${asSource(proxy)}\n`);
   await Promise.all([
-    bundle('web', {}, { ...modules, format: 'esm' }),
+    bundle(
+      'web',
+      { 'bundled:proxy-source': { path: `./${PROXY_FILE}`, external: true } },
+      { ...modules, format: 'esm' },
+    ),
     bundleForOldBundlers(),
     bundleScript('tf-backend-wasm.js', false),
     bundleScript('tf-backend-wasm.min.js', true),

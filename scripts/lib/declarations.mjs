@@ -1,10 +1,15 @@
-// Writes the type declarations that the two entry points reach, and no others.
+// Writes the type declarations that the entry points reach, and no others.
 import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
 import { readJson, root, writeIfChanged } from './shell.mjs';
 
-const ENTRY_POINTS = { index: 'index', module: 'module/index' };
+const ENTRY_POINTS = {
+  index: 'index',
+  module: 'module/index',
+  model: 'model/index',
+  onnx: 'onnx/index',
+};
 
 /** Returns each source's declarations by its path. Checking the types is the linter's job. */
 function declarationsOf(sources) {
@@ -31,6 +36,9 @@ function declarationsOf(sources) {
   return declarations;
 }
 
+/** As onnxruntime-web, `/onnx` is its own default export. */
+const asDefault = (entry) => `import * as all from './types/${entry}.js';\nexport default all;\n`;
+
 export function declareTypes() {
   const [sources, types] = [join(root, 'js'), join(root, 'dist', 'types')];
   const entries = Object.values(ENTRY_POINTS).map((entry) => join(sources, entry));
@@ -42,7 +50,10 @@ export function declareTypes() {
   for (const [name, entry] of Object.entries(ENTRY_POINTS)) {
     for (const extension of ['d.cts', 'd.mts']) {
       const path = join(root, 'dist', `${name}.${extension}`);
-      writeIfChanged(path, `export * from './types/${entry}.js';\n`);
+      writeIfChanged(
+        path,
+        `export * from './types/${entry}.js';\n${name === 'onnx' && extension === 'd.mts' ? asDefault(entry) : ''}`,
+      );
     }
   }
 }

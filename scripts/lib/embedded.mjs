@@ -37,7 +37,9 @@ export function embedBinaries(banner, entryPoints) {
   );
   for (const entry of entryPoints) {
     for (const host of ['web', 'workerd']) {
-      write(`${entry}.${host}.mjs`, `import './${host}.mjs';\nexport * from '../${entry}.mjs';`);
+      const exported = entry === 'onnx' ? ['*', '{ default }'] : ['*'];
+      const exports = exported.map((what) => `\nexport ${what} from '../${entry}.mjs';`);
+      write(`${entry}.${host}.mjs`, `import './${host}.mjs';${exports.join('')}`);
     }
   }
 }

@@ -30,7 +30,13 @@ export interface Host {
   /** The binaries to prefer to those files, where a bundler has left the files behind. */
   embedded(): Embedded | undefined;
 
-  read(location: string): Promise<Response | Uint8Array>;
+  read(location: string, options?: RequestInit): Promise<Response | Uint8Array>;
+
+  /** Where a file is in the folder of `location`. Throws if a link leads out of that. */
+  beside(location: string, parts: string[]): string;
 }
+
+export const urlBeside = (url: string, parts: string[], base?: string): string =>
+  new URL(parts.map(encodeURIComponent).join('/'), new URL(url, base)).href;
 
 export const FETCH_OPTIONS = { credentials: 'same-origin' } as const;

@@ -1,12 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { built, workerSource } from 'bundled:artifacts';
 import { requireEmbedded } from 'bundled:embedded';
 import { fileOf } from '../builds.js';
 import { cpuQuota } from './cpu-quota.js';
-import { FETCH_OPTIONS, type Host, type WorkerLike } from './host.js';
+import { FETCH_OPTIONS, type Host, urlBeside, type WorkerLike } from './host.js';
 
 /** Gives a worker's own global object what the glue expects of a Web Worker's. */
 const WEB_WORKER_SCOPE = `
@@ -37,6 +38,11 @@ function startWorker(): WorkerLike {
 /** A server bundle that is an ES module has no `__dirname`. */
 const locate = (file: string): string => join(typeof __dirname === 'string' ? __dirname : '', file);
 
+const isRemote = (location: string): boolean => /^(https?|data|blob):/i.test(location);
+
+const pathOf = (location: string): string =>
+  /^file:/i.test(location) ? fileURLToPath(location) : location;
+
 export const host: Host = {
   // Deno counts the quota itself, and would ask the user for leave to read it.
   cores: () => Math.min(availableParallelism(), process.versions.deno ? Infinity : cpuQuota()),
@@ -54,8 +60,21 @@ export const host: Host = {
   embedded: () =>
     built.some((build) => existsSync(locate(fileOf(build)))) ? undefined : requireEmbedded(),
 
-  async read(location) {
-    if (/^(https?|data|blob):/i.test(location)) return fetch(location, FETCH_OPTIONS);
-    return readFileSync(/^file:/i.test(location) ? new URL(location) : location);
+  async read(location, options = FETCH_OPTIONS) {
+    return isRemote(location) ? fetch(location, options) : readFileSync(pathOf(location));
+  },
+
+  // A cache such as Hugging Face's has links to a model's files, which all lie in another folder.
+  beside(location, parts) {
+    if (isRemote(location)) return urlBeside(location, parts);
+    const model = pathOf(location);
+    const path = join(dirname(model), ...parts);
+    const folders = [realpathSync(dirname(model)), dirname(realpathSync(model))];
+    if (
+      !existsSync(path) ||
+      folders.some((folder) => realpathSync(path).startsWith(join(folder, sep)))
+    )
+      return path;
+    throw new Error(`${path} is a link to a file outside the model's folder`);
   },
 };

@@ -1,6 +1,6 @@
 import { workerSource } from 'bundled:artifacts';
 import { binaryUrls, embeddedKey, startBundledWorker, workerFile } from 'bundled:urls';
-import { type Embedded, FETCH_OPTIONS, type Host } from './host.js';
+import { type Embedded, FETCH_OPTIONS, type Host, urlBeside } from './host.js';
 import { askVite, isInViteCache } from './vite.js';
 import { webKitObstacle } from './webkit.js';
 
@@ -67,5 +67,8 @@ export const host: Host = {
 
   embedded,
 
-  read: (location) => fetch(location, FETCH_OPTIONS),
+  read: (location, options = FETCH_OPTIONS) => fetch(location, options),
+
+  beside: (url, parts) =>
+    urlBeside(url, parts, globalThis.document?.baseURI ?? globalThis.location?.href),
 };

@@ -49,6 +49,8 @@ const char* NameOf(Path path) {
       "pass/tiles",
       "pass/layer norms",
       "pass/attention",
+      "pass/broadcasts",
+      "pass/inlining",
       "depthwise/sliding",
       "gemm/sparse weights",
       "elementwise/combined",

@@ -51,6 +51,8 @@ enum class Path : uint8_t {
   kTiles,
   kLayerNorms,
   kAttention,
+  kBroadcasts,
+  kInlining,
   // The build without SIMD leaves these out, since they would only make it larger.
   kSlidingDepthwise,
   kSparseWeights,

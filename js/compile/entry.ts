@@ -46,6 +46,7 @@ export class Entry {
     if (!plan) return NOT_REPLAYED;
     if (!plan.isCurrent()) return this.restart();
     if (!this.trusted) return plan.wasEvicted() ? this.waitForRoom() : NOT_REPLAYED;
+    if (!plan.actsAlike()) return this.restart();
     const result = plan.replay(tensors);
     if (result === GONE) return plan.wasEvicted() ? this.waitForRoom() : this.restart();
     if (result === NO_ROOM) return this.waitForRoom();

@@ -3,6 +3,7 @@ import type { BackendWasm } from '../backend/backend.js';
 import type { Assumption } from './assumptions.js';
 import { sameItems } from './collections.js';
 import { mapTensors, Signature } from './trees.js';
+import { newDraw } from './watch/draws.js';
 import type { OptimizerUse } from './watch/optimizer-use.js';
 
 /** What a replay returns when its plan has gone. */
@@ -12,7 +13,7 @@ export const NO_ROOM = Symbol('no room');
 
 /** The variables of a recording, by what the function does with them. */
 export interface Variables {
-  /** Read, and assigned too: inputs of the plan, after the arguments and the learning rates. */
+  /** Read, and assigned too: inputs of the plan, after all others. */
   updated: Variable[];
   /** Only read: the plan's weights. */
   steady: Variable[];
@@ -24,6 +25,10 @@ export interface Variables {
 export interface State {
   variables: Variables;
   optimizers: OptimizerUse[];
+  /** Whether it draws random numbers, by an input that follows the learning rates. */
+  draws: boolean;
+  /** Whether the user's functions within it would do the same. Asking calls them. */
+  actsAlike: Assumption;
   /** Whether the rest is as the recording left it. */
   isCurrent: Assumption;
 }
@@ -58,6 +63,11 @@ export class Plan {
     return this.state.isCurrent();
   }
 
+  /** To be asked only in the place of a call, once nothing else bars its replay. */
+  actsAlike(): boolean {
+    return this.state.actsAlike();
+  }
+
   matches(other: Plan): boolean {
     const { variables, optimizers } = this.state;
     const kinds = ['updated', 'steady', 'assigned'] as const;
@@ -77,13 +87,14 @@ export class Plan {
   /** `tensors` are those of the arguments' signature. The plan must be current. */
   replay(tensors: Tensor[]): unknown {
     const { backend } = this;
-    const { variables, optimizers } = this.state;
+    const { variables, optimizers, draws } = this.state;
     const idOf = (tensor: TensorInfo): number => backend.idOf(tensor);
-    const rates: TensorInfo[] = [];
+    const scalars: TensorInfo[] = [];
     const made: TensorInfo[] = [];
     try {
-      for (const use of optimizers) if (use.standIn) rates.push(use.currentRate());
-      const inputs = [...tensors, ...rates, ...variables.updated].map(idOf);
+      for (const use of optimizers) if (use.standIn) scalars.push(use.currentRate());
+      if (draws) scalars.push(newDraw(backend));
+      const inputs = [...tensors, ...scalars, ...variables.updated].map(idOf);
       const weights = variables.steady.map(idOf);
       if (!this.makeOutputs(made)) return NO_ROOM;
       const outcome = backend.plans.run(this.id, { inputs, weights, outputs: made.map(idOf) });
@@ -96,7 +107,7 @@ export class Plan {
       for (const use of optimizers) use.countReplay();
       return mapTensors(this.template, (tensor) => results[this.results.tensors.indexOf(tensor)]);
     } finally {
-      for (const { dataId } of rates) backend.disposeData(dataId);
+      for (const { dataId } of scalars) backend.disposeData(dataId);
       for (const { dataId } of made) backend.disposeData(dataId);
     }
   }

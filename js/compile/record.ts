@@ -2,6 +2,7 @@
 import { type Tensor, Variable } from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../backend/backend.js';
 import type { Obstacle } from '../module/plans.js';
+import { allOf } from './assumptions.js';
 import { runEagerly } from './eager.js';
 import { Plan, type Variables } from './plan.js';
 import { mapTensors, Signature } from './trees.js';
@@ -80,17 +81,19 @@ class Recorder {
     const variables = this.classify(assigned, outputs);
     const isCurrent = watch.assumption([...variables.steady, ...assigned]);
     const id = backend.plans.end({
-      inputs: [...[...this.inputs, ...watch.rates].map(idOf), ...variables.updated.map(bufferOf)],
+      inputs: [...[...this.inputs, ...watch.standIns].map(idOf), ...variables.updated.map(bufferOf)],
       weights: variables.steady.map(bufferOf),
       outputs,
     });
     if (typeof id === 'string') return REASONS[id];
-    return new Plan(
-      backend,
-      id,
-      { variables, optimizers: watch.optimizers.uses, isCurrent },
-      result,
-    );
+    const state = {
+      variables,
+      optimizers: watch.optimizers.uses,
+      draws: watch.draws.standIn !== undefined,
+      actsAlike: allOf(watch.rehearsals),
+      isCurrent,
+    };
+    return new Plan(backend, id, state, result);
   }
 }
 

@@ -150,6 +150,8 @@ extern const OpWith<ToPixels> kToPixels;
 
 // The output's shape broadcasts to the input's.
 extern const OpWith<ops::Reduction> kReduce;
+// The same of a formula's result, whose shape is the list. The inputs are the formula's operands.
+extern const OpWith<ops::Reduction> kReduceMap;
 // Of [outer, length, inner].
 extern const OpWith<ops::Extreme> kArgExtreme;
 struct Scan {

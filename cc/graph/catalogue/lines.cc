@@ -1,4 +1,5 @@
 #include "cc/graph/catalogue/catalogue.h"
+#include "cc/graph/formula.h"
 #include "cc/ops/fourier/fourier.h"
 #include "cc/ops/normalize/local_response.h"
 #include "cc/ops/normalize/softmax.h"
@@ -24,7 +25,17 @@ ops::LocalResponse LocalResponseOf(const Step& step) {
   return {ExtentOf(step, 0), ExtentOf(step, 1), static_cast<size_t>(radius), bias, alpha, beta};
 }
 
+ops::OperatorPtr PrepareReduceMap(const Step& step, const Weights& /*none*/) {
+  const Operand terms{.shape = Shape(step.list)};
+  Step map = step;
+  map.outputs = {&terms, 1};
+  return ops::PrepareReduceMap(kReduceMap.Of(step), ExpressionOf(map), terms.shape,
+                               step.output().shape);
+}
+
 }  // namespace
+
+constexpr OpWith<ops::Reduction> kReduceMap{{"ReduceMap", PrepareReduceMap}};
 
 constexpr OpWith<ops::Reduction> kReduce{{"Reduce", [](const Step& step, auto&) {
                                             return ops::PrepareReduce(

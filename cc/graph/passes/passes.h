@@ -14,6 +14,9 @@ Status RunPasses(Graph& graph);
 // Has a map broadcast what a tile repeats for it, as those of tf.where and tf.layers do.
 Status BroadcastTiles(Graph& graph);
 
+// Has a fill, or a map of operands that are all broadcast alike, compute each of its values once.
+Status DeferBroadcasts(Graph& graph);
+
 // Removes the steps that no result depends on, but for those that may refuse their indices.
 Status DropDeadSteps(Graph& graph);
 
@@ -37,6 +40,9 @@ Status FuseMaps(Graph& graph);
 
 // Makes one step of two matrix products with a softmax, and at most one map, between them.
 Status FuseAttention(Graph& graph);
+
+// Has the sums and maps that read a large map compute it themselves, so that it is never stored.
+Status InlineMaps(Graph& graph);
 
 // Makes a map the epilogue of a product whose result only it reads.
 Status FuseEpilogues(Graph& graph);

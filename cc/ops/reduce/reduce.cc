@@ -8,6 +8,8 @@
 #include <cstddef>
 
 #include "cc/base/loop_nest.h"
+#include "cc/ops/elementwise/combine.h"
+#include "cc/ops/elementwise/evaluator.h"
 #include "cc/ops/reduce/lines.h"
 #include "cc/ops/reduce/reducers.h"
 #include "cc/runtime/parallel.h"
@@ -67,27 +69,34 @@ void ReduceNarrow(const Reducer& reducer, const std::byte* x, size_t rows, size_
 
 // From [outer, length, inner] to [outer, blocks, inner].
 struct Pass {
-  bool is_of_rows() const { return lines.inner == 1 && blocks == 1; }
-  // Setting up the loops over columns would cost more than such a slab.
-  bool is_of_small_slabs() const {
-    return lines.inner > 1 && lines.length < 2 * kGroup && lines.length * lines.inner <= 256;
+  static Pass Along(Lines lines) {
+    const size_t blocks = DivideRoundingUp(lines.length, BlockLength(lines.inner));
+    return {lines, blocks, lines.inner == 1 && blocks == 1,
+            lines.inner > 1 && lines.length < 2 * kGroup && lines.length * lines.inner <= 256};
   }
+
   size_t out_count() const { return lines.outer * blocks * lines.inner; }
+  size_t block_size() const {
+    return std::min(lines.length, BlockLength(lines.inner)) * lines.inner;
+  }
 
   Lines lines;
   size_t blocks;
+  bool is_of_rows;
+  // Setting up the loops over columns would cost more than such a slab.
+  bool is_of_small_slabs;
 };
 
 void RunPass(const Reducer& reducer, const Pass& pass, const std::byte* x, std::byte* out) {
   const auto [outer, length, inner] = pass.lines;
   const size_t blocks = pass.blocks;
   const size_t size = reducer.size;
-  if (pass.is_of_rows()) {
+  if (pass.is_of_rows) {
     return ForEachBatch(outer, 4 + length / 4, [&](size_t first, size_t count) {
       reducer.rows(x + first * length * size, count, length, out + first * size);
     });
   }
-  if (pass.is_of_small_slabs()) {
+  if (pass.is_of_small_slabs) {
     return ForEachBatch(outer, length * (1 + inner / 4), [&](size_t first, size_t count) {
       reducer.small_slabs(x + first * length * inner * size, count, length, inner,
                           out + first * inner * size);
@@ -152,9 +161,9 @@ class Axes {
 };
 
 void CountPath(const Pass& pass) {
-  if (pass.is_of_rows()) {
+  if (pass.is_of_rows) {
     COUNT_PATH("reduce/rows");
-  } else if (pass.is_of_small_slabs()) {
+  } else if (pass.is_of_small_slabs) {
     COUNT_PATH("reduce/small-slabs");
   } else if (pass.lines.inner == 1) {
     COUNT_PATH("reduce/long-rows");
@@ -165,7 +174,7 @@ void CountPath(const Pass& pass) {
   }
 }
 
-class Reduce final : public Operator {
+class Reduce : public Operator {
  public:
   Reduce(Reduction reduction, DType dtype, Shape x_shape, Shape out_shape)
       : reducer_(ReducerFor(reduction, dtype)),
@@ -176,8 +185,7 @@ class Reduce final : public Operator {
     Axes axes(x_shape, out_shape);
     for (bool is_last = false; !is_last; ++pass_count_) {
       const int32_t axis = axes.Next();
-      const Lines lines = axes.Along(axis);
-      const Pass pass{lines, DivideRoundingUp(lines.length, BlockLength(lines.inner))};
+      const Pass pass = Pass::Along(axes.Along(axis));
       CountPath(pass);
       axes.Shorten(axis, pass.blocks);
       passes_[pass_count_] = pass;
@@ -195,7 +203,8 @@ class Reduce final : public Operator {
     if (terms_ == 0) reducer_.columns(x, 0, 0, out_count_, out, false);
     for (size_t i = 0; i < pass_count_; ++i) {
       std::byte* to = i + 1 == pass_count_ ? out : partials_[i % 2].In(arguments.scratch);
-      RunPass(reducer_, passes_[i], x, to);
+      i == 0 ? RunFirstPass(reducer_, passes_[0], arguments, to)
+             : RunPass(reducer_, passes_[i], x, to);
       x = to;
     }
     if (!is_mean_) return;
@@ -204,7 +213,15 @@ class Reduce final : public Operator {
     simd::Transform(out_count_, sums, [=](simd::Vec<float> sum) { return sum / divisor; }, sums);
   }
 
+ protected:
+  const Pass& first_pass() const { return passes_[0]; }
+
  private:
+  virtual void RunFirstPass(const Reducer& reducer, const Pass& pass, const Arguments& arguments,
+                            std::byte* out) const {
+    RunPass(reducer, pass, arguments.input<std::byte>(), out);
+  }
+
   const Reducer& reducer_;
   bool is_mean_;
   size_t out_count_;
@@ -215,12 +232,73 @@ class Reduce final : public Operator {
   std::array<ScratchArray<std::byte>, 2> partials_;
 };
 
+// Its first pass computes each piece of its input just before it reduces that. A piece is one block
+// of a long slab, or some whole short slabs.
+class ReduceMap final : public Reduce {
+ public:
+  ReduceMap(Reduction reduction, const Expression& terms, Shape x_shape, Shape out_shape)
+      : Reduce(reduction, DType::kFloat32, x_shape, out_shape), expression_(terms) {
+    constexpr size_t kLeastPiece = 4096;
+    CombineInstructions(expression_);
+    evaluator_.Prepare(expression_, scratch());
+    const Pass& pass = first_pass();
+    slabs_ = pass.blocks > 1 ? 1 : DivideRoundingUp(kLeastPiece, pass.block_size());
+    pieces_ = DivideRoundingUp(pass.lines.outer, slabs_) * pass.blocks;
+    const size_t size = slabs_ * pass.block_size();
+    piece_cost_ = size / 2 * (1 + terms.instructions().size());
+    piece_ = scratch().AddPerThread<std::byte>(ThreadsFor(pieces_, piece_cost_), size, sizeof(float));
+  }
+
+ private:
+  void RunFirstPass(const Reducer& reducer, const Pass& pass, const Arguments& arguments,
+                    std::byte* out) const override {
+    Evaluator::Bindings bindings{};
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (size_t i = 0; i < arguments.inputs.size(); ++i) bindings[i] = arguments.input<std::byte>(i);
+    evaluator_.Bind(bindings, arguments.scratch);
+    ParallelFor(pieces_, piece_cost_, [&](size_t begin, size_t end, size_t thread) {
+      const auto [outer, length, inner] = pass.lines;
+      std::byte* terms = piece_.In(arguments.scratch, thread);
+      for (size_t i = begin; i < end; ++i) {
+        const size_t slab = i / pass.blocks * slabs_;
+        const size_t row = i % pass.blocks * BlockLength(inner);
+        Pass piece = pass;
+        piece.lines.outer = std::min(slabs_, outer - slab);
+        piece.lines.length = std::min(BlockLength(inner), length - row);
+        piece.blocks = 1;
+        const size_t first = (slab * length + row) * inner;
+        evaluator_.Evaluate(bindings, first, first + piece.lines.outer * piece.block_size(), terms);
+        RunPass(reducer, piece, terms, out + i * slabs_ * inner * sizeof(float));
+      }
+    });
+  }
+
+  Expression expression_;
+  Evaluator evaluator_;
+  // In one piece.
+  size_t slabs_;
+  size_t pieces_;
+  Cost piece_cost_;
+  ScratchArray<std::byte> piece_;
+};
+
 }  // namespace
 
 OperatorPtr PrepareReduce(Reduction reduction, DType dtype, Shape x_shape, Shape out_shape) {
   DCHECK(out_shape.count() > 0 && out_shape.BroadcastsTo(x_shape));
   DCHECK(reduction != Reduction::kMean || dtype == DType::kFloat32);
   return OperatorPtr(new Reduce(reduction, dtype, x_shape, out_shape));
+}
+
+bool ReducesSmallBlocks(Shape x_shape, Shape out_shape) {
+  const Axes axes(x_shape, out_shape);
+  return Pass::Along(axes.Along(axes.Next())).block_size() <= 256 * kStripWidth;
+}
+
+OperatorPtr PrepareReduceMap(Reduction reduction, const Expression& terms, Shape x_shape,
+                             Shape out_shape) {
+  DCHECK(terms.count() > 0 && ReducesSmallBlocks(x_shape, out_shape));
+  return OperatorPtr(new ReduceMap(reduction, terms, x_shape, out_shape));
 }
 
 }  // namespace kernels::ops

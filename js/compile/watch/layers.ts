@@ -18,7 +18,8 @@ const ENTRANCES = [
 
 export class LayerWatch {
   /** The layers, and all that holds settings within them. */
-  private readonly parts = new Set<object>();
+  readonly parts = new Set<object>();
+
   private readonly oldMasks: Tensor[] = [];
 
   start(spies: Spies): void {

@@ -3,24 +3,38 @@ import { dispose, engine, getKernel, type Tensor, type Variable } from '@tensorf
 import type { BackendWasm } from '../../backend/backend.js';
 import { isBuiltIn } from '../../kernels/support/kernel.js';
 import { allOf, type Assumption } from '../assumptions.js';
+import { DrawWatch } from './draws.js';
 import { GradientWatch } from './gradients.js';
 import { LayerWatch } from './layers.js';
 import type { Optimizer } from './optimizer-use.js';
 import { OptimizerWatch } from './optimizers.js';
+import { Rehearsal, type TensorFunction } from './rehearsal.js';
 import { Spies } from './spies.js';
 import { TensorWatch } from './tensors.js';
+import { fillUniformUploads, freeSpentGradients } from './thrift.js';
 
-/** What the function that is being recorded has given to `assume`. */
-let declaring: Set<() => Assumption> | undefined;
+/** That of the function which is being recorded. */
+let active: Watch | undefined;
 
 /** If a function is being recorded, its plan lasts only while what `make` returns holds. */
-export const assume = (make: () => Assumption): void => void declaring?.add(make);
+export const assume = (make: () => Assumption): void => void active?.declared.add(make);
+
+/**
+ * For a function of the user's that is recorded without their asking, and so may read any state of
+ * theirs. It is called on stand-ins before each replay, and must then do what it did.
+ */
+export const rehearsed =
+  (fn: TensorFunction): TensorFunction =>
+  (...args) =>
+    active ? active.rehearse(fn, args) : fn(...args);
 
 export class Watch {
   readonly tensors: TensorWatch;
   readonly optimizers: OptimizerWatch;
+  readonly draws: DrawWatch;
+  readonly declared = new Set<() => Assumption>();
+  readonly rehearsals: Assumption[] = [];
 
-  private readonly declared = new Set<() => Assumption>();
   private readonly spies = new Spies();
   private readonly gradients = new GradientWatch();
   private readonly layers = new LayerWatch();
@@ -33,39 +47,46 @@ export class Watch {
   ) {
     this.tensors = new TensorWatch(backend, inputs);
     this.optimizers = new OptimizerWatch(backend, this.spies, this.refuse);
+    this.draws = new DrawWatch(backend, this.layers.parts, this.refuse);
   }
 
-  /** The tensors that stood for learning rates. */
-  get rates(): Tensor[] {
-    return this.optimizers.uses.flatMap(({ standIn }) => standIn ?? []);
+  /** The tensors that stood for the inputs that each replay makes: rates, and its draw. */
+  get standIns(): Tensor[] {
+    return [...this.optimizers.uses, this.draws].flatMap(({ standIn }) => standIn ?? []);
   }
 
   /** `optimizers` are those that the function is expected to use. */
   run<Result>(fn: () => Result, optimizers: Optimizer[]): Result {
     const { backend, spies, refuse } = this;
     try {
-      declaring = this.declared;
+      active = this;
       backend.refuseReplay = refuse;
-      // Two recordings may well draw the same few random numbers, so comparing them is not enough.
-      spies.before(Math, 'random', () => refuse('it draws random numbers in JavaScript'));
       spies.before(engine(), 'runKernel', (_, name: string) => {
         if (engine().backend !== backend) refuse('it switches to another backend');
         else if (!isBuiltIn(getKernel(name, 'wasm'))) refuse(`it runs a custom kernel, ${name}`);
       });
-      for (const each of [this.tensors, this.gradients, this.layers]) each.start(spies);
+      fillUniformUploads(backend, spies);
+      freeSpentGradients(spies);
+      for (const each of [this.tensors, this.gradients, this.layers, this.draws]) each.start(spies);
       this.optimizers.start(optimizers);
       return fn();
     } finally {
       spies.stop();
       backend.refuseReplay = undefined;
-      declaring = undefined;
+      active = undefined;
     }
+  }
+
+  rehearse(fn: TensorFunction, args: Tensor[]): Tensor {
+    const rehearsal = new Rehearsal(this.backend, fn, args);
+    this.rehearsals.push(() => rehearsal.repeats());
+    return rehearsal.perform(args, this.refuse);
   }
 
   /** Why the call cannot be replayed, if it cannot. */
   obstacle(results: Tensor[]): string | undefined {
-    const scratch = new Set([...this.layers.scratch(), ...this.rates]);
-    return this.refusal ?? this.tensors.obstacle(results, scratch);
+    const scratch = new Set([...this.layers.scratch(), ...this.standIns]);
+    return this.refusal ?? this.draws.obstacle() ?? this.tensors.obstacle(results, scratch);
   }
 
   /** That all which the call depended on stays as it is now. `variables` are those that it used. */
@@ -80,7 +101,7 @@ export class Watch {
   }
 
   dispose(): void {
-    dispose(this.rates);
+    dispose(this.standIns);
   }
 
   private readonly refuse = (reason: string): void => void (this.refusal ??= reason);

@@ -1,4 +1,5 @@
 /** Adapts onnxruntime-common's sessions, options and tensors to ours. */
+import { proxyHost } from 'bundled:proxy-host';
 import {
   type Backend,
   env,
@@ -16,7 +17,10 @@ let paths: Paths | undefined;
 let local: Sessions | undefined;
 let proxied: Sessions | undefined;
 
-/** Says where our .wasm files are, before the first session is made. `env.wasm.wasmPaths` names another package's. */
+/**
+ * Says where this package's .wasm files are, before the first session is made.
+ * `env.wasm.wasmPaths` is for those of onnxruntime-web, and is ignored.
+ */
 export function setWasmPaths(prefixOrMap: Paths): void {
   paths = prefixOrMap;
 }
@@ -25,14 +29,23 @@ function metadataOf({ name, dtype, shape = [] }: Port): InferenceSession.ValueMe
   return { name, isTensor: true, type: dtype, shape };
 }
 
+/** Goes by its fields, since libraries make tensors with their own copy of onnxruntime-common. */
 function feedOf(name: string, given: Tensor, inputs: readonly Port[]): Feed {
-  const dtype = inputs.find((input) => input.name === name)?.dtype;
-  if (dtype && given?.type !== dtype) {
-    throw new Error(
-      `Input "${name}" takes a Tensor of ${dtype}, but got ${given?.type ? `one of ${given.type}` : 'something else'}`,
-    );
+  const input = inputs.find((each) => each.name === name);
+  if (!input) {
+    const names = inputs.map((each) => `"${each.name}"`).join(', ');
+    throw new Error(`The feeds have the unknown "${name}". The model takes ${names || 'none'}`);
   }
-  return { data: given?.data as ArrayBufferView, shape: given?.dims };
+  const refusal = (got: string) =>
+    new Error(`Input "${name}" takes a Tensor of ${input.dtype}, but got ${got}`);
+  if (!given?.type || !Array.isArray(given.dims)) throw refusal('no Tensor');
+  if (given.type !== input.dtype) throw refusal(`one of ${given.type}`);
+  if (given.location === 'none') throw refusal('one that has been disposed');
+  if (!ArrayBuffer.isView(given.data)) throw refusal('data that is no typed array');
+  if (input.shape?.length === 0 && given.data.length !== 1) {
+    throw new Error(`Input "${name}" takes a scalar, but got the shape [${given.dims}]`);
+  }
+  return { data: given.data, shape: given.dims };
 }
 
 /** Fills a tensor that the caller has brought for an output. */
@@ -72,29 +85,39 @@ function handlerOf(sessions: Sessions, { id, inputs, outputs }: Opened): Inferen
   };
 }
 
+function sizesOf(overrides: Readonly<Record<string, number>> = {}): Record<string, number> {
+  for (const [name, size] of Object.entries(overrides)) {
+    if (Number.isInteger(size) && size >= 0) continue;
+    throw new Error(`freeDimensionOverrides.${name} is ${size}, but must be a size`);
+  }
+  return { ...overrides };
+}
+
+/** As in onnxruntime-web, anything but a count asks for the default. */
+function wantedThreads(): number | undefined {
+  const { numThreads = 0 } = env.wasm;
+  return Number.isInteger(numThreads) && numThreads > 0
+    ? Math.min(numThreads, MAX_THREADS)
+    : undefined;
+}
+
+const wantedSessions = (): Sessions =>
+  env.wasm.proxy && proxyHost.hasWorkers()
+    ? (proxied ??= new ProxiedSessions())
+    : (local ??= new LocalSessions());
+
 /** @internal */
 export const backend: Backend = {
   // A failure here would be final, so the module starts with the first session.
   async init() {},
 
   async createInferenceSessionHandler(source, options = {}) {
-    const sizes = { ...options.freeDimensionOverrides };
-    for (const [name, size] of Object.entries(sizes)) {
-      if (!(Number.isInteger(size) && size >= 0))
-        throw new Error(`freeDimensionOverrides.${name} is ${size}, but must be a size`);
-    }
-    const { numThreads = 0, proxy } = env.wasm;
-    const threads =
-      Number.isInteger(numThreads) && numThreads > 0
-        ? Math.min(numThreads, MAX_THREADS)
-        : undefined;
-    const sessions = proxy ? (proxied ??= new ProxiedSessions()) : (local ??= new LocalSessions());
-    const externalData = options.externalData as ExternalData | undefined;
+    const sessions = wantedSessions();
     const opened = await sessions.open({
       source,
-      externalData,
-      sizes,
-      instance: { threads, paths },
+      externalData: options.externalData as ExternalData | undefined,
+      sizes: sizesOf(options.freeDimensionOverrides),
+      instance: { threads: wantedThreads(), paths },
     });
     env.wasm.numThreads = opened.threads;
     return handlerOf(sessions, opened);

@@ -1,43 +1,19 @@
 /** Sessions that are held by a worker, so that a run leaves the caller's thread free. */
 import { host } from 'bundled:host';
-import { startProxyWorker } from 'bundled:proxy-host';
+import { proxyHost } from 'bundled:proxy-host';
 import { listExternalData } from '../model/files.js';
 import type { Feed, Source, Tensor } from '../model/types.js';
 import { BUILD_NAMES, fileOf } from '../module/builds.js';
 import type { Request } from '../module/load.js';
 import { hrefOf, isLocation, type Paths } from '../module/options.js';
+import type { ProxyWorker } from './hosts/host.js';
+import type { Reply } from './messages.js';
 import type { Opened, SessionRequest, Sessions } from './sessions.js';
 
-export interface Call {
-  id: number;
-  method: keyof Sessions;
-  args: unknown[];
-}
+const absolute = <Given extends Source>(source: Given): Given | string =>
+  isLocation(source) ? proxyHost.absolute(hrefOf(source)) : source;
 
-export interface Reply {
-  id: number;
-  result?: unknown;
-  error?: string;
-}
-
-export interface ProxyWorker {
-  post(call: Call): void;
-  /** In Node, a worker that owes no reply lets the process end. */
-  setBusy(isBusy: boolean): void;
-}
-
-export type StartProxyWorker = (
-  onReply: (reply: Reply) => void,
-  onFailure: (message: string) => void,
-) => Promise<ProxyWorker>;
-
-/** A worker has another URL than its page. */
-function absolute<Given extends Source>(source: Given): Given | string {
-  const base = globalThis.document?.baseURI ?? globalThis.location?.href;
-  return !isLocation(source) ? source : base ? new URL(hrefOf(source), base).href : hrefOf(source);
-}
-
-/** The worker's script came from a string, so only this side knows where the binaries are. */
+/** The worker's script may come from a string, so only this side knows where the binaries are. */
 async function locateBinaries(paths?: Paths): Promise<Request> {
   const embedded = paths === undefined && host.embedded();
   if (embedded) return { embedded };
@@ -49,14 +25,17 @@ async function locateBinaries(paths?: Paths): Promise<Request> {
   return { paths: Object.fromEntries(await Promise.all(located)) };
 }
 
+/** Of a view's own elements alone. A Node `Buffer` has a `slice` that makes no copy. */
+const copyOf = (data: ArrayBufferView): ArrayBufferView => Uint8Array.prototype.slice.call(data);
+
 export class ProxiedSessions implements Sessions {
-  private worker?: Promise<ProxyWorker>;
+  private starting?: Promise<ProxyWorker>;
   private readonly waiting = new Map<number, (reply: Omit<Reply, 'id'>) => void>();
   private lastId = 0;
   private failure?: string;
 
   async open({ source, externalData, sizes, instance }: SessionRequest): Promise<Opened> {
-    return this.call('open', {
+    const request: SessionRequest = {
       source: absolute(source),
       externalData: listExternalData(externalData).map(({ path, data }) => ({
         path,
@@ -64,30 +43,51 @@ export class ProxiedSessions implements Sessions {
       })),
       sizes,
       instance: { threads: instance.threads, ...(await locateBinaries(instance.paths)) },
-    });
+    };
+    this.start(request.instance.paths);
+    return this.call('open', [request]);
   }
 
   run(id: number, feeds: Record<string, Feed>, wanted: string[]): Promise<Record<string, Tensor>> {
     // Copied now, since the caller may fill the same arrays for its next run at once.
-    return this.call('run', id, structuredClone(feeds), wanted);
+    const copies = Object.entries(feeds).map(
+      ([name, { data, shape }]) => [name, { data: copyOf(data), shape: shape?.slice() }] as const,
+    );
+    const buffers = copies.map(([, { data }]) => data.buffer as ArrayBuffer);
+    return this.call('run', [id, Object.fromEntries(copies), wanted], buffers);
   }
 
   release(id: number): Promise<void> {
-    return this.call('release', id);
+    return this.call('release', [id]);
   }
 
-  private async call<Result>(method: keyof Sessions, ...args: unknown[]): Promise<Result> {
-    const worker = await (this.worker ??= startProxyWorker(
-      (reply) => this.waiting.get(reply.id)?.(reply),
-      (message) => this.fail(message),
-    ));
+  /** After a failure to start, the next session tries again, perhaps with other paths. */
+  private start(paths?: Paths): void {
+    this.starting ??= proxyHost
+      .startWorker({
+        prefix: typeof paths === 'string' ? paths : undefined,
+        onReply: (reply) => this.waiting.get(reply.id)?.(reply),
+        onFailure: (message) => this.fail(message),
+      })
+      .catch((error) => {
+        this.starting = undefined;
+        throw error;
+      });
+  }
+
+  private async call<Result>(
+    method: keyof Sessions,
+    args: unknown[],
+    transfer: ArrayBuffer[] = [],
+  ): Promise<Result> {
+    const worker = await this.starting!;
     const id = ++this.lastId;
     try {
       const { result, error } = await new Promise<Omit<Reply, 'id'>>((resolve) => {
         if (this.failure) return resolve({ error: this.failure });
         this.waiting.set(id, resolve);
         worker.setBusy(true);
-        worker.post({ id, method, args });
+        worker.post({ id, method, args }, transfer);
       });
       if (error !== undefined) throw new Error(error);
       return result as Result;

@@ -28,6 +28,10 @@ export interface Sessions {
   release(id: number): Promise<void>;
 }
 
+/** onnxruntime lets a scalar input have any rank, and vad-web, for one, gives its sample rate as [1]. */
+const withScalarOpen = (input: Port): Port =>
+  input.shape?.length === 0 ? { ...input, shape: undefined } : input;
+
 export class LocalSessions implements Sessions {
   private engine?: Promise<Engine>;
   private readonly runners = new Map<number, Runner>();
@@ -43,7 +47,8 @@ export class LocalSessions implements Sessions {
         typeof size === 'string' && Object.hasOwn(sizes, size) ? sizes[size] : size,
       );
     }
-    this.runners.set(++this.lastId, new Runner(engine, network));
+    const inputs = network.inputs.map(withScalarOpen);
+    this.runners.set(++this.lastId, new Runner(engine, { ...network, inputs }));
     return {
       id: this.lastId,
       inputs: network.inputs,

@@ -1,6 +1,6 @@
 /** The script of the worker behind `env.wasm.proxy`. */
 import type { Tensor } from '../model/types.js';
-import type { Call, Reply } from './proxy.js';
+import type { Call, Reply } from './messages.js';
 import { LocalSessions } from './sessions.js';
 
 const sessions = new LocalSessions();
@@ -19,3 +19,6 @@ self.onmessage = async ({ data }: MessageEvent<Call>) => {
   const [reply, transfer] = await answer(data);
   self.postMessage(reply, { transfer });
 };
+
+// Tells a page that this script has loaded. No call has this id.
+self.postMessage({ id: 0 } satisfies Reply, { transfer: [] });

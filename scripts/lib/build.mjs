@@ -35,7 +35,9 @@ export async function build({ builds = Object.keys(BUILDS), quick = false } = {}
   buildBinaries(builds, quick ? 'quick' : 'release');
   // Imported late, because set-up has only just installed esbuild.
   const { bundleForNode, bundleForWeb } = await import('./bundle.mjs');
+  const { writeOpList } = await import('./op-list.mjs');
   await bundleForNode();
+  await writeOpList();
   if (quick) return;
   await bundleForWeb();
   declareTypes();

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, transformSync } from 'esbuild';
 import { BUILDS, builtBuilds, flavourOf, gluePath } from './binaries.mjs';
-import { embedBinaries, EMBEDDED_KEY } from './embedded.mjs';
+import { embed, EMBEDDED_KEY, PROXY_KEY } from './embedded.mjs';
 import { readJson, root, writeIfChanged } from './shell.mjs';
 
 const { name, version } = readJson('package.json');
@@ -56,16 +56,17 @@ function urls() {
     export const startBundledWorker = () => new Worker(${url(WORKER_FILE)}, { name: 'em-pthread' });`;
 }
 
-/** An esbuild plug-in that supplies modules from their source text, or leaves them `external`. */
+const PROXY_URL = `export const proxyFile = ${literal(PROXY_FILE)};
+  export const proxyKey = ${literal(PROXY_KEY)};
+  export const startBundledProxy = () =>
+    new Worker(new URL('./${PROXY_FILE}', import.meta.url), { type: 'module' });`;
+
+/** An esbuild plug-in that supplies modules from their source text. */
 const written = (modules) => ({
   name: 'written',
   setup(bundler) {
     bundler.onResolve({ filter: /^(bundled:|@tensorflow\/)/ }, ({ path, importer }) =>
-      path in modules && path !== importer
-        ? modules[path].external
-          ? modules[path]
-          : { path, namespace: 'written' }
-        : undefined,
+      path in modules && path !== importer ? { path, namespace: 'written' } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: 'written' }, ({ path }) => ({
       contents: modules[path],
@@ -79,6 +80,7 @@ function bundle(host, modules, { define, ...options }) {
     'bundled:artifacts': artifacts(),
     'bundled:host': `export * from './js/module/hosts/${host}.ts';`,
     'bundled:proxy-host': `export * from './js/onnx/hosts/${host}.ts';`,
+    'bundled:proxy-url': PROXY_URL,
     'bundled:urls': urls(),
     'bundled:embedded': `export const requireEmbedded = () => require('${EMBEDDED_FOR_NODE}');`,
   };
@@ -98,18 +100,21 @@ function bundle(host, modules, { define, ...options }) {
 // Through one module, or each of our files would copy tfjs-core's 500 exports at start-up.
 const CORE_ONCE = { [CORE]: `export * from '${CORE}';` };
 
-const PROXY_WORKER = { entryPoints: ['js/onnx/worker.ts'], write: false, minify: true };
-
-const asSource = ({ outputFiles }) => `export const source = ${literal(outputFiles[0].text)};`;
+/** Resolves to the script of the worker behind `env.wasm.proxy`. */
+async function proxySource(host, modules, options) {
+  const worker = { entryPoints: ['js/onnx/worker.ts'], write: false, minify: true };
+  const { outputFiles } = await bundle(host, modules, { ...worker, ...options });
+  return outputFiles[0].text;
+}
 
 /** CommonJS serves `import` too, so that a process never holds two copies. */
 export async function bundleForNode({ outdir = 'dist', ...binaries } = {}) {
   const modules = { ...CORE_ONCE, 'bundled:artifacts': artifacts(binaries) };
   const forNode = { platform: 'node', target: 'node20' };
-  const proxy = asSource(await bundle('node', modules, { ...forNode, ...PROXY_WORKER }));
+  const proxy = await proxySource('node', modules, forNode);
   await bundle(
     'node',
-    { ...modules, 'bundled:proxy-source': proxy },
+    { ...modules, 'bundled:proxy-source': `export const source = ${literal(proxy)};` },
     { ...forNode, entryPoints: ENTRY_POINTS, outdir, outExtension: { '.js': '.cjs' } },
   );
 }
@@ -155,16 +160,12 @@ function bundleScript(file, minify) {
 
 export async function bundleForWeb() {
   writeIfChanged(join(root, 'dist', WORKER_FILE), `${BANNER}\n${workerSource()}`);
-  embedBinaries(BANNER, Object.keys(ENTRY_POINTS));
+  const proxy = await proxySource('web', {}, { format: 'esm' });
+  writeIfChanged(join(root, 'dist', PROXY_FILE), proxy);
+  embed(BANNER, Object.keys(ENTRY_POINTS), proxy);
   const modules = { entryPoints: ENTRY_POINTS, outdir: 'dist', outExtension: { '.js': '.mjs' } };
-  const proxy = await bundleClassic({}, { ...PROXY_WORKER, format: 'iife' });
-  writeIfChanged(join(root, 'dist', PROXY_FILE), `${asSource(proxy)}\n`);
   await Promise.all([
-    bundle(
-      'web',
-      { 'bundled:proxy-source': { path: `./${PROXY_FILE}`, external: true } },
-      { ...modules, format: 'esm' },
-    ),
+    bundle('web', {}, { ...modules, format: 'esm' }),
     bundleForOldBundlers(),
     bundleScript('tf-backend-wasm.js', false),
     bundleScript('tf-backend-wasm.min.js', true),

@@ -48,12 +48,9 @@ export function declareTypes() {
     writeIfChanged(join(types, `${relative(sources, source)}.d.ts`), text);
   }
   for (const [name, entry] of Object.entries(ENTRY_POINTS)) {
-    for (const extension of ['d.cts', 'd.mts']) {
-      const path = join(root, 'dist', `${name}.${extension}`);
-      writeIfChanged(
-        path,
-        `export * from './types/${entry}.js';\n${name === 'onnx' && extension === 'd.mts' ? asDefault(entry) : ''}`,
-      );
-    }
+    const named = `export * from './types/${entry}.js';\n`;
+    const ofEsModule = name === 'onnx' ? named + asDefault(entry) : named;
+    writeIfChanged(join(root, 'dist', `${name}.d.cts`), named);
+    writeIfChanged(join(root, 'dist', `${name}.d.mts`), ofEsModule);
   }
 }

@@ -1,4 +1,4 @@
-// Writes dist/embedded: binaries as modules, for bundlers that leave .wasm files behind.
+// Writes dist/embedded: binaries and a worker as modules, for bundlers that leave their files behind.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -8,8 +8,9 @@ import { readJson, root, writeIfChanged } from './shell.mjs';
 const { name, version } = readJson('package.json');
 
 export const EMBEDDED_KEY = `${name}@${version}/embedded`;
+export const PROXY_KEY = `${name}@${version}/proxy`;
 
-/** Each build costs a page about 250 KB, so it gets the fastest and one that runs nearly anywhere. */
+/** Each build costs a page about 330 KB, so it gets the fastest and one that runs nearly anywhere. */
 const FOR_WEB = ['relaxed-simd-threads', 'simd'];
 /** For Node 24 and Node 20. */
 const FOR_NODE = ['relaxed-simd-threads', 'simd-threads'];
@@ -22,7 +23,7 @@ function asText(builds) {
   return JSON.stringify(Object.fromEntries(present.map((build) => [build, encode(build)])));
 }
 
-export function embedBinaries(banner, entryPoints) {
+export function embed(banner, entryPoints, proxySource) {
   const write = (file, code) =>
     writeIfChanged(join(root, 'dist', 'embedded', file), `${banner}\n${code}\n`);
   // Through a global, so that they also reach a copy of the package that a library has imported.
@@ -35,11 +36,13 @@ export function embedBinaries(banner, entryPoints) {
     `import module from '../${BUILDS[FOR_WORKERD].file}.wasm';\n` +
       `${global} = { '${FOR_WORKERD}': module };`,
   );
+  write('proxy.mjs', `globalThis[Symbol.for('${PROXY_KEY}')] = ${JSON.stringify(proxySource)};`);
   for (const entry of entryPoints) {
     for (const host of ['web', 'workerd']) {
-      const exported = entry === 'onnx' ? ['*', '{ default }'] : ['*'];
-      const exports = exported.map((what) => `\nexport ${what} from '../${entry}.mjs';`);
-      write(`${entry}.${host}.mjs`, `import './${host}.mjs';${exports.join('')}`);
+      const lines = [`import './${host}.mjs';`, `export * from '../${entry}.mjs';`];
+      if (entry === 'onnx') lines.push("export { default } from '../onnx.mjs';");
+      if (entry === 'onnx' && host === 'web') lines.unshift("import './proxy.mjs';");
+      write(`${entry}.${host}.mjs`, lines.join('\n'));
     }
   }
 }

@@ -19,12 +19,14 @@ const {
 } = require('./support/project.cjs');
 
 const CORE = '@tensorflow/tfjs-core';
+/** Its code is bundled, so it is installed for its types alone. */
+const COMMON = 'onnxruntime-common';
 const INCUMBENT = '@tensorflow/tfjs-backend-wasm';
 
 const installed = (...parts) => app('node_modules/tfjs-wasm-kernels', ...parts);
 const filesOf = (folder) => readdirSync(folder, { recursive: true }).sort();
 
-test('the tarball has the five binaries, the notices, and one dependency: a peer', () => {
+test('the tarball has the five binaries, the notices, one dependency and an optional peer', () => {
   expect(filesOf(installed()).filter((file) => file.endsWith('.wasm'))).toEqual(
     Object.values(builds)
       .map(({ file }) => `dist/${file}.wasm`)
@@ -37,12 +39,14 @@ test('the tarball has the five binaries, the notices, and one dependency: a peer
     'dist',
     'package.json',
   ]);
-  const { dependencies, peerDependencies } = JSON.parse(readFileSync(installed('package.json')));
-  expect([dependencies, Object.keys(peerDependencies)]).toEqual([undefined, [CORE]]);
+  const manifest = JSON.parse(readFileSync(installed('package.json')));
+  expect(Object.keys(manifest.dependencies)).toEqual([COMMON]);
+  expect(Object.keys(manifest.peerDependencies)).toEqual([CORE]);
+  expect(manifest.peerDependenciesMeta).toEqual({ [CORE]: { optional: true } });
 });
 
-test.each(Object.entries(builds))('the %s binary is under 300 KB gzipped', (_, { file }) =>
-  expect(gzipSync(readFileSync(installed(`dist/${file}.wasm`))).length).toBeLessThan(300_000),
+test.each(Object.entries(builds))('the %s binary is under 350 KB gzipped', (_, { file }) =>
+  expect(gzipSync(readFileSync(installed(`dist/${file}.wasm`))).length).toBeLessThan(350_000),
 );
 
 test('publint has nothing against it', () => runTool('publint', ['run', tarball(), '--strict']));
@@ -82,12 +86,14 @@ test.each([
   },
 );
 
-test("the backend's types name no package but tfjs-core", () => {
+test('the types name no package but tfjs-core and onnxruntime-common', () => {
   const texts = filesOf(installed())
     .filter((file) => /\.d\.[cm]?ts$/.test(file))
     .map((file) => readFileSync(installed(file), 'utf8'));
-  const named = texts.join('\n').matchAll(/(?:from |import\(|reference (?:types|path)=)['"]([^.'"][^'"]*)/g);
-  expect([...new Set(Array.from(named, ([, name]) => name))]).toEqual([CORE]);
+  const named = texts
+    .join('\n')
+    .matchAll(/(?:from |import\(|reference (?:types|path)=)['"]([^.'"][^'"]*)/g);
+  expect([...new Set(Array.from(named, ([, name]) => name))].sort()).toEqual([CORE, COMMON]);
 });
 
 test("under the incumbent's name it serves a library that depends on the incumbent", async () => {

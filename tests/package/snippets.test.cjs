@@ -1,6 +1,7 @@
 // The code in the README and in docs/. A comment after `console.log(…);` is what it prints.
-const { readFileSync } = require('node:fs');
+const { readFileSync, symlinkSync } = require('node:fs');
 const { join } = require('node:path');
+const { hubFile } = require('../../fixtures/hub.cjs');
 const { useBrowser } = require('./support/browser.cjs');
 const { NODES } = require('./support/node.cjs');
 const { app, checkout, run, runTool, writeFiles } = require('./support/project.cjs');
@@ -49,6 +50,12 @@ test('the worker of docs/long-calls.md runs, and its threads end with it', async
   await Promise.all(page.workers().map((worker) => worker.waitForEvent('close')));
 });
 
+const MAY_DOWNLOAD = 600_000;
+
+beforeAll(async () => {
+  symlinkSync(await hubFile('Xenova/all-MiniLM-L6-v2', 'onnx/model.onnx'), app('minilm.onnx'));
+}, MAY_DOWNLOAD);
+
 describe.each(Object.keys(NODES))('in Node %s', (version) => {
   test.each([
     ["the README's other snippets run", inNode],
@@ -59,6 +66,7 @@ describe.each(Object.keys(NODES))('in Node %s', (version) => {
       [snippetsOf('docs/compile.md').join('')],
     ],
     ['the snippet of docs/extending.md runs', snippetsOf('docs/extending.md')],
+    ['the snippets of docs/models.md run', snippetsOf('docs/models.md')],
   ])('%s', async (_, programs) => {
     expect(programs).not.toEqual([]);
     for (const code of programs) {

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { source } from 'bundled:proxy-source';
-import type { StartProxyWorker } from '../proxy.js';
+import type { ProxyHost } from './host.js';
 
 /** As much of a Web Worker's `self` as the script uses. */
 const SCOPE = `
@@ -9,12 +9,20 @@ const SCOPE = `
   parentPort.on('message', (data) => self.onmessage({ data }));
 `;
 
-export const startProxyWorker: StartProxyWorker = async (onReply, onFailure) => {
-  const worker = new Worker(`(() => {${SCOPE}${source}\n})()`, { eval: true, execArgv: [] });
-  worker.on('message', onReply);
-  worker.on('error', ({ message }) => onFailure(message));
-  return {
-    post: (call) => worker.postMessage(call),
-    setBusy: (isBusy) => (isBusy ? worker.ref() : worker.unref()),
-  };
+export const proxyHost: ProxyHost = {
+  hasWorkers: () => true,
+
+  // Threads share their working directory.
+  absolute: (location) => location,
+
+  async startWorker({ onReply, onFailure }) {
+    const script = `(() => {${SCOPE}(() => {${source}\n})()})()`;
+    const worker = new Worker(script, { eval: true, execArgv: [] });
+    worker.on('message', onReply);
+    worker.on('error', ({ message }) => onFailure(message));
+    return {
+      post: (call, transfer) => worker.postMessage(call, transfer),
+      setBusy: (isBusy) => (isBusy ? worker.ref() : worker.unref()),
+    };
+  },
 };

@@ -32,6 +32,7 @@ const HOSTS = {
     '@vladmandic/face-api': '1.7.15',
     '@vladmandic/human': '3.3.6',
   },
+  'onnx-libraries': { '@huggingface/transformers': '4.3.2', '@ricky0123/vad-web': '0.0.31' },
   'tfjs-3.21': { '@spotify/basic-pitch': '1.0.1', '@tensorflow/tfjs': '3.21.0' },
   'tfjs-4.11': { '@tensorflow/tfjs': '4.11.0', upscaler: '1.0.0' },
 };

@@ -32,9 +32,16 @@ function useBrowser() {
   afterAll(() => browser.close());
 
   /** Resolves to the origin. `files` are served in place of those in `root`; null is a 404. */
-  async function serve({ root = app(), headers = ISOLATED, files = {}, types = TYPES } = {}) {
+  async function serve({
+    root = app(),
+    headers = ISOLATED,
+    files = {},
+    types = TYPES,
+    onRequest,
+  } = {}) {
     const server = createServer(async (request, response) => {
       const path = new URL(request.url, 'http://127.0.0.1').pathname;
+      onRequest?.(path);
       const onDisk = join(root, path === '/' ? 'index.html' : path);
       const body = path in files ? files[path] : await readFile(onDisk).catch(() => null);
       const type = types[extname(path)] ?? 'text/html';

@@ -1,0 +1,4 @@
+import * as ort from 'tfjs-wasm-kernels/onnx';
+import { probeOnnx } from './probe.mjs';
+
+globalThis.outcome = probeOnnx(ort);

@@ -1,0 +1,4 @@
+import ort from 'tfjs-wasm-kernels/onnx';
+import { probeOnnx } from './probe.mjs';
+
+globalThis.outcome = probeOnnx(ort, { proxy: true });

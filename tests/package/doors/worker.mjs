@@ -1,0 +1,3 @@
+import './onnx.mjs';
+
+globalThis.outcome.then((outcome) => postMessage(outcome));

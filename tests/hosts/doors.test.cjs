@@ -1,8 +1,8 @@
-// /model and /onnx in bundlers that allow a worker or a bundle only one file.
+// /model and /onnx in other bundlers, some of which allow a worker or a bundle only one file.
 const { join } = require('node:path');
 const { ISOLATED, pageOf, useBrowser } = require('../package/support/browser.cjs');
 const { doorFiles, DOORS, transpose, WORKING } = require('../package/support/doors.cjs');
-const { run } = require('../package/support/project.cjs');
+const { run, userEnvironment } = require('../package/support/project.cjs');
 const { withServer } = require('../package/support/server.cjs');
 const { projectWith, SLOW } = require('./support/projects.cjs');
 
@@ -48,4 +48,37 @@ test('Rollup needs only the inline entry for the proxy', async () => {
   await run(join(cwd, 'node_modules/.bin/rollup'), args, { cwd });
   const files = { '/': pageOf('/main.js'), '/transpose.onnx': transpose };
   await expectWorking(await serve({ root: join(cwd, 'out'), files }));
+});
+
+test('Next.js needs nothing for the proxy, in a page and in a route handler', async () => {
+  const headers = Object.entries(ISOLATED).map(([key, value]) => ({ key, value }));
+  const cwd = await projectWith('next', {
+    ...doorFiles,
+    'next.config.js': `module.exports = {
+      experimental: { agentUpgrade: false },
+      headers: async () => ${JSON.stringify([{ source: '/:path*', headers }])},
+    };`,
+    'app/layout.js': 'export default ({ children }) => <html><body>{children}</body></html>;',
+    'app/page.js': `'use client';
+      import * as ort from 'tfjs-wasm-kernels/onnx';
+      import { probeOnnx } from '../probe.mjs';
+      if (typeof window === 'object') globalThis.outcome = probeOnnx(ort, { proxy: true });
+      export default () => null;`,
+    'app/probe/route.js': `import * as ort from 'tfjs-wasm-kernels/onnx';
+      import { probeOnnx } from '../../probe.mjs';
+      export const GET = async () => Response.json(await probeOnnx(ort, { proxy: true }));`,
+  });
+  const next = join(cwd, 'node_modules/.bin/next');
+  // These keep Next.js from asking servers elsewhere for news.
+  const env = { NEXT_TELEMETRY_DISABLED: '1', NEXT_IGNORE_INCORRECT_LOCKFILE: '1' };
+  const options = { cwd, env: { ...userEnvironment(), ...env }, timeout: SLOW };
+  const { stdout, stderr } = await run(next, ['build'], options);
+  expect(stdout + stderr).not.toMatch(/tfjs-wasm-kernels/);
+  const args = ['start', '--hostname', '127.0.0.1', '--port', '0'];
+  await withServer(next, args, { cwd, env }, async ({ origin }) => {
+    const { page } = await visit(origin);
+    await page.waitForFunction(() => 'outcome' in globalThis);
+    expect(await page.evaluate(() => globalThis.outcome)).toEqual(WORKING);
+    expect(await (await fetch(`${origin}/probe`)).json()).toEqual(WORKING);
+  });
 });

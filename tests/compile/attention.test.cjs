@@ -2,7 +2,7 @@
 const { arb, expectValues, forAll, sample, tf } = require('../support/index.cjs');
 const { withoutPaths } = require('../support/paths.cjs');
 const { ROUNDOFF } = require('../support/sums.cjs');
-const { compiled, expectClose, replay, useCompiler } = require('./support.cjs');
+const { compiled, expectClose, replay, times, useCompiler } = require('./support.cjs');
 
 useCompiler({ threads: 2 });
 
@@ -234,6 +234,170 @@ describe('of 3 heads, 20 queries and 20 keys,', () => {
     expect(stepsOf((q) => fn(q, weights))).not.toContain('Attention');
     expect(stepsOf(fn, [random([50, 4, 8]), random([50, 4, 8])])).not.toContain('Attention');
     expect(stepsOf(fn, [random([1, 64]), random([2000, 64])])).not.toContain('Attention');
+  });
+});
+
+describe("a decoder's attention", () => {
+  /** Repeats each head for a group of queries, as exporters spell it. */
+  function repeated(x, group) {
+    const [batch, heads, ...matrix] = x.shape;
+    const copies = tf.tile(tf.expandDims(x, 2), [1, 1, group, 1, 1]);
+    return tf.reshape(copies, [batch, heads * group, ...matrix]);
+  }
+  const cleaned = (weights, instead = 0) => tf.where(tf.isNaN(weights), instead, weights);
+
+  /** Each gives the scaled scores, and names the steps that stay beside the attention. */
+  const SCORES = [
+    [(q, k) => tf.matMul(q, tf.mul(swapped(k), SCALE)), []],
+    [(q, k) => tf.matMul(tf.mul(q, 0.5), tf.mul(2 * SCALE, swapped(k))), ['Multiply']],
+    [(q, k) => tf.mul(tf.matMul(q, swapped(k)), SCALE), []],
+    [(q, k) => tf.mul(scoresOf(q, k), SCALE), []],
+  ];
+
+  test('copies no keys or values, and stays within its bound', () => {
+    const cases = {
+      batch: arb.int(1, 2),
+      heads: arb.int(1, 3),
+      group: arb.int(2, 4),
+      queries: arb.oneOf(1, 1, 2, 5, 19),
+      keys: arb.oneOf(1, 2, 7, 33, 70),
+      depth: arb.oneOf(1, 3, 16),
+      width: arb.oneOf(1, 5, 16),
+      masksEachHead: arb.oneOf(false, true),
+      cleans: arb.oneOf(false, true),
+      spelling: arb.int(0, SCORES.length - 1),
+      seed: arb.seed,
+    };
+    const withinBound = ({ batch, heads, group, queries, keys, depth, width, ...options }) => {
+      const samples = [
+        [batch, heads * group, queries, depth],
+        [batch, heads, keys, depth],
+        [batch, heads, keys, width],
+        [batch, options.masksEachHead ? heads * group : 1, queries, keys],
+      ].map((shape, i) => sample(shape, { seed: options.seed + i }));
+      samples[3].values.forEach((value, i, all) => (all[i] = value < -1 ? -Infinity : value));
+      // The first query sees no key.
+      samples[3].values.fill(-Infinity, 0, keys);
+      const [scores, others] = SCORES[options.spelling];
+      const fn = (q, k, v, mask) => {
+        const weights = tf.softmax(tf.add(scores(q, repeated(k, group)), mask));
+        return tf.matMul(options.cleans ? cleaned(weights) : weights, repeated(v, group));
+      };
+      const { result, steps } = planned(fn, ...samples.map((each) => each.tensor()));
+      // A row or a column needs no transpose, and its scale then takes in the tile.
+      if (Math.min(keys, depth) > 1) expect(steps).toEqual([...others, 'Attention']);
+
+      const [q, k, v, mask] = samples.map(rowsOf);
+      const expected = times(batch * heads * group, (matrix) => {
+        const [image, head] = [Math.floor(matrix / heads / group), matrix % (heads * group)];
+        const shared = [k, v].map((rows) =>
+          times(keys, (j) => rows(image, Math.floor(head / group), j)),
+        );
+        return times(queries, (row) =>
+          attend(q(image, head, row), ...shared, mask(image, head, row), SCALE),
+        );
+      }).flat(2);
+      expectValues(
+        result,
+        expected.map(({ value }) => (options.cleans ? value || 0 : value)),
+        { tolerance: { absolute: expected.map(({ bound }) => bound) } },
+      );
+    };
+    forAll(cases, withinBound, { runs: 80 });
+  });
+
+  /** Of 6 heads of queries, and 2 of keys and values. Compares with the eager results. */
+  function stepsOf(fn) {
+    const inputs = [6, 2, 2].map((heads, i) => random([2, heads, 20, 20], 1 + i));
+    inputs[0] = tf.where(tf.greater(inputs[0], 1.99), NaN, inputs[0]);
+    const { result, steps } = planned(fn, ...inputs);
+    const expected = [fn(...inputs)].flat();
+    [result].flat().forEach((each, i) => expectClose(each, expected[i], 2 ** -16));
+    return steps;
+  }
+  const thrice = (x) => repeated(x, 3);
+  const inTurn = (x) => tf.tile(x, [1, 3, 1, 1]);
+  const weightsOf = (q, k) => tf.softmax(scoresOf(q, thrice(k)));
+
+  test.each([
+    [
+      'keys that are its values too',
+      (q, k) => ((both) => mix(scoresOf(q, both), both))(thrice(k)),
+      ['Attention'],
+    ],
+    [
+      'keys and values that are stored transposed',
+      (q, k, v) => tf.matMul(tf.softmax(tf.matMul(q, thrice(k))), thrice(v), false, true),
+      ['Attention'],
+    ],
+    [
+      'a scale that is an input',
+      (q, k, v) => mix(tf.matMul(q, tf.mul(swapped(thrice(k)), tf.mean(v))), thrice(v)),
+      ['Mean', 'Attention'],
+    ],
+    [
+      'keys whose heads repeat in turn',
+      (q, k, v) => mix(scoresOf(q, inTurn(k)), thrice(v)),
+      ['Tile', 'Attention'],
+    ],
+    [
+      'values whose heads repeat in turn',
+      (q, k, v) => tf.matMul(weightsOf(q, k), inTurn(v)),
+      ['Tile', 'Attention'],
+    ],
+    [
+      'keys that are scaled as they are repeated',
+      (q, k, v) => mix(scoresOf(q, tf.mul(thrice(k), SCALE)), thrice(v)),
+      ['Multiply', 'Attention'],
+    ],
+    [
+      'keys with a scale for each column',
+      (q, k, v) => mix(tf.matMul(q, tf.mul(swapped(thrice(k)), tf.linspace(0, 1, 20))), thrice(v)),
+      ['Tile', 'Transpose', 'Multiply', 'Attention'],
+    ],
+    [
+      'repeated keys that are returned',
+      (q, k, v) => ((keys) => [mix(scoresOf(q, keys), thrice(v)), keys])(thrice(k)),
+      ['Tile', 'Attention'],
+    ],
+    [
+      'repeated rows',
+      (q, k, v) => {
+        const rows = (x) => tf.reshape(tf.tile(tf.expandDims(x, 3), [1, 1, 1, 3, 1]), q.shape);
+        return mix(scoresOf(q, rows(k)), rows(v));
+      },
+      ['Tile', 'Tile', 'Attention'],
+    ],
+  ])('of %s keeps only the steps that it needs', (_, fn, steps) => {
+    expect(stepsOf(fn)).toEqual(steps);
+  });
+
+  test.each(
+    Object.entries({
+      'NaN becomes another number': (weights) => cleaned(weights, 0.5),
+      'NaN becomes an input': (weights, v) => cleaned(weights, tf.mul(tf.mean(v), 0.5)),
+      'all but NaN becomes zero': (weights) => tf.where(tf.isNaN(weights), weights, 0),
+      'infinities become zero': (weights) => tf.where(tf.isInf(weights), 0, weights),
+      'the weights are scaled too': (weights) => tf.mul(cleaned(weights), 2),
+    }),
+  )('is left alone where %s', (_, after) => {
+    const fn = (q, k, v) => tf.matMul(after(weightsOf(q, k), v), thrice(v));
+    expect(stepsOf(fn)).not.toContain('Attention');
+  });
+
+  test.each(
+    Object.entries({
+      'the mask reads the transposed keys': (q, k, v) =>
+        ((keys) => mix(tf.add(tf.matMul(q, keys), keys), thrice(v)))(swapped(thrice(k))),
+      'one batch of queries meets all the keys': (q, k, v) =>
+        mix(scoresOf(tf.slice(q, 0, 1), thrice(k)), thrice(v)),
+      'one batch of keys meets all the queries': (q, k, v) =>
+        tf.matMul(weightsOf(q, tf.slice(k, 0, 1)), thrice(v)),
+      'one batch of values meets all the weights': (q, k, v) =>
+        tf.matMul(weightsOf(q, k), thrice(tf.slice(v, 0, 1))),
+    }),
+  )('keeps its copies where %s', (_, fn) => {
+    expect(stepsOf(fn)).toContain('Tile');
   });
 });
 

@@ -31,6 +31,11 @@ bool IsScalar(const Graph& /*graph*/, const Operand& operand, const Step* /*writ
   return operand.count() == 1;
 }
 
+// A product with a scalar that has taken in a tile also repeats its other factor.
+bool ScalesOnly(const Graph& /*graph*/, const Operand& product, const Step* writer) {
+  return product.count() > 1 && std::ranges::any_of(writer->inputs, &Operand::is_dense);
+}
+
 // Whether it transposes each of the matrices that its reader sees.
 bool SwapsLastAxes(const Graph& /*graph*/, const Operand& matrices, const Step* writer) {
   const int32_t rank = matrices.shape.rank();
@@ -204,7 +209,7 @@ class AttentionFuser {
   const Term repeated_values_ = match_.Of(op::kSlice, {values_}).Where(RepeatsMatrices);
   const Term swapped_keys_ =
       match_.Of(op::kTranspose, {repeated_keys_ | keys_}).Where(SwapsLastAxes);
-  const Term scaled_keys_ = (swapped_keys_ | keys_) * scale_;
+  const Term scaled_keys_ = ((swapped_keys_ | keys_) * scale_).Where(ScalesOnly);
   const Term scores_ =
       match_.Of(op::kMatMul, {queries_, scaled_keys_ | swapped_keys_ | repeated_keys_ | keys_})
           .Where(IsPlainProduct);

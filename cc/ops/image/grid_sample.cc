@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <span>
 
 #include "cc/ops/image/filters.h"
@@ -20,6 +21,9 @@ struct Tap {
 };
 
 using Taps = std::span<const Tap>;
+
+// For a position that is no number.
+constexpr std::array kNowhere = {Tap{0, std::numeric_limits<float>::quiet_NaN()}};
 
 // Adds to `out` the pixels at every combination of a tap of each axis.
 MICRO_KERNEL void AddPixels(const float* image, std::span<const Taps> axes, float scale,
@@ -49,12 +53,11 @@ int32_t Resolve(int64_t index, int64_t size, const GridSampling& sampling) {
 // `coordinate` goes from -1 to 1 across the image.
 Taps WeighPoint(float coordinate, int32_t size, size_t stride, const GridSampling& sampling,
                 std::array<Tap, 4>& taps) {
-  taps[0] = {0, coordinate};
-  if (std::isnan(coordinate)) return {taps.data(), 1};
   const auto length = static_cast<float>(size);
   const float at = std::clamp(sampling.align_corners != 0 ? (coordinate + 1) / 2 * (length - 1)
                                                           : ((coordinate + 1) * length - 1) / 2,
                               -0x1p40F, 0x1p40F);
+  if (std::isnan(at)) return kNowhere;
   const auto radius = static_cast<int32_t>(sampling.filter);
   const auto first = static_cast<int64_t>(radius == 0 ? std::nearbyint(at) : std::floor(at)) -
                      std::max(radius - 1, 0);
@@ -72,30 +75,32 @@ Taps WeighPoint(float coordinate, int32_t size, size_t stride, const GridSamplin
 
 // The mean of bilinear samples that are spread evenly over [start, start + length). One that lies
 // more than a pixel outside is 0. `taps` has room for `size`.
-Taps WeighBin(float start, float length, int32_t size, size_t stride, int32_t given_samples,
+Taps WeighBin(double start, double length, int32_t size, size_t stride, int32_t given_samples,
               Tap* taps) {
-  const float samples = given_samples > 0 ? static_cast<float>(given_samples) : std::ceil(length);
-  const float spacing = length / samples;
-  const auto last = static_cast<float>(size - 1);
-  if (!(samples > 0 && std::isfinite(start + length))) return {};
+  if (!std::isfinite(start + length)) return kNowhere;
+  const double samples = given_samples > 0 ? given_samples : std::ceil(length);
+  if (samples <= 0) return {};
+  const double spacing = length / samples;
+  const double last = size - 1;
   // Those of a box that is far larger than the image are not visited one by one.
-  const float skipped = given_samples > 0 ? 0 : std::max(std::floor((-2 - start) / spacing), 0.0F);
-  const float visited = given_samples > 0 ? samples : std::min(samples - skipped, 2 * last + 12);
-  const auto pixel_at = [&](float position) {
-    return static_cast<size_t>(std::clamp(position, 0.0F, last));
+  const double skipped = given_samples > 0 ? 0 : std::max(std::floor((-2 - start) / spacing), 0.0);
+  const double visited = given_samples > 0 ? samples : std::min(samples - skipped, 2 * last + 12);
+  const auto pixel_at = [&](double position) {
+    return static_cast<size_t>(std::clamp(position, 0.0, last));
   };
   const size_t first = pixel_at(std::min(start, start + length));
   const size_t count = pixel_at(std::max(start, start + length) + 1) - first + 1;
   for (size_t i = 0; i < count; ++i) taps[i] = {(first + i) * stride, 0};
-  for (int64_t i = 0; static_cast<float>(i) < visited; ++i) {
-    const float at = start + (skipped + static_cast<float>(i) + 0.5F) * spacing;
+  for (int64_t i = 0; static_cast<double>(i) < visited; ++i) {
+    const double at = start + (skipped + static_cast<double>(i) + 0.5) * spacing;
     if (at < -1 || at > last + 1) continue;
     const size_t low = std::clamp(pixel_at(at), first, first + count - 1);
-    const float beyond = std::clamp(at, 0.0F, last) - static_cast<float>(low);
-    taps[low - first].weight += (1 - beyond) / samples;
-    taps[std::min(low - first + 1, count - 1)].weight += beyond / samples;
+    const double beyond = std::clamp(at, 0.0, last) - low;
+    taps[low - first].weight += static_cast<float>((1 - beyond) / samples);
+    taps[std::min(low - first + 1, count - 1)].weight += static_cast<float>(beyond / samples);
   }
-  return {taps, count};
+  // The pixels between the samples take no part, even if they are not finite.
+  return {taps, std::remove_if(taps, taps + count, [](Tap tap) { return tap.weight == 0; })};
 }
 
 }  // namespace

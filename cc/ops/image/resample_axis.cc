@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "cc/ops/image/filters.h"
 #include "cc/runtime/parallel.h"
@@ -19,9 +20,15 @@ struct Taps {
   size_t count;
 };
 
-double Rounded(double position, ResamplingFilter filter) {
-  // In float32, as runtimes work, so that 3 / 0.6f is 5 and not just short of it.
-  const double at = static_cast<float>(position);
+bool IsWhole(double number) { return number == std::floor(number); }
+
+double Rounded(double position, const AxisSampling& sampling) {
+  // A ratio of whole numbers is exact. Any other has the error of a scale in float32, and is
+  // rounded so too: 3 / 0.6f is 5, and not just short of it.
+  const bool is_exact =
+      IsWhole(sampling.numerator) && IsWhole(sampling.denominator) && IsWhole(2 * sampling.offset);
+  const double at = is_exact ? position : static_cast<float>(position);
+  const ResamplingFilter filter = sampling.filter;
   if (filter == kHalfDown) return std::ceil(at - 0.5);
   return filter == kCeil ? std::ceil(at) : std::floor(filter == kHalfUp ? at + 0.5 : at);
 }
@@ -70,7 +77,7 @@ class AxisResampler final : public Operator {
     // Further out, every tap is on the edge.
     position = std::clamp(position, -radius_, last + radius_);
     weights[0] = 1;
-    if (radius_ == 0) return {inside(Rounded(position, sampling.filter)), 1};
+    if (radius_ == 0) return {inside(Rounded(position, sampling)), 1};
 
     const double low = std::floor(position - radius_) + 1;
     const double high = std::ceil(position + radius_) - 1;

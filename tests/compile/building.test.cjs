@@ -277,7 +277,8 @@ describe('weights that are handed over', () => {
     const [depth, columns] = [4096, 10240];
     const [x, out] = [floats(depth, 1), zeros(columns)];
     const before = inUse();
-    const all = [1, 2, 3, 4].map((value) => {
+    // None is a bfloat16, which would take half the bytes.
+    const all = [0.1, 0.2, 0.3, 0.4].map((value) => {
       const weights = zeros(depth * columns);
       kernels.Fill(weights, value);
       instance.handOver(weights);

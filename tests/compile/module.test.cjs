@@ -122,3 +122,26 @@ test('through cwrap, a frame is one call', () => {
   expect([read(out), call('plan_steps', plan)]).toEqual([[7, 10], 1]);
   expect([call('dispose_plan', plan), call('run_plan', plan, ...tensors)]).toEqual([0, 5]);
 });
+
+test('a range is checked at each run, even if nothing reads its copy', () => {
+  const tensors = { inputs: [x], outputs: [out] };
+  const plan = instance.recordPlan(tensors, () => {
+    instance.kernels.Neg(x, out);
+    instance.kernels.CheckRange(x, sum, -2, 2);
+  });
+  instance.writeTensor(x, [0, 3]);
+  expect(() => instance.runPlan(plan, tensors)).toThrow('CheckRange: x_id[1]');
+  expect(read(out)).toEqual([-1, 2]);
+});
+
+test('random numbers follow the draw of each run', () => {
+  const draw = instance.createTensor('int32', [0]);
+  const tensors = { inputs: [draw], outputs: [out] };
+  const plan = instance.recordPlan(tensors, () => instance.kernels.RandomUniform(draw, out, 1, 2));
+  const recorded = read(out);
+  instance.writeTensor(draw, [1]);
+  instance.runPlan(plan, tensors);
+  instance.kernels.RandomUniform(draw, sum, 1, 2);
+  expect(read(out)).toEqual(read(sum));
+  expect(read(out)).not.toEqual(recorded);
+});

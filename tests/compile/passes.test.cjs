@@ -100,16 +100,75 @@ describe('transposes', () => {
     expect(stepsOf(fn, [IMAGE])).toEqual(['PadV2', 'SplitV']);
   });
 
+  const pairs = (...amounts) => amounts.map((amount) => [amount, amount]);
+
+  test.each([
+    ['PadV2', 'of the channels', (x) => tf.pad(x, pairs(0, 1, 0, 0))],
+    ['PadV2', 'of every axis', (x) => tf.pad(x, pairs(1, 2, 3, 4), 5)],
+    ['MirrorPad', 'of every axis', (x) => tf.mirrorPad(x, pairs(1, 2, 3, 4), 'reflect')],
+    ['Slice', 'of every axis', (x) => tf.slice(x, [1, 2, 3, 4], [1, 3, 4, 2])],
+    [
+      'StridedSlice',
+      'in both directions',
+      (x) => tf.stridedSlice(x, [0, 5, 0, 1], [2, 0, 9, 7], [1, -2, 2, 3]),
+    ],
+    ['Reverse', 'of the channels and columns', (x) => tf.reverse(x, [1, 3])],
+    ['Tile', 'of every axis', (x) => tf.tile(x, [2, 3, 1, 2])],
+    ['Sum', 'of the pixels', (x) => tf.sum(x, [2, 3], true)],
+    ['Sum', 'of the channels', (x) => tf.sum(x, 1, true)],
+    ['Max', 'of the rows', (x) => tf.max(x, 2, true)],
+    ['Min', 'of the batch', (x) => tf.min(x, 0, true)],
+  ])('move past a %s %s', (name, _, op) => {
+    expect(stepsOf((x) => toLast(op(toFirst(x))), [IMAGE])).toEqual([name]);
+  });
+
+  test.each([
+    ['image', [2, 1, 1, 1]],
+    ['channel of each image', [2, 6, 1, 1]],
+    ['pixel', [9, 7]],
+    ['pixel of each image', [2, 1, 9, 7]],
+  ])('move past a map with a value for each %s', (_, shape) => {
+    expect(stepsOf((x, y) => toLast(tf.sub(y, toFirst(x))), [IMAGE, shape])).toEqual(['Sub']);
+  });
+
+  test('move past a map of two images, of which one serves the whole batch', () => {
+    const fn = (x, y) => toLast(tf.sub(toFirst(y), toFirst(x)));
+    expect(stepsOf(fn, [IMAGE, IMAGE.with(0, 1)])).toEqual(['Sub']);
+  });
+
+  test('move past a gate that is made of the means of the channels', () => {
+    const gated = (x) => tf.mul(x, tf.sigmoid(tf.mean(x, [2, 3], true)));
+    expect(stepsOf((x) => toLast(gated(toFirst(x))), [IMAGE])).not.toContain('Transpose');
+  });
+
+  test('are made once of the same value', () => {
+    const fn = (x) => [tf.cumsum(toFirst(x), 3), toFirst(x), toFirst(x)];
+    expect(stepsOf(fn, [IMAGE])).toEqual(['Transpose', 'Cumsum', 'Copy']);
+  });
+
+  test('serve a residual with the one that is there already', () => {
+    const filter = exact(1, 1, 6, 6);
+    const fn = (x) => toLast(tf.add(x, around((v) => tf.conv2d(v, filter, 1, 'same'))(x)));
+    expect(stepsOf(fn, [[2, 6, 9, 7]])).toEqual(['Transpose', 'Conv2D Add']);
+  });
+
+  test('leave a layer norm between them whole', () => {
+    function normalized(x) {
+      const { mean, variance } = tf.moments(x, -1, true);
+      return tf.mul(tf.sub(x, mean), tf.rsqrt(tf.add(variance, 1)));
+    }
+    const steps = stepsOf((x) => toLast(normalized(toFirst(x))), [IMAGE], 7);
+    expect(steps).toEqual(['Transpose', 'LayerNorm', 'Transpose']);
+  });
+
   test.each([
     [
-      'a padding of the channels',
-      (x) =>
-        tf.pad(x, [
-          [0, 0],
-          [1, 0],
-          [0, 0],
-          [0, 0],
-        ]),
+      'a slice across the channels and the pixels',
+      (x) => tf.reshape(tf.reverse(tf.reshape(x, [2, 9, 42]), 1), x.shape),
+    ],
+    [
+      'a map with an image whose channels come first',
+      (x) => tf.add(x, tf.reshape(tf.range(0, x.size), x.shape)),
     ],
     ['a join along the rows', (x) => tf.concat([x, x], 2)],
     ['a map with a value for each column', (x) => tf.add(x, tf.range(0, 7))],

@@ -12,20 +12,58 @@ const whole = (x) => tf.round(tf.clipByValue(tf.where(tf.isNaN(x), tf.zerosLike(
 function channelsFirst({ pick, constant }, a, b) {
   const [x, y] = [a, b].map((each) => tf.transpose(each, [0, 3, 1, 2]));
   const perAxis = (value) => x.shape.map(value);
+  const someAxes = () => [0, 1, 2, 3].filter(() => pick([false, true]));
+  const cropped = (v) =>
+    tf.slice(
+      v,
+      perAxis((length, axis) => pick([0, v.shape[axis] - length])),
+      x.shape,
+    );
+  const margins = (most) => perAxis((length) => [0, 1].map(() => pick([0, most(length)])));
+  /** Sees the same elements with other axes, which may span the channels and the pixels. */
+  const reshaped = (v, step) => {
+    const [batch, channels, height, width] = v.shape;
+    const shape = pick([
+      [batch * channels, -1],
+      [batch, -1, width],
+      [batch, height, channels, width],
+      [batch, 1, channels, 1, -1],
+    ]);
+    return tf.reshape(step(tf.reshape(v, shape)), v.shape);
+  };
   const steps = [
     (v) => tf.add(v, pick([y, 2, constant(perAxis((length) => pick([length, 1])))])),
     (v) => tf.mul(v, constant(perAxis((length, axis) => (axis === 1 ? length : 1)))),
     (v) => ((axis) => pick(tf.split(tf.concat([v, y], axis), 2, axis)))(pick([0, 1, 1, 2])),
     (v) =>
-      tf.slice(
+      cropped(
         tf.pad(
           v,
-          perAxis(() => [pick([0, 0, 1]), 0]),
+          margins(() => 1),
           pick([0, 5]),
         ),
-        0,
-        v.shape,
       ),
+    (v) =>
+      cropped(
+        tf.mirrorPad(
+          v,
+          margins((length) => length - 1),
+          pick(['reflect', 'symmetric']),
+        ),
+      ),
+    (v) =>
+      cropped(
+        tf.tile(
+          v,
+          perAxis(() => pick([1, 1, 2])),
+        ),
+      ),
+    (v) => tf.reverse(v, someAxes()),
+    (v) => tf.sub(v, pick([tf.max, tf.min])(pick([v, y]), someAxes(), true)),
+    (v) => tf.add(v, tf.sum(whole(y), someAxes(), true)),
+    (v) => reshaped(v, (u) => tf.reverse(u, pick([0, 1, -1]))),
+    (v) => reshaped(v, (u) => tf.sub(u, tf.max(u, pick([0, 1, -1]), true))),
+    (v) => reshaped(v, (u) => tf.mul(u, constant(u.shape.map((length) => pick([length, 1]))))),
   ];
   return tf.transpose(pick(steps)(pick(steps)(x)), [0, 2, 3, 1]);
 }
@@ -151,4 +189,4 @@ function makeProgram({ seed, length, shape, kinds = [OPS, OPS, OPS, [product]] }
   return { run, variables, dispose: () => tf.dispose([operands, variables]) };
 }
 
-module.exports = { block, makeProgram, OPS, product };
+module.exports = { block, channelsFirst, makeProgram, OPS, product };

@@ -10,7 +10,7 @@ const {
   tf,
   withoutPaths,
 } = require('../support/index.cjs');
-const { block, makeProgram, OPS, product } = require('./programs.cjs');
+const { block, channelsFirst, makeProgram, OPS, product } = require('./programs.cjs');
 const { compiled, replay, useCompiler } = require('./support.cjs');
 
 useCompiler();
@@ -65,6 +65,15 @@ test('so it does on images that are large enough to run in bands', () => {
   const kinds = [[block], [block], [product], OPS];
   const paths = pathsTaken(() => forAll(large, (each) => agrees({ ...each, kinds }), { runs: 10 }));
   expect(paths).toContain('plan/bands');
+});
+
+test('so it does where most steps have their channels first', () => {
+  const kinds = [[channelsFirst], [channelsFirst], [channelsFirst], [product]];
+  const short = { ...programs, length: arb.int(1, 4) };
+  const paths = pathsTaken(() =>
+    forAll(short, (each) => agrees({ ...each, kinds }), { runs: 150 }),
+  );
+  expect(paths).toContain('pass/transposes');
 });
 
 test('any passes may be left out', () => {

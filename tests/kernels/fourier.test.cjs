@@ -48,6 +48,32 @@ test.each([
   }
 });
 
+test.each([3, 5, 6, 7, 9, 10, 11, 12])(
+  'a transform of length %i is rounded only once',
+  (length) => {
+    // Enough rows for threads, which may cut one in two.
+    const x = signal([1001, length]);
+    for (const [op, sign, divisor] of [
+      ['fft', -1, 1],
+      ['ifft', 1, length],
+    ]) {
+      const expected = iota(1001 * length).flatMap((i) => {
+        const first = 2 * (i - (i % length));
+        const row = x.values.subarray(first, first + 2 * length);
+        return coefficient(row, i % length, sign).map((part) => part / divisor);
+      });
+      // Two sums in float64 may lie on either side of a tie.
+      const tolerance = { relative: 2 * ROUNDOFF, absolute: 2 ** -44 };
+      const check = () => expectValues(tf[op](x.tensor()), expected, { tolerance });
+      expect(pathsTaken(check)).toContain('fourier/short');
+    }
+  },
+);
+
+test('the chirp transform takes over from length 13', () => {
+  expect(pathsTaken(() => tf.fft(signal([1, 13]).tensor()))).toContain('fourier/chirp');
+});
+
 test.each([
   ['fourier/power-of-two', 1, 2 ** 15],
   ['fourier/power-of-two', 1, 2 ** 16],

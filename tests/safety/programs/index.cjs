@@ -10,6 +10,7 @@ const programs = {
   ...require('./indexing.cjs'),
   ...require('./pixels.cjs'),
   ...require('./windows.cjs'),
+  ...require('./without-ops.cjs'),
 };
 
 const SIZES = {

@@ -1,11 +1,18 @@
 #include "cc/graph/formula.h"
 
+#include <memory>
+
+#include "cc/graph/op.h"
+
 namespace kernels::graph {
 
 using ops::Expression;
 
-FormulaBuilder::FormulaBuilder(const Operand& x, const Operand& weights)
-    : inputs_{x, weights}, first_operand_(Step::kWeights), input_count_(2) {}
+FormulaBuilder::FormulaBuilder(const Operand& x, const Operand& weights, Operands parameters)
+    : parameters_(parameters), first_operand_(Step::kWeights), input_count_(2) {
+  std::construct_at(&inputs_[0], x);
+  std::construct_at(&inputs_[Step::kWeights], weights);
+}
 
 Expression::Value FormulaBuilder::Read(Operand operand, Shape shape) {
   operand.broadcast = shape;
@@ -13,7 +20,7 @@ Expression::Value FormulaBuilder::Read(Operand operand, Shape shape) {
   while (input < input_count_ && !inputs_[input].ReadsLike(operand)) ++input;
   fits_ &= input - first_operand_ < Expression::kMaxOperands;
   if (!fits_) return 0;
-  if (input == input_count_) inputs_[input_count_++] = operand;
+  if (input == input_count_) std::construct_at(&inputs_[input_count_++], operand);
   return input - first_operand_;
 }
 
@@ -28,7 +35,6 @@ Expression::Value FormulaBuilder::result() const {
 }
 
 void FormulaBuilder::Continue(const Step& step, ValueId known) {
-  using ops::Expression;
   const Value so_far = result();
   std::array<Value, Expression::kMaxInstructions> results;
   for (size_t index = 0; const auto& [kernel, values] : step.formula) {
@@ -47,9 +53,10 @@ void FormulaBuilder::Continue(const Step& step, ValueId known) {
   }
 }
 
-Step FormulaBuilder::Finish(Step step, Operands outputs) const {
+Step FormulaBuilder::Finish(Step step, Operands outputs) {
+  std::uninitialized_copy(parameters_.begin(), parameters_.end(), inputs_ + input_count_);
   step.formula = {instructions_.data(), instruction_count_};
-  step.inputs = {inputs_.data(), input_count_};
+  step.inputs = {inputs_, input_count_ + parameters_.size()};
   step.outputs = outputs;
   return step;
 }
@@ -58,7 +65,8 @@ Expression ExpressionOf(const Step& step) {
   Expression expression(step.output().count());
   if (step.formula.empty()) return expression;
   if (step.first_operand() > 0) expression.AddDenseOperand(step.output().dtype);
-  for (const Operand& operand : step.inputs.subspan(2 * step.first_operand())) {
+  const Operands inputs = step.inputs.first(step.inputs.size() - step.op->parameters);
+  for (const Operand& operand : inputs.subspan(2 * step.first_operand())) {
     operand.number ? expression.AddOperand(ops::Immediate{operand.dtype, *operand.number})
                    : expression.AddOperand(operand.dtype, operand.shape, operand.broadcast);
   }

@@ -16,9 +16,9 @@ class FormulaBuilder {
   using Values = std::array<Value, ops::RowKernel::kMaxArity>;
 
   // For a map.
-  FormulaBuilder() = default;
+  FormulaBuilder() {}  // NOLINT(modernize-use-equals-default): that would construct `inputs_`.
   // For a product, whose result is then result().
-  FormulaBuilder(const Operand& x, const Operand& weights);
+  FormulaBuilder(const Operand& x, const Operand& weights, Operands parameters = {});
 
   // An operand that the formula has already is listed once. It is broadcast to `shape`.
   Value Read(Operand operand, Shape shape);
@@ -33,10 +33,14 @@ class FormulaBuilder {
   bool fits() const { return fits_; }
 
   // `step` with these inputs and this formula, which stay in the builder.
-  Step Finish(Step step, Operands outputs) const;
+  Step Finish(Step step, Operands outputs);
 
  private:
-  std::array<Operand, 1 + ops::Expression::kMaxOperands> inputs_;
+  // In a union, so that an eager call does not construct those that it has no use for.
+  union {
+    Operand inputs_[Step::kMaxFormulaInputs];
+  };
+  Operands parameters_;
   std::array<Instruction, ops::Expression::kMaxInstructions> instructions_;
   size_t first_operand_ = 0;
   size_t input_count_ = 0;

@@ -34,6 +34,8 @@ struct Op {
   bool has_weights = false;
   // Set for a product that can go on to compute a formula.
   Channels (*channels)(const Step& step) = nullptr;
+  // How many more inputs such a product has. They follow the operands of the formula.
+  size_t parameters = 0;
   // Whether its attributes are an ops::Convolution, whose window slides over its first input.
   bool convolves = false;
 };

@@ -85,6 +85,8 @@ struct Op;
 struct Step {
   // The second input of an op that has weights.
   static constexpr size_t kWeights = 1;
+  // Of a map or a product, with the two parameters of a quantised one.
+  static constexpr size_t kMaxFormulaInputs = 1 + ops::Expression::kMaxOperands + 2;
 
   const Operand& input(size_t index = 0) const { return inputs[index]; }
   const Operand& output(size_t index = 0) const { return outputs[index]; }

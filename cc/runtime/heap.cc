@@ -15,9 +15,6 @@ namespace {
 // Large blocks start on a cache line, so that rows and panels touch no more lines than they must.
 constexpr size_t AlignmentFor(int64_t bytes) { return bytes >= 4096 ? 64 : 16; }
 
-// XNNPACK reads up to 16 bytes past an array. Our own code does not, as the sanitizer checks.
-constexpr size_t kTailBytes = kSanitized ? 0 : 16;
-
 // Leaves room below 2^32, where the allocator's own arithmetic would wrap round.
 constexpr int64_t kMaxBytes = (int64_t{1} << 32) - (1 << 20);
 
@@ -31,7 +28,7 @@ bool Heap::FailsByPlan() {
 
 void* Heap::TryAllocate(int64_t bytes) {
   if (bytes > kMaxBytes || (kSanitized && FailsByPlan())) return nullptr;
-  return memalign(AlignmentFor(bytes), static_cast<size_t>(bytes) + kTailBytes);
+  return memalign(AlignmentFor(bytes), static_cast<size_t>(bytes));
 }
 
 // Nothing is given up for a request that could not be met even so.

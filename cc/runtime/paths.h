@@ -13,7 +13,6 @@ enum class Path : uint8_t {
   kWinograd,
   kWinogradLines,
   kDirectConvolution,
-  kXnnpack,
   kIndirect,
   // Its gradients.
   kReversed,
@@ -37,6 +36,7 @@ enum class Path : uint8_t {
   kSkippedZeros,
   kSingleRow,
   kBfloatWeights,
+  kByteDots,
   kAddend,
   // Plans.
   kBands,

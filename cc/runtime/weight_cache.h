@@ -1,5 +1,5 @@
-// The one cache of what operators make from weights: packed copies and XNNPACK operators. It keeps
-// what fits its budget, and forgets an entry when its weights are written or disposed.
+// The one cache of what operators make from weights, such as packed copies. It keeps what fits its
+// budget, and forgets an entry when its weights are written or disposed.
 #pragma once
 
 #include <array>

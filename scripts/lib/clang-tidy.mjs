@@ -6,13 +6,18 @@ import { environment } from './environments.mjs';
 import { capture, readJson, root, run } from './shell.mjs';
 import { archiveOf } from './sources.mjs';
 
-/** Unpacks the public headers of the libraries that we link, and returns their folder. */
+/** Unpacks the headers of the libraries that we link, and returns their folder. */
 function libraryHeaders() {
   const folder = join(root, 'build/lint/include');
   mkdirSync(folder, { recursive: true });
   const sources = readJson('third_party/sources.json');
-  for (const name of ['xnnpack', 'pthreadpool']) {
-    const header = join(sources[name].folder, 'include', `${name}.h`);
+  const headers = [
+    ['xnnpack', 'include/xnnpack.h'],
+    ['xnnpack', 'src/xnnpack'],
+    ['pthreadpool', 'include/pthreadpool.h'],
+  ];
+  for (const [name, path] of headers) {
+    const header = join(sources[name].folder, path);
     const flattened = `--strip-components=${header.split('/').length - 1}`;
     run('tar', ['--extract', '--file', archiveOf(name), '--directory', folder, flattened, header]);
   }

@@ -11,6 +11,7 @@
 #include "cc/ops/image/grid_sample.h"
 #include "cc/ops/image/resample_axis.h"
 #include "cc/ops/pool/pool.h"
+#include "cc/ops/quantized/block_product.h"
 #include "cc/ops/reduce/arg_extreme.h"
 #include "cc/ops/reduce/reduce.h"
 
@@ -58,6 +59,14 @@ extern const OpWith<ops::Convolution> kConvolution, kConvolutionInputGradient,
     kConvolutionFilterGradient;
 // With a group for each input channel.
 extern const OpWith<ops::Convolution> kDepthwise, kDepthwiseInputGradient, kDepthwiseFilterGradient;
+
+// In quantized.cc. Any tensor may be empty.
+
+// Its parameters are the zero points of x and of the weights, which may be absent. The weights are
+// [matrices, depth, columns] or, where the list is {1}, [matrices, columns, depth].
+extern const OpWith<ops::Convolution> kIntegerProduct;
+// Its parameters are the scales and the zero points, which may be absent.
+extern const OpWith<ops::BlockProduct> kBlockProduct;
 
 // In fusions.cc. Only passes make these.
 

@@ -117,7 +117,7 @@ class Folder {
     return formula.Read(operand, shape);
   }
 
-  Status AddConstant(const FormulaBuilder& formula, Operand& constant) {
+  Status AddConstant(FormulaBuilder& formula, Operand& constant) {
     bool is_new = false;
     RETURN_IF_ERROR(graph_.AddValue(Role::kTemporary, constant));
     return graph_.Fold(formula.Finish(op::kMap(), {&constant, 1}), is_new);

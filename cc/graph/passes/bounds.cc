@@ -12,7 +12,7 @@ Status InlineBound(Graph& graph, Step& step, const Operand& bound) {
   COUNT_PATH("pass/bounds");
   Pin pin;
   RETURN_IF_ERROR(pin.Hold(graph.ConstantOf(bound)));
-  std::array<Operand, 1 + ops::Expression::kMaxOperands> inputs;
+  std::array<Operand, Step::kMaxFormulaInputs> inputs;
   std::ranges::copy(step.inputs, inputs.begin());
   Operand& number = inputs[&bound - step.inputs.data()];
   number = Operand::Number(*pin.data());

@@ -13,7 +13,7 @@ Status TryToJoin(Graph& graph, Step& writer, Step& map) {
   if (writer.output().count() != map.output().count()) return Status::kOk;
   FormulaBuilder joined = writer.op == &op::kMap
                               ? FormulaBuilder()
-                              : FormulaBuilder(writer.input(), writer.input(Step::kWeights));
+                              : FormulaBuilder(writer.input(), writer.input(Step::kWeights), writer.inputs.last(writer.op->parameters));
   joined.Continue(writer, writer.output().value);
   joined.Continue(map, writer.output().value);
   if (!joined.fits()) return Status::kOk;
@@ -45,6 +45,11 @@ Status AbsorbOne(Graph& graph, const Uses& uses, Step& map, bool& absorbed) {
   return Status::kOk;
 }
 
+bool TakesEpilogue(const Step& product) {
+  return product.op->channels != nullptr && product.output().count() > 0 &&
+         (product.output().dtype == DType::kFloat32 || product.op == &op::kIntegerProduct);
+}
+
 }  // namespace
 
 // Goes backwards, so that a value which two branches read has one reader once both are absorbed.
@@ -64,14 +69,11 @@ Status FuseMaps(Graph& graph) {
 Status FuseEpilogues(Graph& graph) {
   Uses uses;
   RETURN_IF_ERROR(uses.Find(graph));
-  const auto gives_floats = [](const Step& step) {
-    return step.output().dtype == DType::kFloat32 && step.output().count() > 0;
-  };
   for (size_t i = graph.steps.size(); i-- > 0;) {
     Step& product = graph.steps[i];
-    if (product.op->channels == nullptr || !gives_floats(product)) continue;
+    if (!TakesEpilogue(product)) continue;
     Step* map = uses.SoleReader(product.output().value);
-    if (map == nullptr || map->op != &op::kMap || !gives_floats(*map)) continue;
+    if (map == nullptr || map->op != &op::kMap || map->output().dtype != DType::kFloat32) continue;
     RETURN_IF_ERROR(TryToJoin(graph, product, *map));
     if (product.op == nullptr) COUNT_PATH("pass/epilogues");
   }

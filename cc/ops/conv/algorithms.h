@@ -29,16 +29,13 @@ struct Forward : Convolution {
 Cycles CostOfIndirect(const Forward& conv);
 OperatorPtr PrepareIndirect(const Forward& conv, Weights filter, const Fusion& fusion);
 
-// These three look at the filter and at the cache, and may prepare the indirect GEMM instead.
+// These two look at the filter and at the cache, and may prepare the indirect GEMM instead.
 
 Cycles CostOfWinogradSquares(const Forward& conv);
 OperatorPtr PrepareWinogradSquares(const Forward& conv, Weights filter, const Fusion& fusion);
 
 Cycles CostOfWinogradLines(const Forward& conv);
 OperatorPtr PrepareWinogradLines(const Forward& conv, Weights filter, const Fusion& fusion);
-
-Cycles CostOfXnnpack(const Forward& conv);
-OperatorPtr PrepareXnnpack(const Forward& conv, Weights filter, const Fusion& fusion);
 
 // The input gradient, a line at a time. It serves any geometry.
 Cycles CostOfTransposed(const Convolution& conv);

@@ -94,7 +94,6 @@ constexpr auto kForwardCandidates = std::to_array<ForwardCandidate>({
     {Path::kWinograd, conv::CostOfWinogradSquares, conv::PrepareWinogradSquares},
     {Path::kWinogradLines, conv::CostOfWinogradLines, conv::PrepareWinogradLines},
     {Path::kDirectConvolution, CostOfWalk, PrepareWalk},
-    {Path::kXnnpack, conv::CostOfXnnpack, conv::PrepareXnnpack},
     {Path::kIndirect, conv::CostOfIndirect, conv::PrepareIndirect},
 });
 

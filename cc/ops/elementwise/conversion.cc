@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cc/ops/elementwise/cast.h"
+#include "cc/ops/elementwise/known_kernels.h"
 #include "cc/simd/half.h"
 
 namespace kernels::ops {
@@ -23,7 +24,7 @@ const RowKernel* DirectKernel(DType from) {
 }
 
 const RowKernel* DirectKernel(DType from, DType to) {
-  if (to == kFloat32) return DirectKernel<kToFloat32>(from);
+  if (to == kFloat32) return from == kInt32 ? &known::kFromInt32 : DirectKernel<kToFloat32>(from);
   if (to == kInt32) return DirectKernel<kToInt32>(from);
   return to == kBool ? DirectKernel<kToBool>(from) : DirectKernel<kToComplex64>(from);
 }

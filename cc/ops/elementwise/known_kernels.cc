@@ -1,6 +1,7 @@
 #include "cc/ops/elementwise/known_kernels.h"
 
 #include "cc/ops/elementwise/binary.h"
+#include "cc/ops/elementwise/cast.h"
 #include "cc/ops/elementwise/unary.h"
 
 namespace kernels::ops::known {
@@ -14,6 +15,7 @@ constexpr RowKernel kNormalize =
     MakeRow<ops::kNormalize, kCheap, float, float, float, float>("Normalize");
 constexpr RowKernel kMaximum = MakeRow<ops::kMaximum, kCheap, float, float>("Maximum");
 constexpr RowKernel kMinimum = MakeRow<ops::kMinimum, kCheap, float, float>("Minimum");
+constexpr RowKernel kFromInt32 = MakeRow<kToFloat32, 2 * kCheap, int32_t>("Cast");
 constexpr RowKernel kRelu = MakeRow<ops::kRelu, kCheap, float>("Relu");
 constexpr RowKernel kRelu6 = MakeRow<ops::kRelu6, kCheap, float>("Relu6");
 constexpr RowKernel kClip = MakeRow<ops::kClip, kCheap, float, float, float>("ClipByValue");

@@ -1,27 +1,16 @@
 #include "cc/ops/gemm/gemm.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "cc/ops/gemm/single_row.h"
 #include "cc/ops/gemm/sparse.h"
 #include "cc/ops/gemm/zeros.h"
-#include "cc/runtime/parallel_any.h"
 
 namespace kernels::ops::gemm {
 namespace {
 
-// Every tile of rows passes over the same block of the right operand, which stays in the
-// second-level cache. Narrower blocks would have the rows located and read too often.
-constexpr size_t kRightBlockValues = 64 << 10;
-constexpr size_t kMinBlockPanels = 4;
-
 // A tile of rows this long stays in the first-level cache while the panels pass.
 constexpr size_t kMaxBlockDepth = 640;
-
-// Rows are located, and afterwards finished, several tiles at a time.
-constexpr size_t kMaxBlockRows = 48;
-constexpr size_t kLeftBlockValues = 32 << 10;
 
 // With fewer rows than this, a right operand that is stored by columns is not worth packing,
 // unless those are so short that summing the lanes of each dot product would take longer.
@@ -39,7 +28,7 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
   DCHECK(problem.batches > 0 && problem.rows > 0 && problem.length > 0 && problem.columns > 0);
   DCHECK(!problem.splits_rows || problem.segments == 1);
   problem_ = problem;
-  const WeightFormat& format = FormatOf(weights.dtype);
+  const WeightFormat& format = problem.format != nullptr ? *problem.format : FormatOf(weights.dtype);
   const MatrixView& right = problem.right;
   const bool by_columns = format.widen == nullptr && right.row_stride == 1 &&
                           right.layer_rows >= depth() &&
@@ -66,13 +55,16 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
                       layout_.format->multiply_row != nullptr && Allows(Path::kSingleRow);
   if (takes_single_row_) COUNT_PATH("gemm/single row");
   if (layout_.format == &kBfloatFormat) COUNT_PATH("gemm/bfloat16 weights");
-  blocking_ = DenseBlocking();
+  const Sizes sizes{problem.batches, problem.rows, depth(), problem.columns};
+  // A single row reads each weight once, so no block need stay in cache.
+  blocking_ = takes_single_row_ ? Blocking::Cut(sizes, 1, 1, kRowColumns, problem.columns)
+                                : Blocking::ForTiles(sizes, kTileRows, block_depth_);
   skips_zeros_ = false;
   if (packed_.sparse() != nullptr) {
     COUNT_PATH("gemm/sparse weights");
     block_depth_ = depth();
     const size_t vectors = DivideRoundingUp<size_t>(problem.rows, simd::kLanes);
-    blocking_ = Cut(EvenPiece(vectors, kSparseRows / simd::kLanes) * simd::kLanes, 1,
+    blocking_ = Blocking::Cut(sizes, EvenPiece(vectors, kSparseRows / simd::kLanes) * simd::kLanes, 1,
                     kSparseGroupColumns, problem.columns);
     blocking_.item_cost /= 2;
   } else if (packed_.panels() != nullptr) {
@@ -88,44 +80,8 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
   LayOutScratch(scratch);
 }
 
-// Blocks have up to `block_bands` bands, and up to `block_units` units of columns.
-Gemm::Blocking Gemm::Cut(size_t band_rows, size_t block_bands, size_t column_unit,
-                         size_t block_units) const {
-  const size_t bands = DivideRoundingUp(problem_.rows, band_rows);
-  const size_t units = DivideRoundingUp(problem_.columns, column_unit);
-  // Threads share out the columns of a product that has too few bands to go round evenly.
-  const size_t threads =
-      ThreadsFor(units, CostOfMultiplyAdds(SaturatingProduct(problem_.rows, depth(), column_unit)));
-  const size_t all_bands = problem_.batches * bands;
-  const size_t wanted_blocks =
-      all_bands >= 4 * threads ? 1 : threads / std::gcd(threads, all_bands);
-  const size_t block_columns =
-      EvenPiece(units, std::min(block_units, DivideRoundingUp(units, wanted_blocks))) * column_unit;
-  const size_t column_blocks = DivideRoundingUp(problem_.columns, block_columns);
-  // Starting and storing a sum costs as much as a few steps, and few columns still fill a vector.
-  const int64_t products =
-      SaturatingProduct(band_rows, depth() + 4, std::min(block_columns, problem_.columns + 2));
-  return {.band_rows = band_rows,
-          .bands = bands,
-          .block_rows = std::min(block_bands, bands) * band_rows,
-          .block_columns = block_columns,
-          .column_blocks = column_blocks,
-          .items = all_bands * column_blocks,
-          .item_cost = CostOfMultiplyAdds(products)};
-}
-
-Gemm::Blocking Gemm::DenseBlocking() const {
-  // A single row reads each weight once, so no block need stay in cache.
-  if (takes_single_row_) return Cut(1, 1, kRowColumns, problem_.columns);
-  return Cut(
-      kTileRows,
-      std::clamp<size_t>(kLeftBlockValues / kTileRows / block_depth_, 1, kMaxBlockRows / kTileRows),
-      kPanelWidth,
-      std::max<size_t>(kRightBlockValues / kPanelWidth / block_depth_, kMinBlockPanels));
-}
-
 void Gemm::LayOutScratch(ScratchLayout& scratch) {
-  const int32_t threads = ThreadsFor(blocking_.items, blocking_.item_cost);
+  const int32_t threads = blocking_.threads();
   const size_t rows = blocking_.block_rows;
   const bool sparse = packed_.sparse() != nullptr;
   pointer_stride_ = RoundUp(rows, kTileRows);
@@ -270,23 +226,10 @@ class Gemm::Task {
 
 void Gemm::Run(const Arguments& arguments, const Operands& operands,
                const Epilogue::Bound& epilogue) const {
-  const Blocking& blocking = blocking_;
-  const auto multiply = [&](size_t begin, size_t end, size_t thread) {
-    bool skipped = false;
-    while (begin < end) {
-      const size_t strip = begin / blocking.bands;
-      const size_t batch = strip / blocking.column_blocks;
-      const size_t column = (strip - batch * blocking.column_blocks) * blocking.block_columns;
-      const Interval bands = PieceAt(begin - strip * blocking.bands, end - begin, blocking.bands);
-      const Task task{*this, arguments, operands, thread, batch};
-      skipped |= task.Run(PieceAt(bands.first * blocking.band_rows,
-                                  bands.count * blocking.band_rows, problem_.rows),
-                          PieceAt(column, blocking.block_columns, problem_.columns), epilogue);
-      begin += bands.count;
-    }
-    return skipped;
+  const auto multiply = [&](size_t thread, size_t batch, Interval rows, Interval columns) {
+    return Task{*this, arguments, operands, thread, batch}.Run(rows, columns, epilogue);
   };
-  if (ParallelAny(blocking.items, blocking.item_cost, multiply)) COUNT_PATH("gemm/skipped zeros");
+  if (blocking_.ForEach(multiply)) COUNT_PATH("gemm/skipped zeros");
 }
 
 }  // namespace kernels::ops::gemm

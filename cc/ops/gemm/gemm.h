@@ -6,6 +6,7 @@
 #include "cc/base/function_ref.h"
 #include "cc/base/status.h"
 #include "cc/ops/epilogue.h"
+#include "cc/ops/gemm/blocking.h"
 #include "cc/ops/gemm/microkernels.h"
 #include "cc/ops/gemm/packed_operand.h"
 #include "cc/ops/gemm/weight_formats.h"
@@ -31,6 +32,8 @@ struct Problem {
   MatrixView right;
   size_t right_matrices = 1;
   size_t right_stride = 0;
+  // Null for that of the weights' dtype.
+  const WeightFormat* format = nullptr;
 };
 
 // Asks for the pointers of an IndirectMatrix.
@@ -67,22 +70,8 @@ class Gemm {
  private:
   class Task;
 
-  // How the output is cut up. An item of the parallel loop is a band of rows by a block of columns.
-  struct Blocking {
-    size_t band_rows;
-    size_t bands;
-    // How many rows are multiplied at once: some whole bands.
-    size_t block_rows;
-    size_t block_columns;
-    size_t column_blocks;
-    size_t items;
-    Cost item_cost;
-  };
-
   size_t depth() const { return problem_.segments * problem_.length; }
 
-  Blocking Cut(size_t band_rows, size_t block_bands, size_t column_unit, size_t block_units) const;
-  Blocking DenseBlocking() const;
   void LayOutScratch(ScratchLayout& scratch);
 
   Problem problem_;

@@ -1,0 +1,245 @@
+#include "cc/ops/quantized/byte_tiles.h"
+
+#include <algorithm>
+#include <array>
+
+#include "cc/ops/gemm/microkernels.h"
+#include "cc/ops/quantized/byte_panels.h"
+#include "cc/runtime/paths.h"
+#include "cc/simd/integers.h"
+#include "cc/simd/loops.h"
+#include "cc/xnn/integers.h"
+
+namespace kernels::ops::quantized {
+namespace {
+
+using gemm::Destination;
+using simd::kLanes;
+using simd::Load;
+using simd::Unroll;
+using Floats = simd::Vec<float>;
+using Integers = simd::Vec<int32_t>;
+
+// A way to multiply says how one step of a row goes into that row's two vectors of sums.
+
+#ifdef __wasm_relaxed_simd__
+// Sixteen products in an instruction. The tile is the 6×8 of floats, and fills the same registers.
+struct ByteDots {
+  using Element = uint8_t;
+  static constexpr int32_t kRows = 6;
+  static constexpr int32_t kVectors = 2;
+
+  ALWAYS_INLINE static Integers LoadWeights(const int8_t* step, size_t i) {
+    return Load(reinterpret_cast<const int32_t*>(step) + i * kLanes);
+  }
+  ALWAYS_INLINE static Integers Add(Integers sums, Integers weights, Integers x) {
+    return simd::DotBytes(weights, x, sums);
+  }
+  ALWAYS_INLINE static Integers Total(const std::array<Integers, 2>& sums, size_t i) {
+    return sums[i];
+  }
+};
+#endif
+
+// Eight products in two instructions, and exact everywhere. A column has two lanes, so the tile is
+// half a panel wide, and each product takes the register that a sixth row would need.
+struct ShortDots {
+  using Element = int16_t;
+  static constexpr int32_t kRows = std::min<int32_t>(gemm::kTileRows, 5);
+  static constexpr int32_t kVectors = 1;
+
+  ALWAYS_INLINE static simd::Shorts LoadWeights(const int8_t* step, size_t i) {
+    return simd::LoadWidened(step + i * 2 * kStepBytes);
+  }
+  ALWAYS_INLINE static Integers Add(Integers sums, simd::Shorts weights, simd::Shorts x) {
+    return simd::Add(sums, simd::DotShorts(weights, x));
+  }
+  ALWAYS_INLINE static Integers Total(const std::array<Integers, 2>& sums, size_t /*i*/) {
+    return simd::Add(simd::Shuffle<0, 2, 4, 6>(sums[0], sums[1]),
+                     simd::Shuffle<1, 3, 5, 7>(sums[0], sums[1]));
+  }
+};
+
+template <typename Dots, int32_t kRows>
+class Tile {
+ public:
+  // `weights` is the tile's first column in a panel.
+  ALWAYS_INLINE Tile(const Left& left, size_t first_row, const int8_t* weights, size_t steps) {
+    using Element = Dots::Element;
+    std::array<const Element*, kRows> rows;
+    simd::Cursor cursor(left.data, first_row * left.stride, left.stride);
+    Unroll<kRows>([&](auto row) INLINE_LAMBDA {
+      rows[row] = reinterpret_cast<const Element*>(cursor.Next());
+    });
+    std::array<std::array<Integers, 2>, kRows> sums{};
+    const int8_t* step = weights + kPanelStepBytes;
+    const auto add_steps = [&]<int32_t kSteps>() INLINE_LAMBDA {
+      Unroll<kSteps>([&](size_t k) INLINE_LAMBDA {
+        const std::array both = {Dots::LoadWeights(step + k * kPanelStepBytes, 0),
+                                 Dots::LoadWeights(step + k * kPanelStepBytes, 1)};
+        Unroll<kRows>([&](auto row) INLINE_LAMBDA {
+          const auto x = simd::LoadRepeated(rows[row] + k * kStepBytes);
+          Unroll<2>([&](auto i) INLINE_LAMBDA { sums[row][i] = Dots::Add(sums[row][i], both[i], x); });
+          Unroll<2>([&](auto i) INLINE_LAMBDA { simd::ComputeNow(sums[row][i]); });
+        });
+      });
+      Unroll<kRows>([&](auto row) INLINE_LAMBDA { rows[row] += kSteps * kStepBytes; });
+      step += kSteps * kPanelStepBytes;
+    };
+    constexpr int32_t kUnrolledSteps = 4;
+#pragma nounroll
+    for (; steps >= kUnrolledSteps; steps -= kUnrolledSteps) {
+      add_steps.template operator()<kUnrolledSteps>();
+    }
+#pragma nounroll
+    for (; steps > 0; --steps) add_steps.template operator()<1>();
+
+    Unroll<Dots::kVectors>([&](auto i) INLINE_LAMBDA {
+      const Integers term = simd::Multiply(
+          Load(reinterpret_cast<const int32_t*>(weights) + i * kLanes), Integers(left.zero_point));
+      Unroll<kRows>([&](auto row) INLINE_LAMBDA {
+        totals_[row][i] = simd::Add(Dots::Total(sums[row], i), term);
+      });
+    });
+  }
+
+  ALWAYS_INLINE void SubtractZeroPoints(const int32_t* zero_points, const int32_t* row_sums) {
+    ForEach([&](auto row, auto i, Integers& total) INLINE_LAMBDA {
+      const Integers term = simd::Multiply(Load(zero_points + i * kLanes), Integers(row_sums[row]));
+      total = simd::Subtract(total, term);
+    });
+  }
+
+  // Stores clamp((float(sum) * factor + bias) + addend), or without factors the sums.
+  ALWAYS_INLINE void Store(const float* factors, const Destination& out, size_t row, size_t column) {
+    const size_t corner = row * out.row_stride + column;
+    const auto update = [&](const auto& compute) INLINE_LAMBDA {
+      ForEach([&](auto, auto i, Integers& bits) INLINE_LAMBDA {
+        bits = simd::BitCast<int32_t>(compute(simd::BitCast<float>(bits), i));
+      });
+    };
+    if (factors != nullptr) {
+      const Columns factor = ColumnsAt(factors + column);
+      update([&](Floats bits, auto i) INLINE_LAMBDA {
+        return simd::Convert<float>(simd::BitCast<int32_t>(bits)) * factor[i];
+      });
+      if (out.bias != nullptr) {
+        const Columns bias = ColumnsAt(out.bias + column);
+        update([&](Floats x, auto i) INLINE_LAMBDA { return x + bias[i]; });
+      }
+      if (out.addend != nullptr) {
+        simd::Cursor rows(out.addend, corner, out.row_stride);
+        const float* addend = nullptr;
+        update([&](Floats x, auto i) INLINE_LAMBDA {
+          if (i == 0) addend = rows.Next();
+          return x + Load(addend + i * kLanes);
+        });
+      }
+      const Floats low = out.low;
+      const Floats high = out.high;
+      update([&](Floats x, auto) INLINE_LAMBDA { return simd::Clamp(x, low, high); });
+    }
+    simd::Cursor rows(out.data, corner, out.row_stride);
+    float* to = nullptr;
+    ForEach([&](auto, auto i, Integers bits) INLINE_LAMBDA {
+      if (i == 0) to = rows.Next();
+      simd::Store(to + i * kLanes, simd::BitCast<float>(bits));
+    });
+  }
+
+ private:
+  using Columns = std::array<Floats, Dots::kVectors>;
+
+  ALWAYS_INLINE static Columns ColumnsAt(const float* from) {
+    Columns columns;
+    Unroll<Dots::kVectors>([&](auto i) INLINE_LAMBDA { columns[i] = Load(from + i * kLanes); });
+    return columns;
+  }
+
+  template <typename Visit>
+  ALWAYS_INLINE void ForEach(const Visit& visit) {
+    Unroll<kRows>([&](auto row) INLINE_LAMBDA {
+      Unroll<Dots::kVectors>([&](auto i) INLINE_LAMBDA { visit(row, i, totals_[row][i]); });
+    });
+  }
+
+  std::array<std::array<Integers, Dots::kVectors>, kRows> totals_;
+};
+
+const int8_t* WeightsOf(const Right& right, size_t column) {
+  return right.panels + column / kPanelWidth * (1 + right.steps) * kPanelStepBytes +
+         column % kPanelWidth * kStepBytes;
+}
+
+// One tile of rows times the whole panels.
+template <typename Dots, int32_t kRows>
+MICRO_KERNEL void MultiplyPanels(const Left& left, const Right& right, const Destination& out,
+                                 size_t row) {
+  const size_t columns = right.columns - right.columns % kPanelWidth;
+  for (size_t column = 0; column < columns; column += Dots::kVectors * kLanes) {
+    Tile<Dots, kRows> tile(left, row, WeightsOf(right, column), right.steps);
+    if (right.zero_points != nullptr) {
+      tile.SubtractZeroPoints(right.zero_points + column, left.sums + row);
+    }
+    tile.Store(right.factors, out, row, column);
+  }
+}
+
+using Kernel = void(const Left&, const Right&, const Destination&, size_t row);
+
+// A last panel that is only partly used goes by way of the stack.
+void MultiplyNarrowPanel(Kernel& kernel, const Left& tile, const Right& right,
+                         const Destination& out) {
+  const size_t first = right.columns - right.columns % kPanelWidth;
+  std::array<float, gemm::kTileRows * kPanelWidth> sums;
+  const int32_t* zero_points = right.zero_points != nullptr ? right.zero_points + first : nullptr;
+  kernel(tile, {WeightsOf(right, first), right.steps, kPanelWidth, zero_points, nullptr},
+         {sums.data(), kPanelWidth}, 0);
+#pragma nounroll
+  for (size_t i = 0; i < tile.rows * kPanelWidth; i += kLanes) {
+    const size_t column = first + i % kPanelWidth;
+    if (column >= right.columns) continue;
+    const size_t lanes = std::min<size_t>(kLanes, right.columns - column);
+    const size_t at = i / kPanelWidth * out.row_stride + column;
+    const Floats bits = Load(sums.data() + i);
+    if (right.factors == nullptr) {
+      simd::StoreFirst(out.data + at, bits, lanes);
+      continue;
+    }
+    const Floats factors = simd::LoadFirst(right.factors + column, lanes);
+    out.Store(at, simd::Convert<float>(simd::BitCast<int32_t>(bits)) * factors,
+              LoadBias(out.bias, column, lanes), lanes);
+  }
+}
+
+template <typename Dots>
+void Multiply(const Left& left, const Right& right, const Destination& out) {
+  for (size_t row = 0; row < left.rows; row += Dots::kRows) {
+    const size_t rows = std::min<size_t>(left.rows - row, Dots::kRows);
+    Kernel* kernel = nullptr;
+    Unroll<Dots::kRows>([&](auto i) INLINE_LAMBDA {
+      if (rows == i + 1) kernel = MultiplyPanels<Dots, i + 1>;
+    });
+    kernel(left, right, out, row);
+    if (right.columns % kPanelWidth == 0) continue;
+    const Left tile{left.data + row * left.stride, left.stride, rows, left.zero_point,
+                    left.sums + row};
+    MultiplyNarrowPanel(*kernel, tile, right, out.At(row, 0));
+  }
+}
+
+}  // namespace
+
+Tiles ChooseTiles() {
+#ifdef __wasm_relaxed_simd__
+  const xnn::ByteDot dot = xnn::ProbeByteDot();
+  if (dot != xnn::ByteDot::kInexact && Allows(Path::kByteDots)) {
+    COUNT_PATH("integer/byte dots");
+    return {ByteDots::kRows, dot == xnn::ByteDot::kSigned, false, Multiply<ByteDots>};
+  }
+#endif
+  COUNT_PATH("integer/short dots");
+  return {ShortDots::kRows, false, true, Multiply<ShortDots>};
+}
+
+}  // namespace kernels::ops::quantized

@@ -34,7 +34,6 @@ const PRODUCTS = [
   ['conv/winograd on lines', conv(1), [1, 19, 170, 5], [3, 13, 5, 7]],
   ['conv/direct', conv(2), [1, 90, 3, 2], [5, 2, 2, 7]],
   ['depthwise/direct', depthwise(), [1, 90, 2, 7], [3, 3, 7, 1]],
-  ['conv/xnnpack', conv(1), [1, 5, 5, 33], [4, 4, 33, 16]],
   ['conv/col2im', transposed([1, 90, 3, 3], 2), [1, 45, 2, 2], [3, 3, 3, 2]],
   ['conv/transposed', transposed([1, 5, 190, 21], 2), [1, 3, 95, 5], [3, 3, 21, 5]],
   ['depthwise/sliding', depthwise(), [1, 9, 19, 10], [3, 3, 10, 1]],

@@ -192,10 +192,6 @@ const CANDIDATES = {
       { inChannels: int(11, 14) },
     ),
     'conv/direct': general,
-    'conv/xnnpack': convolution(
-      [steady(only(4), { in: int(4, 5) }), steady(only(4), { in: int(3, 5), pad: int(2, 3) })],
-      { inChannels: int(32, 37), outChannels: arb.oneOf(8, 16) },
-    ),
     'conv/indirect': general,
   },
   'input gradient': {
@@ -245,8 +241,6 @@ test.each([
   ['conv/col2im', 'input gradient', [same(290, 9, 3), same(2, 2, 2)], 1, 37],
   ['conv/direct filter gradient', 'filter gradient', [same(9000, 3, 2), same(3, 2)], 2, 5],
   ['conv/filter gradient', 'filter gradient', square(9, 3), 26, 34],
-  ['conv/xnnpack', 'convolution', square(5, 4), 33, 16],
-  ['conv/xnnpack', 'input gradient', square(5, 4), 8, 33],
   ['conv/transposed', 'input gradient', [same(5, 3, 2), same(190, 3, 2)], 21, 5],
   ['depthwise/sliding', 'convolution', square(7, 3), 5, 5, 5],
   ['depthwise/staged', 'convolution', [same(90, 11), same(1, 1)], 1, 1],

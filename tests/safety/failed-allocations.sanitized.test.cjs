@@ -1,5 +1,5 @@
 // Fails each allocation of each call in turn, through a hook that only the sanitized build has.
-const { pathCounts, tf, useBackend } = require('../support/index.cjs');
+const { tf, useBackend } = require('../support/index.cjs');
 const { SIZES } = require('./programs/index.cjs');
 const { attempt, describeCall } = require('./raw/attempt.cjs');
 const { recordCalls } = require('./raw/record.cjs');
@@ -44,12 +44,6 @@ test.each(entryPoints.map(({ name }) => name))('%s survives each failure', (name
     // One failure alone, and a heap that stays full.
     if (failEachInTurn(call, 1) > 0) failEachInTurn(call, 1000);
   }
-});
-
-test("the failures reach XNNPACK's allocations", () => {
-  const paths = pathCounts(() => callsOf('Conv2D').forEach((call) => failEachInTurn(call, 1)));
-  // XNNPACK allocates an operator, its packed filter and a row of zeros.
-  expect(paths['xnnpack/out of memory']).toBeGreaterThanOrEqual(3);
 });
 
 test('a tensor that cannot be made leaves nothing behind, even as the table grows', () => {

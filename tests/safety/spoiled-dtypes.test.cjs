@@ -17,11 +17,16 @@ const MOVERS = [
 ];
 const CONVERTERS = ['Cast', 'Fill'];
 
-/** The single arguments that take one of them. Other files test their results. */
+/** The arguments that take one of them. Other files test their results. */
 const TAKEN = [
   ...['FromPixels bytes uint8', 'ToPixels rgba uint8'],
   ...['BatchMatMul b float16', '_FusedMatMul b float16'],
   ...['Conv2D filter float16', 'FusedConv2D filter float16', 'Conv3D filter float16'],
+  ...[
+    'Quantize out',
+    ...['IntegerMatMul a,a_zero_point', 'IntegerMatMul b,b_zero_points', 'BlockMatMul b,zero_points'],
+    ...['IntegerConv2D x,x_zero_point', 'IntegerConv2D filter,filter_zero_points'],
+  ].flatMap((group) => [`${group} int8`, `${group} uint8`]),
 ];
 
 useBackend();
@@ -69,7 +74,8 @@ test.each(REFUSERS)('%s refuses them', (name) => {
         group.includes(parameter) ? tensorOf(DTYPES[dtype], tensor.count, [1]) : tensor,
       );
       const { result, fault } = attempt(wasm, call);
-      const status = TAKEN.includes(what) ? 0 : WRONG_DTYPE;
+      const isSame = tensors.every((each) => !group.includes(each.parameter) || each.dtype === DTYPES[dtype]);
+      const status = isSame || TAKEN.includes(what) ? 0 : WRONG_DTYPE;
       expect([what, result.status, fault]).toEqual([what, status, undefined]);
     }
   }

@@ -58,12 +58,6 @@ describe.each([
     [32],
     (bias) => fusedConv2d({ filter: constant([2, 2, 32, 32]), bias }),
   ],
-  ['a convolution through XNNPACK', [7, 7, 32, 8], (w) => tf.conv2d(image(), w, 2, 'same')],
-  [
-    'the bias of a convolution through XNNPACK',
-    [8],
-    (bias) => fusedConv2d({ filter: constant([7, 7, 32, 8]), strides: 2, bias }),
-  ],
   [
     'a transposed convolution',
     [2, 2, 8, 32],

@@ -29,7 +29,7 @@ test('one filter is packed once for any number of biases', () => {
   const biases = [1, 2].map((seed) => sample([16], { seed }).tensor());
   const convolve = (bias) => tf.fused.conv2d({ x, filter, bias, strides: 1, pad: 'same' });
   const paths = pathCounts(() => [...biases, ...biases].forEach(convolve));
-  expect(paths).toMatchObject({ 'conv/xnnpack': 4, 'cache/miss': 1 });
+  expect(paths).toMatchObject({ 'conv/indirect': 4, 'cache/miss': 1 });
 });
 
 test('a tensor that meets many shapes keeps its four latest copies', () => {

@@ -9,6 +9,7 @@ const programs = {
   ...require('./elementwise.cjs'),
   ...require('./indexing.cjs'),
   ...require('./pixels.cjs'),
+  ...require('./quantized.cjs'),
   ...require('./windows.cjs'),
   ...require('./without-ops.cjs'),
 };

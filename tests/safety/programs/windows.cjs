@@ -101,7 +101,7 @@ module.exports = {
     tf.conv2d(floats([1, 2 * n, 2 * n, 3]), floats([3, 3, 3, c]), 2, 'same'),
     tf.conv2d(image(), floats([3, 3, c, 1]), 1, 'same'),
   ],
-  // XNNPACK's path, given enough channels.
+  // Most of its windows cross an edge.
   conv2dOfSmallImage: ({ floats, c }) => {
     const operands = { x: floats([2, 5, 4, 2 * c]), filter: floats([4, 4, 2 * c, 16]) };
     return [

@@ -4,13 +4,23 @@ import { checkedSize } from './lower/value.js';
 import { ARRAYS } from './transfer.js';
 import type { Data, Feed, Port } from './types.js';
 
+/** Shows '1' and 1n as they differ from 1. */
+const literal = (value: unknown): string =>
+  typeof value === 'string'
+    ? `'${value.slice(0, 40)}'`
+    : typeof value === 'bigint'
+      ? `${value}n`
+      : String(value);
+
 /** Unlike `instanceof`, this knows an array from another frame or context. */
 const kindOf = (data: unknown): string =>
   ArrayBuffer.isView(data)
     ? (data as Uint8Array)[Symbol.toStringTag]
     : Array.isArray(data)
       ? 'Array'
-      : String(data);
+      : Object(data) === data
+        ? `an object with the keys ${show(Object.keys(data as object).slice(0, 8))}`
+        : literal(data);
 
 const OTHER_KINDS: Record<string, string> = { float16: 'Float16Array', uint8: 'Uint8ClampedArray' };
 
@@ -39,7 +49,7 @@ function shapeOf({ name, shape: declared }: Port, given: unknown, length: number
       ? `the shape ${show(declared.map((size) => (size === '' ? '?' : size)))}`
       : 'a list of sizes as its shape';
     throw new Error(
-      `Input "${name}" takes ${wanted}, but got ${Array.isArray(given) ? show(given) : String(given)}`,
+      `Input "${name}" takes ${wanted}, but got ${Array.isArray(given) ? show(given.map(kindOf)) : kindOf(given)}`,
     );
   }
   if (sizeOf(shape) !== length) {
@@ -47,7 +57,11 @@ function shapeOf({ name, shape: declared }: Port, given: unknown, length: number
       `Input "${name}" has the shape ${show(shape)}, which takes ${sizeOf(shape)} values, but got ${length}`,
     );
   }
-  checkedSize(shape);
+  try {
+    checkedSize(shape);
+  } catch (cause) {
+    throw new Error(`Input "${name}": ${(cause as Error).message}`, { cause });
+  }
   return shape.slice();
 }
 
@@ -72,7 +86,7 @@ export function checkFeeds(
   }
   return inputs.map((input) => {
     const feed = feeds[input.name];
-    if (!feed?.data || ArrayBuffer.isView(feed)) {
+    if (!feed?.data) {
       throw new Error(`Input "${input.name}" takes { data, shape }, but got ${kindOf(feed)}`);
     }
     const data = dataOf(input, feed.data);

@@ -13,6 +13,8 @@ const withoutDot = (path: string): string => path.replace(/^(\.\/)+/, '');
 
 export class Files {
   private readonly downloads: Progress[] = [];
+  /** A model may name one file many times, and in many ways. */
+  private readonly externals = new Map<Source, Promise<Uint8Array>>();
 
   constructor(
     private readonly model: Source,
@@ -23,16 +25,24 @@ export class Files {
     return this.read(this.model);
   }
 
-  /** `path` comes from the model, so it may lead nowhere but into the model's own folder. */
   readExternal(path: string): Promise<Uint8Array> {
-    const listed = listExternalData(this.options.externalData);
+    const source = this.sourceOf(path);
+    if (!this.externals.has(source)) this.externals.set(source, this.read(source));
+    return this.externals.get(source)!;
+  }
+
+  /** `path` comes from the model, so it may lead nowhere but into the model's own folder. */
+  private sourceOf(path: string): Source {
+    const listed = listExternalData(this.options.externalData ?? undefined);
     const given = listed.find((each) => withoutDot(each.path) === withoutDot(path));
-    if (given) return this.read(given.data);
+    if (given) return given.data;
     const parts = path.split(/[/\\]/);
     if (parts[0] === '' || parts.includes('..') || /[:\0]/.test(path)) {
       throw new Error(`The model's external data "${path}" lies outside its folder`);
     }
-    if (isLocation(this.model)) return this.read(host.beside(hrefOf(this.model), parts));
+    const names = parts.filter((part) => part !== '' && part !== '.');
+    if (isLocation(this.model) && !/^(blob|data):/i.test(hrefOf(this.model)))
+      return host.beside(hrefOf(this.model), names);
     throw new Error(`The model's weights are in "${path}". Give that file in externalData`);
   }
 
@@ -70,7 +80,7 @@ export class Files {
     const progress: Progress = { loaded: 0, total: length || undefined };
     this.downloads.push(progress);
     let bytes = new Uint8Array(length);
-    for (const reader = response.body!.getReader(); ; this.report()) {
+    for (const reader = response.body?.getReader(); reader; this.report()) {
       const { value: chunk } = await reader.read();
       if (!chunk) break;
       if (progress.loaded + chunk.length > bytes.length) {

@@ -56,10 +56,12 @@ export function fromHeap(heap: Heap, dtype: DType, id: number): Data {
 }
 
 export function fromHost(dtype: DType, numbers: readonly number[]): Data {
-  if (dtype !== 'int64' && dtype !== 'uint64') return new ARRAYS[dtype](numbers);
   const inexact = numbers.find((number) => !Number.isSafeInteger(number));
-  if (inexact !== undefined) throw beyondInt32(dtype, `an output is about ${inexact}`);
-  return new ARRAYS[dtype](numbers.map(BigInt));
+  if (isInteger(dtype) && inexact !== undefined)
+    throw beyondInt32(dtype, `an output is about ${inexact}`);
+  return dtype === 'int64' || dtype === 'uint64'
+    ? new ARRAYS[dtype](numbers.map(BigInt))
+    : new ARRAYS[dtype](numbers);
 }
 
 export const fitsHeap = ({ dtype, elements }: Value): boolean =>

@@ -1,25 +1,19 @@
 /** Tells a file's format from its bytes, and has it read. */
 import type { Files } from '../files.js';
 import type { Network } from '../graph/graph.js';
+import { findImpostor, OF_MODELS, OF_WEIGHTS } from './impostors.js';
 import { readOnnx } from './onnx/reader.js';
 
-/** What people get in place of a model, by how it starts. */
-const IMPOSTORS: [RegExp, string][] = [
-  [/^$/, 'it is empty'],
-  [/^\s*<[!?a-z]/i, 'it is an HTML or XML page, as a server sends for a wrong address'],
-  [/^version https:\/\/git-lfs/, 'it is a Git LFS pointer. Run `git lfs pull` to get the model'],
-  [/^\s*\{\s*"/, 'it is JSON'],
-  [/^PK/, 'it is a zip archive, such as a PyTorch or Keras checkpoint'],
-  [
-    /^....ORTM/s,
-    "it is in onnxruntime's own .ort format. Use the .onnx file that it was made from",
-  ],
-];
+async function readWeights(files: Files, path: string): Promise<Uint8Array> {
+  const bytes = await files.readExternal(path);
+  const impostor = findImpostor(bytes, OF_WEIGHTS);
+  if (impostor) throw new Error(`The file "${path}" holds no weights: it is ${impostor}`);
+  return bytes;
+}
 
 export async function readNetwork(files: Files): Promise<Network> {
   const bytes = await files.readModel();
-  const start = new TextDecoder().decode(bytes.slice(0, 256));
-  const impostor = IMPOSTORS.find(([pattern]) => pattern.test(start));
-  if (impostor) throw new Error(`The file is no model: ${impostor[1]}`);
-  return readOnnx(bytes, (path) => files.readExternal(path));
+  const impostor = findImpostor(bytes, OF_MODELS);
+  if (impostor) throw new Error(`The file is no model: it is ${impostor}`);
+  return readOnnx(bytes, (path) => readWeights(files, path));
 }

@@ -9,7 +9,15 @@ import { type Builder, type Probe, withBuilder } from '../lower/builder.js';
 import { widen } from '../lower/cast.js';
 import { Elements, MAX_KNOWN, type Value } from '../lower/value.js';
 import { fitsHeap, store, upload } from '../transfer.js';
-import { ABSENT, blame, forEachRead, type Graph, type Network, type Node } from './graph.js';
+import {
+  ABSENT,
+  blame,
+  forEachRead,
+  type Graph,
+  type Network,
+  type Node,
+  type Stored,
+} from './graph.js';
 import { lowerNode } from './interpret.js';
 
 /** A large tensor that is made of small ones is as quick to write at each run as to read. */
@@ -59,11 +67,7 @@ export class Constants implements Builder {
 
     const load = (slot: number) => {
       const stored = constants.get(slot);
-      if (stored && constants.delete(slot))
-        this.keep(
-          slot,
-          store(this.engine.heap, stored, (id) => this.adopt(id)),
-        );
+      if (stored && constants.delete(slot)) this.load(slot, stored);
     };
     const foldGraph = (each: Graph, mayNotRun: boolean) => {
       each.nodes = each.nodes.filter((node) => {
@@ -128,6 +132,15 @@ export class Constants implements Builder {
 
   nextDraw(): never {
     throw new Error('random numbers are no constant');
+  }
+
+  private load(slot: number, stored: Stored & { name: string }): void {
+    const adopt = (id: number) => this.adopt(id);
+    try {
+      this.keep(slot, store(this.engine.heap, stored, adopt));
+    } catch (cause) {
+      throw new Error(`The constant "${stored.name}": ${(cause as Error).message}`, { cause });
+    }
   }
 
   private tryToCompute(node: Node, mayNotRun: boolean): boolean {

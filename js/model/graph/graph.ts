@@ -41,7 +41,7 @@ export interface Stored {
 export interface Network {
   graph: Graph;
   slotCount: number;
-  constants: Map<number, Stored>;
+  constants: Map<number, Stored & { name: string }>;
   inputs: Port[];
   outputs: Port[];
 }
@@ -55,8 +55,11 @@ export function forEachRead(node: Node, visit: (slot: number) => void): void {
   }
 }
 
+/** A plan has failed, which the node that happened to end its stage may have no part in. */
+export class PlanFailure extends Error {}
+
 export function blame(node: Node, cause: unknown): Error {
-  return node.label
+  return node.label && !(cause instanceof PlanFailure)
     ? new Error(`${node.label}: ${(cause as Error).message}`, { cause })
     : (cause as Error);
 }

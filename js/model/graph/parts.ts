@@ -15,10 +15,15 @@ const LEAST_NODES = 300;
 /** A part costs a run about as much as so many nodes cost a lowering. */
 const NODES_PER_PART = 12;
 
+/** Each takes one of a run's stages, which are limited. So a loop's body is never cut. */
+const MOST_PARTS = 1000;
+
 type Seen = readonly (Value | undefined)[];
 
 /** A branch, a loop or a random op is in no part. */
 type Kind = 'steady' | 'changing' | 'alone';
+
+const isBranch = ({ inputs }: Graph): boolean => inputs.length === 0;
 
 function areAlike(a: Value | undefined, b: Value | undefined): boolean {
   if (a === b) return true;
@@ -83,7 +88,8 @@ export class Cutter {
     const before = this.before ?? seen;
     this.before = seen;
     const visit = (graph: Graph): boolean => {
-      const inner = graph.nodes.flatMap((node) => node.graphs).map(visit);
+      const branches = graph.nodes.flatMap((node) => node.graphs).filter(isBranch);
+      const inner = branches.map(visit);
       return this.tryToCut(graph, before, seen) || inner.includes(true);
     };
     return visit(whole);
@@ -98,7 +104,7 @@ export class Cutter {
     const changed = computed.filter((slot) => !areAlike(before[slot], after[slot])).length;
     if (changed === 0 || 2 * changed > computed.length) return false;
     const groups = groupsOf(graph, before, after);
-    if (groups.length * NODES_PER_PART > nodes.length) return false;
+    if (groups.length > Math.min(nodes.length / NODES_PER_PART, MOST_PARTS)) return false;
 
     const wanted = new Set(graph.outputs);
     const inReverse = groups.reverse().map(({ kind, nodes: members }) => {

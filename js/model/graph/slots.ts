@@ -1,7 +1,14 @@
 import type { Value } from '../lower/value.js';
 
-function count(value: Value | undefined, change: number): void {
-  if (value?.items) value.items.forEach((item) => count(item, change));
+/** Loops can make a small graph stand for any number. */
+const MOST_NODES = 1_000_000;
+
+/** So many operands, or tensors in a sequence, take about as long as a node. */
+const ITEMS_PER_NODE = 100;
+
+/** Notes that one more slot has the value, or one fewer. */
+export function countSlots(value: Value | undefined, change: 1 | -1): void {
+  if (value?.items) for (const item of value.items) countSlots(item, change);
   else if (value) value.elements.slots += change;
 }
 
@@ -10,19 +17,24 @@ export class Slots {
   private readonly values: (Value | undefined)[];
   /** What each slot has held, even once it has been released. */
   readonly seen: (Value | undefined)[];
+  private nodes = 0;
 
   constructor(constants: readonly (Value | undefined)[]) {
     this.values = constants.slice();
     this.seen = constants.slice();
   }
 
-  get(slot: number): Value | undefined {
-    return this.values[slot];
+  /** The inputs of a node that is about to be lowered. */
+  read(slots: readonly number[]): (Value | undefined)[] {
+    if ((this.nodes += 1 + slots.length / ITEMS_PER_NODE) > MOST_NODES)
+      throw new Error(`a run may go through ${MOST_NODES} nodes at most`);
+    return slots.map((slot) => this.values[slot]);
   }
 
   set(slot: number, value: Value | undefined): void {
-    count(this.values[slot], -1);
-    count((this.values[slot] = value), 1);
+    countSlots(this.values[slot], -1);
+    countSlots((this.values[slot] = value), 1);
     if (value) this.seen[slot] = value;
+    if (value?.items) this.nodes += value.items.length / ITEMS_PER_NODE;
   }
 }

@@ -52,19 +52,28 @@ export class Routine {
   /** Ends the caller's stage, and has each of its runs make the call. */
   call(inputs: Value[]): Value[] {
     const numbers = inputs.map(({ known }) => known);
-    const tensors = inputs.filter((_, i) => !numbers[i]);
+    // A plan takes each tensor once, and two inputs may be views of one.
+    const tensors: Value[] = [];
+    const places = inputs.map((input, i) => {
+      if (numbers[i]) return -1;
+      const place = tensors.findIndex(({ elements }) => elements === input.elements);
+      return place >= 0 ? place : tensors.push(input) - 1;
+    });
     let key = this.name;
     inputs.forEach(({ dtype, shape, elements }, i) => {
-      key += `;${dtype} ${shape.join()} ${numbers[i] ? `=${keyOf(numbers[i])}` : elements.dtype}`;
+      const source = numbers[i] ? `=${keyOf(numbers[i])}` : `${elements.dtype} ${places[i]}`;
+      key += `;${dtype} ${shape.join()} ${source}`;
     });
-    const lower = (tracer: Tracer) =>
-      this.lower(
-        inputs.map(({ dtype, shape, size, elements }, i) =>
+    const lower = (tracer: Tracer) => {
+      const own = tensors.map(({ elements, size }) => tracer.addRegister(elements.dtype, size));
+      return this.lower(
+        inputs.map(({ dtype, shape }, i) =>
           numbers[i]
             ? hostValue(dtype, shape, numbers[i])
-            : new Value(dtype, shape, tracer.addRegister(elements.dtype, size)),
+            : new Value(dtype, shape, own[places[i]]),
         ),
       );
+    };
     const { details, made } = builder.probe(tensors, (_, ids) => this.run(key, ids, lower));
     const results = details as Result[];
     const registers = madeFor(results, tensors.length);

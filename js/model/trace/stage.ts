@@ -4,6 +4,7 @@
  */
 import type { NumericDType } from '../../module/heap.js';
 import type { Engine } from '../engine.js';
+import { PlanFailure } from '../graph/graph.js';
 import type { Finding, Probe } from '../lower/builder.js';
 import type { DType } from '../lower/dtypes.js';
 import type { Shape } from '../lower/shapes.js';
@@ -50,14 +51,10 @@ export class Run {
   /** Returns the key of the stage that is to follow. */
   advance(stage: Stage): string {
     const { engine, registers } = this;
-    const { heap, plans, times } = engine;
+    const { heap } = engine;
     const first = registers.length;
     for (const { dtype, count } of stage.outputs) registers.push(heap.create(dtype, count));
-    if (stage.plan !== 0) {
-      const tensors = { inputs: this.idsOf(stage.inputs), outputs: registers.slice(first) };
-      if (times) plans.profile(stage.plan, tensors).forEach((time) => times.push(time));
-      else if (plans.run(stage.plan, tensors) !== 'done') throw new Error(heap.lastError());
-    }
+    if (stage.plan !== 0) this.runPlan(stage, registers.slice(first));
     const finding = stage.probe?.ask(engine, this.idsOf(stage.probe.registers)) ?? { numbers: [] };
     const made = (finding.tensors ?? []).map((id) => {
       registers.push(id);
@@ -77,6 +74,17 @@ export class Run {
 
   dispose(): void {
     this.registers.forEach((_, register) => this.free(register));
+  }
+
+  private runPlan({ plan, inputs }: Stage, outputs: number[]): void {
+    const { heap, plans, times } = this.engine;
+    const tensors = { inputs: this.idsOf(inputs), outputs };
+    try {
+      if (times) plans.profile(plan, tensors).forEach((time) => times.push(time));
+      else if (plans.run(plan, tensors) !== 'done') throw new Error(heap.lastError());
+    } catch (cause) {
+      throw new PlanFailure((cause as Error).message, { cause });
+    }
   }
 
   private idsOf(registers: number[]): number[] {

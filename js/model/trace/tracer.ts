@@ -6,6 +6,7 @@
  */
 import { DTypeNames, type Kernels } from '../../module/generated/kernels.js';
 import type { NumericDType } from '../../module/heap.js';
+import { countSlots } from '../graph/slots.js';
 import type { Builder, Probe } from '../lower/builder.js';
 import { copy } from '../lower/cast.js';
 import { Elements, type Value } from '../lower/value.js';
@@ -15,8 +16,11 @@ import type { Result, Run, Stage } from './stage.js';
 /** A longer stage ends at the next node, well before the module's limit on a plan. */
 const MOST_VALUES = 20_000;
 
-/** Ends a loop that would never end. */
+/** These end a loop that would never end, while its plans still fit in memory. */
+const MOST_TENSORS = 1_000_000;
 const MOST_ITERATIONS = 100_000;
+/** The module takes longer to add a plan the more it has. */
+const MOST_STAGES = 5000;
 
 const NO_CALLS = new Proxy({}, { get: () => () => {} }) as Kernels<Value>;
 
@@ -32,7 +36,10 @@ export class Tracer implements Builder {
   private registerCount = 0;
   private inRegisters: Elements[] = [];
   private draws = 0;
+  private tensorCount = 0;
   private iterations = 0;
+  /** The constants that the node in hand has looked at. */
+  private probedConstants: Elements[] = [];
 
   // Of the stage in hand.
   private pending: Elements[] = [];
@@ -59,6 +66,7 @@ export class Tracer implements Builder {
     } finally {
       this.run.engine.plans.cancel();
       this.clearStage();
+      this.forgetConstants();
     }
   }
 
@@ -76,6 +84,8 @@ export class Tracer implements Builder {
   }
 
   create(dtype: NumericDType, count: number): Elements {
+    if (++this.tensorCount > MOST_TENSORS)
+      throw new Error(`a run may compute ${MOST_TENSORS} tensors at most`);
     const elements = new Elements('pending', dtype, count, undefined);
     this.pending.push(elements);
     if (this.kernels === NO_CALLS) return elements;
@@ -86,12 +96,20 @@ export class Tracer implements Builder {
   }
 
   probe(values: readonly Value[], ask: Probe): ReturnType<Builder['probe']> {
+    if (this.stageIndex >= MOST_STAGES)
+      throw new Error(
+        `a run may depend on its data for ${MOST_STAGES} shapes and branches at most`,
+      );
+    for (const { elements } of values) {
+      if (elements.place === 'constant' && !elements.known) this.probedConstants.push(elements);
+    }
     const { finding, made } = this.endStage(values.map(computed), ask);
     this.beginStage();
     return { ...finding, made: made.map(({ dtype, count }) => this.addRegister(dtype, count)) };
   }
 
   beginNode(): void {
+    this.forgetConstants();
     if (this.pending.length > MOST_VALUES) this.probe([], lookAtNothing);
   }
 
@@ -103,6 +121,11 @@ export class Tracer implements Builder {
 
   nextDraw(): ReturnType<Builder['nextDraw']> {
     return { run: this.runNumber!, stream: this.draws++ };
+  }
+
+  /** Constants outlive a lowering, and the next must be cut in the same places. */
+  private forgetConstants(): void {
+    for (let elements; (elements = this.probedConstants.pop());) elements.known = undefined;
   }
 
   private enrol(elements: Elements): Elements {
@@ -118,14 +141,11 @@ export class Tracer implements Builder {
     this.kernels = this.run.engine.kernelsOfValues;
   }
 
-  private heldWith(probed: readonly Value[]): Set<Elements> {
-    const held = new Set<Elements>();
-    const add = (value: Value | undefined): void => {
-      if (value?.items) value.items.forEach(add);
-      else if (value) held.add(value.elements);
-    };
-    for (const values of [...this.holding, probed, [this.runNumber]]) values.forEach(add);
-    return held;
+  /** Counts what is held outside the graph's slots as if it were in some. */
+  private countHeld(probed: readonly Value[], change: 1 | -1): void {
+    for (const values of [...this.holding, probed, [this.runNumber]]) {
+      for (const value of values) countSlots(value, change);
+    }
   }
 
   private endStage(
@@ -133,14 +153,15 @@ export class Tracer implements Builder {
     ask?: Probe,
     outputs?: Value[],
   ): Run['history'][number] {
-    const held = this.heldWith(probed);
-    const isWanted = (elements: Elements) => elements.slots > 0 || held.has(elements);
+    this.countHeld(probed, 1);
+    const isWanted = (elements: Elements) => elements.slots > 0;
     const written = this.pending.filter(isWanted);
     const inputs = Array.from(this.inputs, ({ register }) => register);
     const releases: number[] = [];
     this.inRegisters = this.inRegisters.filter(
       (each) => isWanted(each) || !releases.push(each.register),
     );
+    this.countHeld(probed, -1);
     written.forEach((elements) => this.enrol(elements));
     if (this.kernels !== NO_CALLS) {
       const resultOf = ({ dtype, shape, elements }: Value): Result => ({

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -64,17 +64,18 @@ export const host: Host = {
     return isRemote(location) ? fetch(location, options) : readFileSync(pathOf(location));
   },
 
-  // A cache such as Hugging Face's has links to a model's files, which all lie in another folder.
   beside(location, parts) {
     if (isRemote(location)) return urlBeside(location, parts);
     const model = pathOf(location);
     const path = join(dirname(model), ...parts);
-    const folders = [realpathSync(dirname(model)), dirname(realpathSync(model))];
-    if (
-      !existsSync(path) ||
-      folders.some((folder) => realpathSync(path).startsWith(join(folder, sep)))
-    )
-      return path;
-    throw new Error(`${path} is a link to a file outside the model's folder`);
+    if (!existsSync(path)) return path;
+    const target = realpathSync(path);
+    const isInside = target.startsWith(join(realpathSync(dirname(model)), sep));
+    // A cache such as Hugging Face's has links to a model's files, which lie side by side elsewhere.
+    if (!isInside && dirname(target) !== dirname(realpathSync(model)))
+      throw new Error(`${path} is a link to a file outside the model's folder`);
+    // A pipe or a device might never end.
+    if (!statSync(target).isFile()) throw new Error(`${path} is no regular file`);
+    return target;
   },
 };

@@ -16,6 +16,8 @@ export interface Attribute {
   name: string;
   /** Inside a function: the attribute of its caller that this one stands for. */
   reference?: string;
+  /** How much of the file it takes. */
+  byteLength: number;
   type: number;
   float?: number;
   int?: number;
@@ -55,18 +57,26 @@ export interface GraphProto {
 export interface FunctionProto extends NodeProto {
   nodes: NodeProto[];
   opsets: Map<string, number>;
+  byteLength: number;
 }
 
 export interface ModelProto {
   graph?: GraphProto;
   opsets: Map<string, number>;
   functions: FunctionProto[];
-  /** Of its graphs and functions, those whose elements are in another file. */
-  externals: TensorProto[];
+  /** All those of its graphs and functions. */
+  tensors: TensorProto[];
+  byteLength: number;
 }
 
 /** Each level of graphs takes three messages. */
 const MAX_DEPTH = 100;
+
+/** Each takes far more of JavaScript's heap than of the file, and a full heap ends the process. */
+const MAX_MESSAGES_AND_NAMES = 2_000_000;
+const MAX_LISTED_NUMBERS = 2 ** 26;
+
+class BeyondLimit extends Error {}
 
 const [VARINT, LENGTH_DELIMITED] = [0, 2];
 
@@ -75,15 +85,18 @@ const standard = (domain: string): string => (domain === 'ai.onnx' ? '' : domain
 class Decoder {
   private readonly pbf: PbfReader;
   private depth = 0;
-  private readonly externals: TensorProto[] = [];
+  private messagesAndNames = 0;
+  private listedNumbers = 0;
+  private readonly tensors: TensorProto[] = [];
 
   constructor(bytes: Uint8Array) {
     this.pbf = new PbfReader(bytes);
   }
 
   model(): ModelProto {
-    const model: ModelProto = { opsets: new Map(), functions: [], externals: this.externals };
-    this.fieldsUpTo(this.pbf.length, (field) => {
+    const [{ tensors }, byteLength] = [this, this.pbf.length];
+    const model: ModelProto = { opsets: new Map(), functions: [], tensors, byteLength };
+    this.fieldsUpTo(byteLength, (field) => {
       if (field === 7) model.graph = this.graph();
       else if (field === 8) this.opset(model.opsets);
       else if (field === 25) model.functions.push(this.function());
@@ -103,7 +116,7 @@ class Decoder {
 
   private fieldsUpTo(end: number, read: (field: number) => void): void {
     const { pbf } = this;
-    if (++this.depth > MAX_DEPTH) throw new Error('its graphs are nested too deeply');
+    if (++this.depth > MAX_DEPTH) throw new BeyondLimit("The model's graphs are nested too deeply");
     for (let field; (field = pbf.nextField(end)); read(field)) {
       if (pbf.type === LENGTH_DELIMITED) this.end();
     }
@@ -111,15 +124,37 @@ class Decoder {
     this.depth--;
   }
 
-  private message(read: (field: number) => void): void {
+  private countMessageOrName(): void {
+    if (++this.messagesAndNames > MAX_MESSAGES_AND_NAMES)
+      throw new BeyondLimit(`The model has more than ${MAX_MESSAGES_AND_NAMES} messages and names`);
+  }
+
+  /** Returns its length in bytes. */
+  private message(read: (field: number) => void): number {
+    this.countMessageOrName();
     const end = this.end();
-    this.pbf.readVarint();
+    const length = this.pbf.readVarint();
     this.fieldsUpTo(end, read);
+    return length;
   }
 
   private string(): string {
+    this.countMessageOrName();
     this.end();
     return this.pbf.readString();
+  }
+
+  /** Appends one number, or a packed list of them. */
+  private numbers(list: number[], kind: 'int64' | 'uint64' | 'float' | 'double'): void {
+    const { pbf } = this;
+    for (const end = pbf.readPackedEnd(); pbf.pos < end;) {
+      if (++this.listedNumbers > MAX_LISTED_NUMBERS)
+        throw new BeyondLimit(
+          `The model has more than ${MAX_LISTED_NUMBERS} numbers outside raw_data`,
+        );
+      if (kind === 'float') list.push(pbf.readFloat());
+      else list.push(kind === 'double' ? pbf.readDouble() : pbf.readVarint(kind === 'int64'));
+    }
   }
 
   private int(): number {
@@ -155,8 +190,8 @@ class Decoder {
   }
 
   private function(): FunctionProto {
-    const defined: FunctionProto = { ...emptyNode(), nodes: [], opsets: new Map() };
-    this.message((field) => {
+    const defined: FunctionProto = { ...emptyNode(), nodes: [], opsets: new Map(), byteLength: 0 };
+    defined.byteLength = this.message((field) => {
       if (field === 1) defined.opType = this.string();
       else if (field === 4) defined.inputs.push(this.string());
       else if (field === 5) defined.outputs.push(this.string());
@@ -185,16 +220,23 @@ class Decoder {
 
   private attribute(): Attribute {
     const { pbf } = this;
-    const attribute: Attribute = { name: '', type: 0, floats: [], ints: [], strings: [] };
-    this.message((field) => {
+    const attribute: Attribute = {
+      name: '',
+      byteLength: 0,
+      type: 0,
+      floats: [],
+      ints: [],
+      strings: [],
+    };
+    attribute.byteLength = this.message((field) => {
       if (field === 1) attribute.name = this.string();
       else if (field === 2) attribute.float = pbf.readFloat();
       else if (field === 3) attribute.int = this.int();
       else if (field === 4) attribute.string = this.string();
       else if (field === 5) attribute.tensor = this.tensor();
       else if (field === 6) attribute.graph = this.graph();
-      else if (field === 7) pbf.readPackedFloat(attribute.floats);
-      else if (field === 8) pbf.readPackedVarint(attribute.ints, true);
+      else if (field === 7) this.numbers(attribute.floats, 'float');
+      else if (field === 8) this.numbers(attribute.ints, 'int64');
       else if (field === 9) attribute.strings.push(this.string());
       else if (field === 20) attribute.type = this.int();
       else if (field === 21) attribute.reference = this.string();
@@ -210,17 +252,17 @@ class Decoder {
       // Packed floats lie as they do in memory.
       const isRaw = field === 9 || (field === 4 && !tensor.raw && tensor.numbers.length === 0);
       if (isRaw && pbf.type === LENGTH_DELIMITED) tensor.raw = pbf.readBytes();
-      else if (field === 1) pbf.readPackedVarint(tensor.dims, true);
+      else if (field === 1) this.numbers(tensor.dims, 'int64');
       else if (field === 2) tensor.dataType = this.int();
-      else if (field === 4) pbf.readPackedFloat(tensor.numbers);
-      else if (field === 5 || field === 7 || field === 11)
-        pbf.readPackedVarint(tensor.numbers, field !== 11);
+      else if (field === 4) this.numbers(tensor.numbers, 'float');
+      else if (field === 5 || field === 7) this.numbers(tensor.numbers, 'int64');
+      else if (field === 11) this.numbers(tensor.numbers, 'uint64');
       else if (field === 8) tensor.name = this.string();
-      else if (field === 10) pbf.readPackedDouble(tensor.numbers);
+      else if (field === 10) this.numbers(tensor.numbers, 'double');
       else if (field === 13) this.entry(external);
       else if (field === 14 && this.int() === 1) tensor.external = external;
     });
-    if (tensor.external) this.externals.push(tensor);
+    this.tensors.push(tensor);
     return tensor;
   }
 
@@ -276,6 +318,7 @@ export function decodeModel(bytes: Uint8Array): ModelProto {
   try {
     return new Decoder(bytes).model();
   } catch (error) {
+    if (error instanceof BeyondLimit) throw error;
     throw damaged(
       `${(error as Error).message}. It may have been cut short, or be of another format`,
     );

@@ -4,7 +4,7 @@ import type { Lowering } from '../../lower/builder.js';
 import type { DType } from '../../lower/dtypes.js';
 import type { Port } from '../../types.js';
 import { Lacks } from '../lacks.js';
-import type { Branch, NodeView } from './op.js';
+import type { Branch, NodeView, Op } from './op.js';
 import { findOp } from './ops/index.js';
 import { inOrder } from './order.js';
 import {
@@ -27,6 +27,7 @@ export const NEWEST_OPSET = 29;
 /** Functions that call each other can make a small file stand for any number. */
 const MAX_NODES = 200_000;
 const MAX_DEPTH = 64;
+const MAX_INLINED_BYTES = 2 ** 25;
 
 /** What is known of a value before any shape is. */
 interface Slot {
@@ -42,7 +43,7 @@ interface Scope {
   outer?: Scope;
   /** Where its nodes go. */
   graph: Graph;
-  opsets: Map<string, number>;
+  opset: number;
   /** Inside a function, the attributes of its caller. */
   passed?: Map<string, Attribute>;
   depth: number;
@@ -52,6 +53,14 @@ const NONE: Slot = { index: ABSENT, dtype: undefined, isStatic: true };
 
 const functionKey = ({ domain, opType, overload }: NodeProto): string =>
   `${domain} ${opType} ${overload}`;
+
+const placeOf = ({ name, outputs }: NodeProto): string => `node "${name || outputs[0]}"`;
+
+/** Old exporters list the weights among the inputs. */
+function fedInputs({ inputs, initializers }: GraphProto): ValueInfo[] {
+  const initialized = new Set(initializers.map(({ name }) => name));
+  return inputs.filter(({ name }) => !initialized.has(name));
+}
 
 function constantOf(node: NodeView): Stored | undefined {
   const listed = (dtype: DType, numbers: number[], shape = [numbers.length]) => ({
@@ -68,11 +77,12 @@ function constantOf(node: NodeView): Stored | undefined {
 }
 
 class Reader {
-  private readonly constants = new Map<number, Stored>();
+  private readonly constants: Network['constants'] = new Map();
   private readonly lacks = new Lacks();
   private readonly functions: Map<string, FunctionProto>;
   private slotCount = ABSENT + 1;
   private nodeCount = 0;
+  private inlinedBytes = 0;
 
   constructor(private readonly model: ModelProto) {
     this.functions = new Map(model.functions.map((each) => [functionKey(each), each]));
@@ -81,21 +91,12 @@ class Reader {
   network(): Network {
     const { graph: proto, opsets } = this.model;
     if (!proto || opsets.size === 0) throw damaged(proto ? 'it names no opset' : 'it has no graph');
-    const version = opsets.get('') ?? OLDEST_OPSET;
-    if (version < OLDEST_OPSET || version > NEWEST_OPSET) {
-      this.lacks.add(
-        `opset ${version}, which is outside ${OLDEST_OPSET} to ${NEWEST_OPSET}`,
-        'the model',
-      );
-    }
-    // Old exporters list the weights among the inputs.
-    const initialized = new Set(proto.initializers.map(({ name }) => name));
-    const fed = proto.inputs.filter(({ name }) => !initialized.has(name));
-    const inputs = fed.map((info) => this.inputOf(info));
+    const opset = this.checkedOpset(opsets.get('') ?? NEWEST_OPSET, 'the model');
+    const inputs = fedInputs(proto).map((info) => this.inputOf(info));
     const { graph, outputTypes } = this.branch(
-      { ...proto, inputs: fed },
+      proto,
       inputs.map(({ dtype }) => dtype),
-      { opsets, depth: 0 },
+      { opset, depth: 0 },
     );
     const outputs = proto.outputs.map(({ name, dims, isOtherThanTensor }, i) => {
       if (isOtherThanTensor) this.lacks.add('outputs that are no tensors', `"${name}"`);
@@ -103,6 +104,12 @@ class Reader {
     });
     this.lacks.refuseIfAny();
     return { graph, slotCount: this.slotCount, constants: this.constants, inputs, outputs };
+  }
+
+  private checkedOpset(opset: number, where: string): number {
+    if (opset < OLDEST_OPSET || opset > NEWEST_OPSET)
+      this.lacks.add(`opset ${opset}, which is outside ${OLDEST_OPSET} to ${NEWEST_OPSET}`, where);
+    return opset;
   }
 
   private inputOf({ name, dataType, dims }: ValueInfo): Port {
@@ -122,35 +129,40 @@ class Reader {
   ): Branch {
     const graph: Graph = { inputs: [], outputs: [], nodes: [] };
     const scope = { ...around, names: new Map(), graph };
-    if (proto.inputs.length !== inputTypes.length)
+    const fed = fedInputs(proto);
+    if (fed.length !== inputTypes.length)
       this.lacks.add(
-        `a graph of ${proto.inputs.length} inputs that is given ${inputTypes.length}`,
+        `a graph of ${fed.length} inputs that is given ${inputTypes.length}`,
         'the model',
       );
     if (proto.hasSparseInitializers) this.lacks.add('sparse initializers', 'the model');
-    graph.inputs = proto.inputs.map(
-      ({ name }, i) => this.define(scope, name, inputTypes[i], false).index,
-    );
-    for (const tensor of proto.initializers) {
+    graph.inputs = fed.map(({ name }, i) => this.define(scope, name, inputTypes[i], false).index);
+    // As in onnxruntime, the last of those with one name counts.
+    for (const tensor of new Map(proto.initializers.map((each) => [each.name, each])).values()) {
       const dtype = dtypeOf(tensor.dataType);
       if (!dtype) this.lacks.add(`weights of ${dtypeName(tensor.dataType)}`, `"${tensor.name}"`);
       this.defineConstant(scope, tensor.name, dtype && storedOf(tensor, dtype));
     }
     this.nodes(proto.nodes, scope);
     const outputs = proto.outputs.map(({ name }) => this.find(scope, name));
+    if (outputs.includes(NONE)) throw damaged('an output of a graph is absent');
     graph.outputs = outputs.map(({ index }) => index);
     return { graph, outputTypes: outputs.map(({ dtype }) => dtype) };
   }
 
   private define(scope: Scope, name: string, dtype: DType | undefined, isStatic: boolean): Slot {
-    const slot = { index: this.slotCount++, dtype, isStatic };
-    scope.names.set(name, slot);
+    return this.bind(scope, name, { index: this.slotCount++, dtype, isStatic });
+  }
+
+  private bind({ names }: Scope, name: string, slot: Slot): Slot {
+    if (names.has(name)) throw damaged(`two values are named "${name}"`);
+    if (name) names.set(name, slot);
     return slot;
   }
 
   private defineConstant(scope: Scope, name: string, stored: Stored | undefined): void {
     const { index } = this.define(scope, name, stored?.dtype, true);
-    if (stored) this.constants.set(index, stored);
+    if (stored) this.constants.set(index, { ...stored, name });
   }
 
   private find(scope: Scope | undefined, name: string): Slot {
@@ -165,16 +177,31 @@ class Reader {
       throw new Error(`The model's graphs and functions lie more than ${MAX_DEPTH} deep`);
     for (const node of inOrder(nodes)) {
       const inputs = node.inputs.map((name) => (name ? this.find(scope, name) : NONE));
-      const attributes = new Map<string, Attribute>();
-      for (const attribute of node.attributes) {
-        const actual = attribute.reference ? scope.passed?.get(attribute.reference) : attribute;
-        if (actual) attributes.set(attribute.name, actual);
-      }
+      const attributes = this.attributesOf(node, scope);
       const defined = this.functions.get(functionKey(node));
       if (defined && !findOp(node.domain, node.opType))
         this.inline(defined, node, inputs, attributes, scope);
       else this.node(node, inputs, attributes, scope);
     }
+  }
+
+  private attributesOf(node: NodeProto, { passed }: Scope): Map<string, Attribute> {
+    const attributes = new Map<string, Attribute>();
+    for (const attribute of node.attributes) {
+      const actual = attribute.reference ? passed?.get(attribute.reference) : attribute;
+      if (!actual) continue;
+      if (actual !== attribute) this.countInlined(actual.byteLength);
+      // Its names would be looked up in the function, and not where it was written.
+      if (actual !== attribute && actual.graph)
+        this.lacks.add('graphs that are passed to a function', placeOf(node));
+      else attributes.set(attribute.name, actual);
+    }
+    return attributes;
+  }
+
+  private countInlined(bytes: number): void {
+    if ((this.inlinedBytes += bytes) > this.model.byteLength + MAX_INLINED_BYTES)
+      throw new Error(`The model's functions expand by more than ${MAX_INLINED_BYTES} bytes`);
   }
 
   private inline(
@@ -184,10 +211,14 @@ class Reader {
     attributes: Map<string, Attribute>,
     scope: Scope,
   ): void {
+    this.countInlined(defined.byteLength);
+    const where = `the function ${defined.opType}`;
+    if (node.inputs.length > defined.inputs.length || node.outputs.length > defined.outputs.length)
+      throw damaged(`${placeOf(node)} has more inputs or outputs than ${where}`);
     const inner = {
       names: new Map(defined.inputs.map((name, i) => [name, inputs[i] ?? NONE])),
       graph: scope.graph,
-      opsets: new Map([...scope.opsets, ...defined.opsets]),
+      opset: this.checkedOpset(defined.opsets.get('') ?? scope.opset, where),
       passed: new Map([
         ...defined.attributes.map((each) => [each.name, each] as const),
         ...attributes,
@@ -196,7 +227,7 @@ class Reader {
     };
     this.nodes(defined.nodes, inner);
     node.outputs.forEach(
-      (name, i) => name && scope.names.set(name, this.find(inner, defined.outputs[i])),
+      (name, i) => name && this.bind(scope, name, this.find(inner, defined.outputs[i])),
     );
   }
 
@@ -207,14 +238,13 @@ class Reader {
     scope: Scope,
   ): void {
     const opName = node.domain ? `${node.domain}.${node.opType}` : node.opType;
-    const where = `node "${node.name || node.outputs[0]}"`;
+    const where = placeOf(node);
     const lack = (what: string) => this.lacks.add(`${opName} ${what}`, where);
     const around = { ...scope, outer: scope, depth: scope.depth + 1 };
-    const opset = scope.opsets.get('') ?? NEWEST_OPSET;
     const view = new View(
       node,
       attributes,
-      opset,
+      scope.opset,
       inputs.map(({ dtype }) => dtype),
       lack,
       (graph, types) => this.branch(graph, types, around),
@@ -225,15 +255,16 @@ class Reader {
     if (!op) this.lacks.add(`the op ${opName}`, where);
     const given = inputs.map(({ index, dtype }) => ({ isPresent: index !== ABSENT, dtype }));
     const types = op ? matchSignature(op.signature, given, node.outputs, lack) : [];
-    const lower = op?.read(view);
+    const lower = op && this.loweringOf(op, view);
     const isStatic =
       view.key !== undefined && Boolean(op?.isOfShape || inputs.every((slot) => slot.isStatic));
     const outputs = node.outputs.map((name, i) => {
       const dtype = types[i] === 'set' ? view.outputTypes[i] : types[i];
+      if (name && !dtype && this.lacks.isEmpty) lack(`with its output ${i}`);
       if (name && dtype === 'float64' && !isStatic) lack('of float64');
       return name ? this.define(scope, name, dtype, isStatic).index : ABSENT;
     });
-    if (!op) return;
+    if (!op || !lower) return;
     view.refuseUnread();
     const label = `${opName} ${where}`;
     const add = (parts: Partial<Node> & { inputs: number[]; outputs: number[]; lower: Lowering }) =>
@@ -255,7 +286,18 @@ class Reader {
       });
       return this.slotCount++;
     });
-    add({ inputs: arranged, outputs, lower: lower!, narrow: op.narrow ?? [], graphs: view.graphs });
+    add({ inputs: arranged, outputs, lower, narrow: op.narrow ?? [], graphs: view.graphs });
+  }
+
+  /** An op reads on after it has found a lack, and may then trip over what is not there. */
+  private loweringOf(op: Op, view: View): Lowering | undefined {
+    try {
+      return op.read(view);
+    } catch (error) {
+      if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
+      view.lack('with these inputs and attributes');
+      return undefined;
+    }
   }
 }
 
@@ -264,6 +306,9 @@ export async function readOnnx(
   readExternal: (path: string) => Promise<Uint8Array>,
 ): Promise<Network> {
   const model = decodeModel(bytes);
-  await readExternals(model.externals, readExternal);
-  return new Reader(model).network();
+  await readExternals(model.tensors, readExternal);
+  const network = new Reader(model).network();
+  // A lowering may keep its view of a node, and through that the whole file.
+  for (const tensor of model.tensors) Object.assign(tensor, { raw: undefined, numbers: [] });
+  return network;
 }

@@ -40,14 +40,15 @@ export function storedOf({ name, dims, raw, numbers }: TensorProto, dtype: DType
   return { dtype, shape: dims, bytes: raw ?? bytesOf(dtype, numbers) };
 }
 
-/** Gives each tensor its part of the file that it names. */
+/** Gives each tensor that names a file its part of it. */
 export async function readExternals(
   tensors: TensorProto[],
   read: (path: string) => Promise<Uint8Array>,
 ): Promise<void> {
   const files = new Map<string, Uint8Array>();
   for (const tensor of tensors) {
-    const entries = tensor.external!;
+    const entries = tensor.external;
+    if (!entries) continue;
     const path = entries.get('location');
     if (!path) throw damaged(`the tensor "${tensor.name}" does not say where its elements are`);
     const file = files.get(path) ?? files.set(path, await read(path)).get(path)!;
@@ -56,7 +57,10 @@ export async function readExternals(
     const length = Number(
       entries.get('length') ?? (dtype ? sizeOf(tensor.dims) * ARRAYS[dtype].BYTES_PER_ELEMENT : 0),
     );
-    if (!(offset % 1 === 0 && offset >= 0 && length >= 0 && offset + length <= file.length)) {
+    if (!(
+      [offset, length].every((each) => each % 1 === 0 && each >= 0) &&
+      offset + length <= file.length
+    )) {
       throw damaged(
         `the tensor "${tensor.name}" takes ${length} bytes from byte ${offset} of "${path}", which has ${file.length}`,
       );

@@ -28,7 +28,7 @@ export class View implements NodeView {
     ) => Branch,
   ) {
     this.outputCount = node.outputs.length;
-    this.key = `${node.domain} ${node.opType} ${opset}`;
+    this.key = `${node.domain} ${node.opType} ${opset} ${inputTypes.join()}`;
     this.unread = new Map(attributes);
   }
 
@@ -144,8 +144,9 @@ export class View implements NodeView {
     const attribute = this.attributes.get(name);
     if (!attribute) return undefined;
     this.unread.delete(name);
-    if (attribute.type !== TYPES[field]) this.lack(`with an attribute ${name} that is no ${field}`);
     const value = attribute[field] ?? zero;
+    if (attribute.type !== TYPES[field] || value === undefined)
+      this.lack(`with an attribute ${name} that is no ${field}`);
     if (field !== 'tensor' && field !== 'graph')
       this.note(`${name}=${Object.is(value, -0) ? '-' : ''}${value}`);
     return value;

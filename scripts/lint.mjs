@@ -13,6 +13,7 @@ import { capture, fail, root, say } from './lib/shell.mjs';
 
 setUp([gitObstacle()]);
 const native = (name) => join(environment('linters'), 'bin', name);
+const ruff = (...args) => [join(environment('ruff'), 'bin/ruff'), ...args, '--no-cache'];
 const npm = (name) => join(root, 'node_modules/.bin', name);
 
 // `check` and `fix` turn the matching files into a list of commands.
@@ -47,6 +48,11 @@ const LINTERS = {
   shellcheck: {
     files: /(\.sh|^\.ci\/run)$/,
     check: (files) => [[native('shellcheck'), ...files]],
+  },
+  Ruff: {
+    files: /\.py$/,
+    check: (files) => [ruff('check', ...files), ruff('format', '--check', ...files)],
+    fix: (files) => [ruff('format', ...files)],
   },
   'clang-tidy': {
     files: /\.cc$/,

@@ -16,17 +16,36 @@ const PACKAGES = {
   linters: ['clang-tools=22', 'clang-format=22', 'buildifier', 'shellcheck'],
   node20: ['nodejs=20'],
   deno: ['deno=2.8.0'],
+  onnx: ['python=3.11', 'pip'],
+  ruff: ['ruff'],
+};
+
+/** What pip adds to an environment, since conda-forge lacks the version. */
+const WHEELS = {
+  onnx: ['onnx==1.24.0', 'numpy==2.4.6'],
 };
 
 const digest = (content) => createHash('sha256').update(content).digest('hex').slice(0, 12);
 
-const prefixOf = (name) => join(cache, `${name}-${digest(PACKAGES[name].join())}`);
+const contentsOf = (name) => [...PACKAGES[name], ...(WHEELS[name] ?? [])].join();
+const prefixOf = (name) => join(cache, `${name}-${digest(contentsOf(name))}`);
 const stampOf = (name) => join(prefixOf(name), '.complete');
+
+function installWheels(prefix, wheels) {
+  say(`Installing ${wheels.join(', ')} into ${prefix}`);
+  const options = ['--quiet', '--only-binary=:all:', '--root-user-action=ignore'];
+  run(join(prefix, 'bin', 'python'), ['-I', '-m', 'pip', 'install', ...options, ...wheels], {
+    cure: 'Check that PyPI is in reach.',
+  });
+}
 
 /** Returns the folder of one of the environments above, installing it on first use. */
 export function environment(name) {
-  const [prefix, packages] = [prefixOf(name), PACKAGES[name]];
-  once(stampOf(name), packages.join(), () => createEnvironment(prefix, packages));
+  const prefix = prefixOf(name);
+  once(stampOf(name), contentsOf(name), () => {
+    createEnvironment(prefix, PACKAGES[name]);
+    if (WHEELS[name]) installWheels(prefix, WHEELS[name]);
+  });
   return prefix;
 }
 

@@ -7,6 +7,7 @@ const LINE_WIDTH = 100;
 
 async function readTable() {
   const contents = `export { MICROSOFT, STANDARD } from './ops/index.ts';
+    export { QLINEAR } from './notation/qlinear.ts';
     export { NEWEST_OPSET, OLDEST_OPSET } from './reader.ts';`;
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: join(root, 'js/model/formats/onnx') },
@@ -24,13 +25,15 @@ function section([heading, names]) {
 }
 
 async function opList() {
-  const { MICROSOFT, NEWEST_OPSET, OLDEST_OPSET, STANDARD } = await readTable();
+  const { MICROSOFT, NEWEST_OPSET, OLDEST_OPSET, QLINEAR, STANDARD } = await readTable();
   const families = Object.fromEntries(
     Object.entries(STANDARD).map(([family, ops]) => [family, Object.keys(ops)]),
   );
   // The reader takes it for a weight, so it has no row.
   families.Generators.push('Constant');
-  const [standard, microsoft] = [Object.values(families).flat(), Object.keys(MICROSOFT)];
+  families.Quantisation.push(...Object.keys(QLINEAR['']));
+  const standard = Object.values(families).flat();
+  const microsoft = Object.keys({ ...MICROSOFT, ...QLINEAR['com.microsoft'] });
   const introduction = `# ONNX ops
 
 <!-- \`npm run build\` writes this page from js/model/formats/onnx/ops/index.ts. Edit that. -->

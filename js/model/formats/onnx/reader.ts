@@ -5,6 +5,7 @@ import type { DType } from '../../lower/dtypes.js';
 import type { Port } from '../../types.js';
 import { Lacks } from '../lacks.js';
 import type { Branch, NodeView, Op } from './op.js';
+import { inOneNotation } from './notation/index.js';
 import { findOp } from './ops/index.js';
 import { inOrder } from './order.js';
 import {
@@ -123,13 +124,14 @@ class Reader {
   }
 
   private branch(
-    proto: GraphProto,
+    given: GraphProto,
     inputTypes: readonly (DType | undefined)[],
     around: Omit<Scope, 'names' | 'graph'>,
   ): Branch {
+    const proto = inOneNotation(given, around.opset);
     const graph: Graph = { inputs: [], outputs: [], nodes: [] };
     const scope = { ...around, names: new Map(), graph };
-    const fed = fedInputs(proto);
+    const fed = fedInputs(given);
     if (fed.length !== inputTypes.length)
       this.lacks.add(
         `a graph of ${fed.length} inputs that is given ${inputTypes.length}`,
@@ -283,6 +285,7 @@ class Reader {
         inputs: [index],
         outputs: [this.slotCount],
         lower: op.arrange[i],
+        narrow: op.narrow === 'all' ? 'all' : [],
       });
       return this.slotCount++;
     });

@@ -6,6 +6,7 @@ const KINDS: Record<string, (dtype: DType) => boolean> = {
   number: (dtype) => dtype !== 'bool',
   float: isFloat,
   integer: isInteger,
+  byte: (dtype) => dtype === 'int8' || dtype === 'uint8',
   index: (dtype) => dtype === 'int32' || dtype === 'int64',
 };
 

@@ -13,6 +13,7 @@ import { microsoft } from './microsoft.js';
 import { microsoftAttention } from './microsoft-attention.js';
 import { normalization } from './normalization.js';
 import { products } from './products.js';
+import { microsoftQuantized, qdq, quantized } from './quantized.js';
 import { recurrent } from './recurrent.js';
 import { reductions } from './reductions.js';
 import { resize } from './resize.js';
@@ -33,6 +34,7 @@ export const STANDARD: Record<string, Ops> = {
   Searches: search,
   Products: products,
   'Convolution and pooling': convolution,
+  Quantisation: quantized,
   Images: { ...resize, ...images },
   Normalisation: normalization,
   Attention: attention,
@@ -42,13 +44,14 @@ export const STANDARD: Record<string, Ops> = {
   Sequences: sequences,
 };
 
-export const MICROSOFT: Ops = { ...microsoft, ...microsoftAttention };
+export const MICROSOFT: Ops = { ...microsoft, ...microsoftAttention, ...microsoftQuantized };
 
 const byName = (families: Ops[]) => new Map(families.flatMap((ops) => Object.entries(ops)));
 
 const DOMAINS = new Map([
   ['', byName(Object.values(STANDARD))],
   ['com.microsoft', byName([MICROSOFT])],
+  ['qdq', byName([qdq])],
 ]);
 
 export const findOp = (domain: string, name: string): Op | undefined =>

@@ -3,12 +3,11 @@
 const { human, image, loadModel } = require('../fixtures/models.cjs');
 const { builders } = require('./workloads.cjs');
 
-const { flat, dilation, random, workload } = builders;
+const { flat, dilation, random } = builders;
 
 /** Each peer, then what it runs. They are no dependencies of ours: `--install-peers` fetches them. */
 const PEER_PACKAGES = {
   opencv: { '@techstark/opencv-js': '5.0.0-release.1' },
-  onnxruntime: { 'onnxruntime-web': '1.31.1' },
   litert: {
     '@litertjs/core': '2.5.3',
     '@mediapipe/face_detection': '0.4.1657300184',
@@ -29,45 +28,6 @@ const flatDilation = (size, window) => ({
       cv.dilate(image, dilated, element);
       return result;
     };
-  },
-});
-
-/** Resolves to a call that runs the ONNX graph y = opType(x, w), where w is constant. */
-async function onnxCall({ ort, onnx }, opType, attribute, x, w) {
-  const { FLOAT } = onnx.TensorProto.DataType;
-  const value = (name) => [{ name, type: { tensorType: { elemType: FLOAT } } }];
-  const graph = {
-    node: [{ opType, attribute, input: ['x', 'w'], output: ['y'] }],
-    initializer: [{ name: 'w', dataType: FLOAT, dims: w.shape, floatData: w.dataSync() }],
-    input: value('x'),
-    output: value('y'),
-  };
-  const model = onnx.ModelProto.encode({ irVersion: 8, opsetImport: [{ version: 17 }], graph });
-  const session = await ort.InferenceSession.create(model.finish());
-  const feeds = { x: new ort.Tensor(x.dataSync(), x.shape) };
-  return async () => (await session.run(feeds)).y;
-}
-
-const convolution = (shape, filterShape) => ({
-  ...workload([shape, filterShape], (tf, x, filter) => tf.conv2d(x, filter, 1, 'same')),
-  async makeForRival(tf, library) {
-    const x = tf.transpose(random(tf, shape), [0, 3, 1, 2]);
-    const filter = tf.transpose(random(tf, filterShape), [3, 2, 0, 1]);
-    const pad = (filterShape[0] - 1) / 2;
-    const { INTS } = library.onnx.AttributeProto.AttributeType;
-    const pads = { name: 'pads', type: INTS, ints: [pad, pad, pad, pad] };
-    const run = await onnxCall(library, 'Conv', [pads], x, filter);
-    const channelsLast = ({ data, dims }) => tf.transpose(tf.tensor(data, dims), [0, 2, 3, 1]);
-    return () => run().then((y) => ({ dataSync: () => channelsLast(y).dataSync() }));
-  },
-});
-
-const product = (size) => ({
-  ...builders.op('matMul', Array(2).fill([size, size])),
-  async makeForRival(tf, library) {
-    const matrix = random(tf, [size, size]);
-    const run = await onnxCall(library, 'MatMul', [], matrix, matrix);
-    return () => run().then((y) => ({ dataSync: () => y.data }));
   },
 });
 
@@ -131,11 +91,6 @@ const opencv = {
   'dilation 512x512x1, flat 15x15': flatDilation(512, 15),
 };
 
-const onnxruntime = {
-  'conv 56x56x64, 3x3 to 64': convolution([1, 56, 56, 64], [3, 3, 64, 64]),
-  'matMul 512': product(512),
-};
-
 const hand = (kind) => network(`handlandmark-${kind}`, `hands/hand_landmark_${kind}`, 224);
 const pose = (kind) =>
   network(`blazepose-${kind}`, `pose/pose_landmark_${kind}`, 256, { theirs: sigmoidOfMaps });
@@ -158,4 +113,4 @@ const litert = {
   }),
 };
 
-module.exports = { PEER_PACKAGES, litert, opencv, onnxruntime };
+module.exports = { PEER_PACKAGES, litert, opencv };

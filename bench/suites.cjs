@@ -3,7 +3,8 @@ const builds = require('../builds.json');
 const { building } = require('./building.cjs');
 const { growth } = require('./growth.cjs');
 const { models, otherModels, sparseModels } = require('../fixtures/models.cjs');
-const { litert, onnxruntime, opencv } = require('./peers.cjs');
+const { float, quantised } = require('./onnx.cjs');
+const { litert, opencv } = require('./peers.cjs');
 const { pixels } = require('./pixels.cjs');
 const { steps } = require('./steps.cjs');
 const { sweep } = require('./sweep/index.cjs');
@@ -26,11 +27,25 @@ const againstPeer = (rival, rows, host) => ({
   host,
 });
 
+/** `door` and `rival` are among runner/runtimes.cjs. */
+const onnxFiles = (rows, targets) => ({
+  report: 'compareFiles',
+  door: '/onnx',
+  rival: 'onnxruntime',
+  host: 'node',
+  rows,
+  targets,
+});
+
+const quantisedTargets = (setting, row) =>
+  modelTargets({ each: row?.targets[setting.vnni ? 'vnni' : 'plain'] }, { each: 1 })(setting);
+
 /**
  * `report` names the function of reports/ that measures the suite. `targets`, given the build and
  * the thread count, returns the least ratio of `each` row and of their `mean`. A suite marked
  * `compiles` is also timed compiled, and its targets are for that. One marked `once` runs with the
- * first host and thread count alone, and one with a `host` runs in no other.
+ * first host and thread count alone, and one with a `host` runs in no other. A file on the
+ * command line becomes a row of the suite that has its `extension`.
  */
 const suites = {
   headline: against('incumbent', headline),
@@ -45,7 +60,11 @@ const suites = {
   pixels: { ...against('incumbent', pixels), host: 'chromium' },
   training: against('cpu', training),
   opencv: againstPeer('opencv', opencv, 'node'),
-  onnxruntime: againstPeer('onnxruntime', onnxruntime, 'node'),
+  onnxruntime: {
+    ...onnxFiles(float, modelTargets({ each: 1, mean: 2.2 }, { each: 1, mean: 2 })),
+    extension: '.onnx',
+  },
+  quantised: { ...onnxFiles(quantised, quantisedTargets), errorTitle: "error over the peer's" },
   litert: {
     ...againstPeer('litert', litert, 'chromium'),
     compiles: true,
@@ -54,7 +73,7 @@ const suites = {
   startup: { report: 'startup', rows: { nsfw_mobilenet_v2: models.nsfw_mobilenet_v2 } },
   growth: { report: 'growth', rows: growth, once: true },
   building: { report: 'building', rows: building, once: true },
-  sizes: { report: 'sizes', rows: { ...builds, javascript: {} }, once: true },
+  sizes: { report: 'sizes', rows: { ...builds, javascript: {}, doors: {} }, once: true },
 };
 
 // The rows that a tuned path or a pass has to serve. All of the optional paths are in these families.

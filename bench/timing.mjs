@@ -3,10 +3,13 @@
 
 const SLICE_MS = 20;
 
-/** How long each contender warms up and all are then timed. Slow rows get longer, to reach the counts. */
+/**
+ * How long each contender warms up and all are then timed. Slow rows get longer, to reach the counts.
+ * A model file is loaded afresh `starts` times.
+ */
 export const EFFORTS = {
-  quick: { warmUpMs: 200, warmUpCalls: 3, timedMs: 600, rounds: 3 },
-  full: { warmUpMs: 1000, warmUpCalls: 10, timedMs: 3000, rounds: 7 },
+  quick: { warmUpMs: 200, warmUpCalls: 3, timedMs: 600, rounds: 3, starts: 1 },
+  full: { warmUpMs: 1000, warmUpCalls: 10, timedMs: 3000, rounds: 7, starts: 3 },
 };
 
 export function median(values) {
@@ -48,5 +51,17 @@ export async function timeSideBySide(contenders, effort) {
     const count = await warmUp(contender, effort);
     samplers.push(() => contender.ask('time', count));
   }
+  return (await interleave(samplers, effort)).map(median);
+}
+
+/** As `timeSideBySide`, but all make the same calls, so that a decoder is timed on the same positions. */
+export async function timeInStep(contenders, effort) {
+  async function askAll(...request) {
+    const times = [];
+    for (const contender of contenders) times.push(await contender.ask(...request));
+    return Math.max(...times);
+  }
+  const count = await warmUp({ ask: askAll }, effort);
+  const samplers = contenders.map((contender) => () => contender.ask('time', count));
   return (await interleave(samplers, effort)).map(median);
 }

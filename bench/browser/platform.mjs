@@ -2,20 +2,31 @@
 
 export const loadOurs = () => import('tfjs-wasm-kernels');
 export const loadIncumbent = () => import('../../fixtures/incumbent.mjs');
+export const loadModelDoor = () => import('tfjs-wasm-kernels/model');
 
-/** Each loads a peer from where `--install-peers` put it, which the host serves as /peers. */
+/** From where `--install-peers` put it, which the host serves as /peers. */
+export async function loadLitert(threads) {
+  const folder = '/peers/@litertjs/core';
+  const { loadAndCompile, loadLiteRt, Tensor } = await import(
+    /* @vite-ignore */ `${folder}/dist/index.js`
+  );
+  await loadLiteRt(`${folder}/wasm/`, { threads: threads > 1 });
+  const options = { accelerator: 'wasm', cpuOptions: { numThreads: threads } };
+  return { compile: (source) => loadAndCompile(source, options), Tensor };
+}
+
 export const peers = {
   async litert({ threads }) {
-    const folder = '/peers/@litertjs/core';
-    const { loadAndCompile, loadLiteRt, Tensor } = await import(
-      /* @vite-ignore */ `${folder}/dist/index.js`
-    );
-    await loadLiteRt(`${folder}/wasm/`, { threads: threads > 1 });
-    const options = { accelerator: 'wasm', cpuOptions: { numThreads: threads } };
-    const compile = (path) => loadAndCompile(`/peers/${path}`, options);
-    return { library: { compile, Tensor }, info: { threads } };
+    const { compile, Tensor } = await loadLitert(threads);
+    return { library: { compile: (path) => compile(`/peers/${path}`), Tensor }, info: { threads } };
   },
 };
+
+// A page sees neither its process's memory nor its use of the processor.
+export const peakBytes = () => undefined;
+export const becomeIdle = () => undefined;
+
+export const readBytes = async (url) => new Uint8Array(await (await fetch(url)).arrayBuffer());
 
 export async function readModel(path) {
   const part = (name) => fetch(`/models?${new URLSearchParams({ path, part: name })}`);

@@ -4,6 +4,7 @@ const INCUMBENT = '@tensorflow/tfjs-backend-wasm';
 const PANELS = {
   models: `Pretrained models, against ${INCUMBENT}`,
   litert: 'Pretrained models, against LiteRT.js',
+  onnxruntime: 'ONNX models, against onnxruntime-web',
   headline: `Headline kernels, against ${INCUMBENT}`,
 };
 const PANELS_IN_ROW = 2;

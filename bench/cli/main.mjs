@@ -4,12 +4,14 @@ import { fail } from '../../scripts/lib/shell.mjs';
 import { bestBuilt } from '../builds.mjs';
 import { chart } from './chart.mjs';
 import { readOptions } from './options.mjs';
+import { peersFolder } from '../locations.mjs';
 import { Output } from '../output.mjs';
 import { building } from '../reports/building.mjs';
 import { compare } from '../reports/comparison.mjs';
+import { compareFiles } from '../reports/files.mjs';
 import { growth } from '../reports/growth.mjs';
 import { paths } from '../reports/paths.mjs';
-import { comparePeer, installPeers, peersFolder } from '../reports/peers.mjs';
+import { comparePeer, installPeers } from '../reports/peers.mjs';
 import { profile } from '../reports/profile.mjs';
 import { sizes } from '../reports/sizes.mjs';
 import { startup } from '../reports/startup.mjs';
@@ -18,7 +20,17 @@ import { Session } from './session.mjs';
 import { suites } from '../suites.cjs';
 import { EFFORTS } from '../timing.mjs';
 
-const REPORTS = { building, compare, comparePeer, growth, paths, sizes, startup, sweep };
+const REPORTS = {
+  building,
+  compare,
+  compareFiles,
+  comparePeer,
+  growth,
+  paths,
+  sizes,
+  startup,
+  sweep,
+};
 
 const options = readOptions();
 const build = options.build ?? bestBuilt() ?? fail('dist/ holds no build.', 'Run `npm run bench`.');
@@ -48,6 +60,7 @@ for (const hostName of options.hosts) {
       settings: { build, threads, peersFolder },
       effort,
       seeds: options.seeds,
+      sizes: options.sizes,
       pathFilters: options.path,
       output,
     });
@@ -63,6 +76,6 @@ if (options.markdown) writeFileSync(options.markdown, output.markdown);
 if (options.chart) {
   writeFileSync(
     options.chart,
-    chart(comparisons) ?? fail('A chart needs rows of models, headline or litert.'),
+    chart(comparisons) ?? fail('A chart needs rows of models, headline, litert or onnxruntime.'),
   );
 }

@@ -1,30 +1,40 @@
 // The benchmark's command line.
+import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { extname } from 'node:path';
 import { parseArgs } from 'node:util';
 import { fail } from '../../scripts/lib/shell.mjs';
 import { buildNames } from '../builds.mjs';
+import { givenPath } from '../locations.mjs';
 import { suites } from '../suites.cjs';
 
 const DEFAULT_SUITES = ['headline', 'general', 'models', 'steps'];
 const HOSTS = ['node', 'chromium'];
+const SUITES_OF_FILES = new Map(
+  Object.entries(suites).flatMap(([suite, { extension }]) =>
+    extension ? [[extension, suite]] : [],
+  ),
+);
 
-const USAGE = `Usage: npm run bench -- [FILTER...] [OPTION...]
+const USAGE = `Usage: npm run bench -- [FILTER...] [FILE...] [OPTION...]
 
 A filter is a suite, "all", part of the name of a kernel or model, or SUITE/PART.
 Suites: ${Object.keys(suites).join(', ')}
 Without a filter: ${DEFAULT_SUITES.join(', ')}
+A model's file (${[...SUITES_OF_FILES.keys()].join(', ')}) is run on made-up inputs, beside its format's own runtime.
 
   --host LIST      ${HOSTS.join(', ')}, or both as ${HOSTS} (default: node)
   --threads LIST   thread counts, such as 2 or 1,all (default: 1)
   --build NAME     ${buildNames.join(', ')}
-  --quick          about a second for each row
+  --quick          about a second for each row, and at most three rounds of a slow one
+  --size NAME=N    an open size of a file's inputs; may be repeated
   --seed N         the number of the sweep's first draw (default: 1)
   --draws N        the sweep's draws for each kernel (default: 10)
   --path PART      only the paths with this in their names, for the paths suite; may be repeated
   --profile MODEL  a model's time by kernel and by shape
-  --install-peers  install what the opencv, onnxruntime and litert suites need
+  --install-peers  install what the opencv and litert suites need
   --markdown FILE  also write the tables as Markdown
-  --chart FILE     also draw the models, headline and litert suites as SVG`;
+  --chart FILE     also draw the models, headline, litert and onnxruntime suites as SVG`;
 
 function parse() {
   const text = { type: 'string' };
@@ -37,6 +47,7 @@ function parse() {
     seed: { ...text, default: '1' },
     draws: { ...text, default: '10' },
     path: { ...text, multiple: true, default: [''] },
+    size: { ...text, multiple: true, default: [] },
     profile: text,
     'install-peers': flag,
     markdown: text,
@@ -62,6 +73,11 @@ const threadCount = (text) =>
 function seeds({ seed, draws }) {
   const first = positive(seed, 'seed');
   return Array.from({ length: positive(draws, 'number of draws') }, (_, i) => first + i);
+}
+
+function namedSize(text) {
+  const [, name, size] = /^(.+)=(\d+)$/.exec(text) ?? fail(`"${text}" is not NAME=N.`, USAGE);
+  return [name, Number(size)];
 }
 
 const list = (text, read) => [...new Set(text.split(',').map(read))];
@@ -92,6 +108,22 @@ function selectRows(filters) {
   return select((suite, name) => filters.some((filter) => passes(filter)(suite, name)));
 }
 
+const suiteOfFile = (path) => SUITES_OF_FILES.get(extname(path));
+
+function selectFiles(paths) {
+  const absent = paths.find((path) => !existsSync(givenPath(path)));
+  if (absent) fail(`There is no file "${absent}".`);
+  return [...new Set(paths.map(suiteOfFile))].map((suite) => ({
+    suite,
+    names: paths.filter((path) => suiteOfFile(path) === suite),
+  }));
+}
+
+const selectGiven = (words) => [
+  ...selectRows(words.filter((word) => !suiteOfFile(word))),
+  ...selectFiles(words.filter(suiteOfFile)),
+];
+
 function selectProfiled(model) {
   const exact = select((suite, name) => comparesBackends(suite) && name === model);
   const selection =
@@ -107,7 +139,7 @@ export function readOptions() {
   }
   const filters = positionals.length > 0 ? positionals : DEFAULT_SUITES;
   const hosts = list(values.host, oneOf(HOSTS, 'host'));
-  const selection = values.profile ? selectProfiled(values.profile) : selectRows(filters);
+  const selection = values.profile ? selectProfiled(values.profile) : selectGiven(filters);
   const runsHere = ({ suite }) => hosts.includes(suites[suite].host ?? hosts[0]);
   if (!selection.some(runsHere)) {
     const [{ suite }] = selection;
@@ -118,6 +150,7 @@ export function readOptions() {
     hosts,
     threads: list(values.threads, threadCount),
     seeds: seeds(values),
+    sizes: Object.fromEntries(values.size.map(namedSize)),
     build: values.build && oneOf(buildNames, 'build')(values.build),
     selection,
   };

@@ -13,9 +13,12 @@ async function start(opening, name, settings) {
 export class Session {
   #running = new Map();
 
-  /** `settings` goes to each contender as it starts. `seeds` number the sweep's draws. */
-  constructor({ host, settings, effort, seeds, pathFilters, output }) {
-    Object.assign(this, { host, settings, effort, seeds, pathFilters, output });
+  /**
+   * `settings` goes to each contender as it starts. `seeds` number the sweep's draws, and `sizes` are
+   * for the open sizes of made-up inputs.
+   */
+  constructor({ host, settings, effort, seeds, sizes, pathFilters, output }) {
+    Object.assign(this, { host, settings, effort, seeds, sizes, pathFilters, output });
   }
 
   /**
@@ -23,9 +26,18 @@ export class Session {
    * first use. `copy` tells several of one kind apart.
    */
   contender(name, copy = 1) {
-    const key = `${name} ${copy}`;
+    return this.#use('commands', name, copy);
+  }
+
+  /** Likewise, for a runtime of model files. */
+  fileContender(name) {
+    return this.#use('file-commands', name, 1);
+  }
+
+  #use(runner, name, copy) {
+    const key = `${name} ${copy} ${runner}`;
     if (!this.#running.has(key)) {
-      const channel = this.host.open();
+      const channel = this.host.open(runner);
       this.#running.set(key, { channel, started: start(channel, name, this.settings) });
     }
     return this.#running.get(key).started;

@@ -6,6 +6,8 @@ import { readOptions } from './options.mjs';
 
 setUp();
 const options = readOptions();
-const measuresEveryBuild = options.selection.some(({ suite }) => suite === 'sizes');
+const measuresEveryBuild = options.selection.some(
+  ({ suite, names }) => suite === 'sizes' && names.some((name) => buildNames.includes(name)),
+);
 await build({ builds: measuresEveryBuild ? buildNames : [options.build ?? buildNames[0]] });
 await import('./main.mjs');

@@ -1,4 +1,5 @@
 // Runs each contender in an isolated Chromium page, which has a process of its own.
+import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -30,30 +31,45 @@ const servePeersFrom = (folder) => async (request, response, next) => {
   response.writeHead(200, { ...ISOLATION, 'Content-Type': type }).end(body);
 };
 
-const browserPlatform = (peersFolder) => ({
+const serveShared = (paths) => (request, response, next) => {
+  const path = paths[Number(request.url.slice(1))];
+  return path ? createReadStream(path).on('error', next).pipe(response) : next();
+};
+
+const browserPlatform = (peersFolder, shared) => ({
   name: 'browser-platform',
   enforce: 'pre',
   resolveId: (id) =>
     ['./platform.cjs', './model-files.cjs'].includes(id) ? inBrowserFolder('platform.mjs') : null,
   configurePreviewServer({ middlewares }) {
-    middlewares.use('/models', serveModel).use('/peers', servePeersFrom(peersFolder));
+    middlewares
+      .use('/models', serveModel)
+      .use('/peers', servePeersFrom(peersFolder))
+      .use('/shared', serveShared(shared));
   },
 });
 
 export async function createHost({ peersFolder }) {
-  const site = await serveSite(inBrowserFolder(''), { plugins: [browserPlatform(peersFolder)] });
+  const shared = [];
+  const plugins = [browserPlatform(peersFolder, shared)];
+  const site = await serveSite(inBrowserFolder(''), { plugins });
   const browser = await launchChromium();
   return {
     name: `Chromium ${browser.version().split('.')[0]}`,
-    async open() {
+    async open(runner) {
       const page = await browser.newPage();
       await page.goto(site.url);
       return {
         ask: (...request) =>
-          page.evaluate(([command, ...args]) => globalThis.commands[command](...args), request),
+          page.evaluate(
+            ([name, command, ...args]) => globalThis.runners[name][command](...args),
+            [runner, ...request],
+          ),
         close: () => page.close(),
       };
     },
+    /** Returns where a contender can read that file. */
+    share: (path) => `/shared/${shared.push(path) - 1}`,
     close: () => Promise.all([browser.close(), site.close()]),
   };
 }

@@ -1,9 +1,10 @@
 // Runs each contender in a Node process of its own.
 import { fork } from 'node:child_process';
 
-function open() {
+function open(runner) {
   const script = new URL('../runner/process.cjs', import.meta.url);
-  const child = fork(script, { serialization: 'advanced' });
+  const child = fork(script, [runner], { serialization: 'advanced' });
+  const ended = new Promise((resolve) => child.on('close', resolve));
   let pending;
   child.on('message', ({ result, error }) =>
     error === undefined ? pending.resolve(result) : pending.reject(new Error(error)),
@@ -18,8 +19,16 @@ function open() {
         pending = { resolve, reject };
         child.send({ command, args });
       }),
-    close: () => child.kill(),
+    close() {
+      child.kill();
+      return ended;
+    },
   };
 }
 
-export const createHost = () => ({ name: `Node ${process.versions.node}`, open, close() {} });
+export const createHost = () => ({
+  name: `Node ${process.versions.node}`,
+  open,
+  share: (path) => path,
+  close() {},
+});

@@ -1,11 +1,10 @@
 // The comparison with another library, where that is installed.
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { cache, run, say } from '../../scripts/lib/shell.mjs';
+import { run, say } from '../../scripts/lib/shell.mjs';
+import { peersFolder } from '../locations.mjs';
 import { PEER_PACKAGES } from '../peers.cjs';
 import { compare } from './comparison.mjs';
-
-export const peersFolder = join(cache, 'peers');
 
 /** Installs the peers among `suites`, or all peers if there is none. */
 export function installPeers(suites) {
@@ -20,9 +19,14 @@ export function installPeers(suites) {
   });
 }
 
-export async function comparePeer(session, suite, names) {
+/** Says so if the suite must be skipped. */
+export function hasPeer(suite) {
   const isMissing = (name) => !existsSync(join(peersFolder, 'node_modules', name));
-  const missing = Object.keys(PEER_PACKAGES[suite]).filter(isMissing);
-  if (missing.length === 0) return compare(session, suite, names);
-  say(`Skipping ${suite}, which needs ${missing.join(', ')}: add --install-peers`);
+  const missing = Object.keys(PEER_PACKAGES[suite] ?? {}).filter(isMissing);
+  if (missing.length > 0)
+    say(`Skipping ${suite}, which needs ${missing.join(', ')}: add --install-peers`);
+  return missing.length === 0;
 }
+
+export const comparePeer = (session, suite, names) =>
+  hasPeer(suite) ? compare(session, suite, names) : undefined;

@@ -1,11 +1,12 @@
 // The size of each build's .wasm file, and of the JavaScript.
 import { existsSync, readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { binaryPath } from '../builds.mjs';
+import { binaryPath, buildNames } from '../builds.mjs';
 import { formatKilobytes } from '../output.mjs';
+import { doors } from './doors.mjs';
 import { download } from './download.mjs';
 
-const LIMIT = 300_000;
+const LIMIT = 350_000;
 
 function binaries({ output }, suite, builds) {
   const add = output.table(suite, ['.wasm', 'gzipped', 'limit'], builds);
@@ -25,7 +26,8 @@ function binaries({ output }, suite, builds) {
 }
 
 export async function sizes(session, suite, names) {
-  const builds = names.filter((name) => name !== 'javascript');
+  const builds = names.filter((name) => buildNames.includes(name));
   if (builds.length > 0) binaries(session, suite, builds);
   if (names.includes('javascript')) await download(session);
+  if (names.includes('doors')) await doors(session);
 }

@@ -1,5 +1,5 @@
-// A contender's process in Node.
-const { commands } = require('./commands.cjs');
+// A contender's process in Node. Its argument names the file of its commands.
+const { commands } = require(`./${process.argv[2]}.cjs`);
 
 process.on('message', async ({ command, args }) => {
   try {

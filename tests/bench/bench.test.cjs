@@ -1,10 +1,11 @@
 // That the benchmark runs and reports. What it measures is not asserted.
 const { spawnSync } = require('node:child_process');
-const { mkdtempSync, readFileSync, rmSync } = require('node:fs');
+const { mkdtempSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const sharp = require('sharp');
 const { sweep } = require('../../bench/sweep/index.cjs');
+const { modelFile, node } = require('../onnx/support/files.cjs');
 
 const MAIN = join(__dirname, '../../bench/cli/main.mjs');
 const TIME = '[\\d.]+ [µm]s';
@@ -12,8 +13,14 @@ const TIME = '[\\d.]+ [µm]s';
 const folder = mkdtempSync(join(tmpdir(), 'bench-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-const run = (...args) =>
-  spawnSync(process.execPath, [MAIN, '--quick', ...args], { cwd: folder, encoding: 'utf8' });
+const runWith = (env, ...args) =>
+  spawnSync(process.execPath, [MAIN, '--quick', ...args], {
+    cwd: folder,
+    env: { ...process.env, INIT_CWD: folder, ...env },
+    encoding: 'utf8',
+  });
+
+const run = (...args) => runWith({}, ...args);
 
 function report(...args) {
   const { status, stdout, stderr } = run(...args);
@@ -88,8 +95,40 @@ test('a model runs in Chromium', () => {
   expect(stdout).not.toContain('results differ');
 });
 
+test('an ONNX model has its speed, error, first result and memory, beside one that is missing', () => {
+  const emptyCache = { XDG_CACHE_HOME: folder };
+  const { status, stdout } = runWith(emptyCache, 'onnxruntime/ResNet', 'onnxruntime/Silero');
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^ResNet-50 +missing: .*export_models.py writes$/m);
+  expect(stdout.match(/^Silero VAD.*$/gm)).toEqual([
+    expect.stringMatching(`( +${TIME}){2} +[\\d.]+× .* [\\d.]+e-\\d+ +0.001( +short)?$`),
+    expect.stringMatching(`( +${TIME}){2} +[\\d.]+× +0.6×`),
+    expect.stringMatching(/( +[\d.]+ MiB){2} +[\d.]+× +0.7×/),
+  ]);
+});
+
+test('files that are given run on made-up inputs, past one that is refused, and are compared', () => {
+  const ports = (name) => ({ [name]: { dtype: 'float32', shape: ['batch', 'length'] } });
+  const write = (op) => {
+    const model = { nodes: [node(op, 'x', 'y')], inputs: ports('x'), outputs: ports('y') };
+    writeFileSync(join(folder, `${op}.onnx`), modelFile(model));
+    return `${op}.onnx`;
+  };
+  const { status, stdout } = run(
+    write('Unheard'),
+    write('RandomUniformLike'),
+    '--size',
+    'length=9',
+  );
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/^Unheard.onnx +failed: .*refused the model: .*the op Unheard/m);
+  expect(stdout).toMatch(new RegExp(`^RandomUniformLike.onnx( +${TIME}){2}.* results differ`, 'm'));
+});
+
 test.each([
   [['nothing like it'], 'No suite or row matches "nothing like it".'],
+  [['absent.onnx'], 'There is no file "absent.onnx".'],
+  [['--size', 'length'], '"length" is not NAME=N.'],
   [['--threads', '0'], '"0" is no thread count.'],
   [['litert'], 'litert needs --host chromium.'],
   [['--build', 'fastest'], 'There is no build "fastest".'],

@@ -1,10 +1,10 @@
 // How far apart two contenders' outputs lie. Each side is a list of `{shape, values}`.
 
 /**
- * Values count as at least this large, in root mean square. A sigmoid that gives 1e-7 everywhere has
- * no right digit in onnxruntime-web, so such an output is held to an absolute error.
+ * An output counts as at least this large, in root mean square. onnxruntime-web's sigmoid is right
+ * only to about 1e-7, which is 1e-3 of this, and a detector that finds nothing gives less than that.
  */
-export const FLOOR = 1e-5;
+export const FLOOR = 1e-4;
 
 const rootMeanSquare = (values, termOf) =>
   Math.sqrt(

@@ -1,4 +1,4 @@
-"""Exports and quantises the benchmark's ONNX models that nobody publishes as we need them.
+"""Exports and quantises those of the benchmark's ONNX models that it cannot download.
 
     pip install -r bench/requirements.txt
     python bench/export_models.py [NAME...]

@@ -24,7 +24,7 @@ function addSpeed(add, { name, ms, ratio, error, threads }, target, threadsInTit
   const notes = listed(
     ratio < target && 'short',
     !(error.value <= error.limit) && 'results differ',
-    error.isAbsolute && `values under ${FLOOR} count as that`,
+    error.isAbsolute && `its norm is under the floor of ${FLOOR}`,
     threads.some((count) => count !== threadsInTitle) &&
       `ran on ${threads.map(formatThreads).join(' and ')}`,
   );

@@ -8,7 +8,7 @@ const {
   stopBackend,
   tf,
 } = require('../support/index.cjs');
-const { replay } = require('./support.cjs');
+const { fillHeap, replay } = require('./support.cjs');
 
 const MIB = 2 ** 20;
 // As docs/limits.md has them.
@@ -27,18 +27,6 @@ const times = (count, run) => Array.from({ length: count }, (_, i) => tf.tidy(()
 const weightsOf = (rows, columns, seed) =>
   tf.tidy(() => tf.tile(sample([rows, 64], { seed }).tensor(), [1, columns / 64]));
 const factorsOf = (length) => sample([length], { min: 1, max: 3 }).tensor();
-
-/** Takes all of the heap but about `free` bytes. Returns a function that gives it back. */
-function fillHeap(free) {
-  const { wasm } = tf.backend();
-  const spare = wasm._malloc(free);
-  const blocks = [];
-  for (let size = 256 * MIB; size >= 65536; size /= 2) {
-    for (let block; (block = wasm._malloc(size));) blocks.push(block);
-  }
-  wasm._free(spare);
-  return () => blocks.forEach((block) => wasm._free(block));
-}
 
 describe('the arena', () => {
   const summing = () => compile((x) => tf.sum(tf.cumsum(tf.tile(x, [5 * MIB]))));

@@ -70,6 +70,18 @@ async function countKernels(call) {
   }
 }
 
+/** Takes all of the heap but about `free` bytes. Returns a function that gives it back. */
+function fillHeap(free) {
+  const { wasm } = tf.backend();
+  const spare = wasm._malloc(free);
+  const blocks = [];
+  for (let size = 2 ** 28; size >= 65536; size /= 2) {
+    for (let block; (block = wasm._malloc(size));) blocks.push(block);
+  }
+  wasm._free(spare);
+  return () => blocks.forEach((block) => wasm._free(block));
+}
+
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 
 const numbersOf = (tensor) => Array.from(tensor.dataSync());
@@ -79,6 +91,7 @@ module.exports = {
   countKernels,
   expectAsEager,
   expectClose,
+  fillHeap,
   numbersOf,
   replay,
   times,

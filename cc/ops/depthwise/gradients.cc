@@ -9,9 +9,11 @@
 namespace kernels::ops {
 namespace {
 
+using simd::Cursor;
 using simd::kLanes;
 using simd::LoadFirst;
 using simd::StoreFirst;
+using simd::Unroll;
 using Floats = simd::Vec<float>;
 
 // `groups` groups of `length` values: side by side in `dy`, and `in_step` apart in the input row,
@@ -47,35 +49,60 @@ void ForEachRun(const WindowAxis& columns, const PixelGroup& group, const Visit&
   }
 }
 
+// Calls `body(vectors, at, lanes)` for tiles that cover a group. Four vectors make a cache line, and
+// share the arithmetic on addresses. `vectors` is a compile-time constant.
+template <typename Body>
+ALWAYS_INLINE void ForEachTile(size_t length, const Body& body) {
+  constexpr size_t kWide = 4;
+  size_t done = 0;
+  for (; done + kWide * kLanes <= length; done += kWide * kLanes) {
+    body(std::integral_constant<size_t, kWide>(), done, size_t{kLanes});
+  }
+  simd::ForEachVector(length - done, [&](size_t at, size_t lanes) INLINE_LAMBDA {
+    body(std::integral_constant<size_t, 1>(), done + at, lanes);
+  });
+}
+
 MICRO_KERNEL void AddWeighted(const PixelRun run, const float* dy, const float* weights,
                               float* row) {
-  simd::ForEachVector(run.length, [&](size_t at, size_t lanes) INLINE_LAMBDA {
-    const Floats weight = LoadFirst(weights + at, lanes);
-    for (size_t i = 0; i < run.groups; ++i) {
-      float* sum = row + run.in_offset + i * run.in_step + at;
-      const Floats gradient = LoadFirst(dy + run.out_offset + i * run.length + at, lanes);
-      StoreFirst(sum, simd::MulAdd(gradient, weight, LoadFirst(sum, lanes)), lanes);
+  ForEachTile(run.length, [&](auto vectors, size_t at, size_t lanes) INLINE_LAMBDA {
+    std::array<Floats, vectors> tile;
+    Unroll<vectors>([&](size_t i)
+                        INLINE_LAMBDA { tile[i] = LoadFirst(weights + at + i * kLanes, lanes); });
+    Cursor<float> sums(row, run.in_offset + at, run.in_step);
+    Cursor<const float> gradients(dy, run.out_offset + at, run.length);
+#pragma nounroll
+    for (size_t left = run.groups; left > 0; --left) {
+      float* sum = sums.Next();
+      const float* gradient = gradients.Next();
+      Unroll<vectors>([&](size_t i) INLINE_LAMBDA {
+        const Floats term = LoadFirst(gradient + i * kLanes, lanes);
+        float* to = sum + i * kLanes;
+        StoreFirst(to, simd::MulAdd(term, tile[i], LoadFirst(to, lanes)), lanes);
+      });
     }
   });
 }
 
 MICRO_KERNEL void AddProducts(const PixelRun run, const float* row, const float* dy,
                               float* totals) {
-  // Two loads for each multiply-add allow one a cycle, and each takes four.
-  constexpr int32_t kSums = 4;
-  simd::ForEachVector(run.length, [&](size_t at, size_t lanes) INLINE_LAMBDA {
-    std::array<Floats, kSums> sums{};
-    const auto add = [&](Floats& sum, size_t i) INLINE_LAMBDA {
-      sum = simd::MulAdd(LoadFirst(row + run.in_offset + i * run.in_step + at, lanes),
-                         LoadFirst(dy + run.out_offset + i * run.length + at, lanes), sum);
-    };
-    size_t i = 0;
-    for (; i + kSums <= run.groups; i += kSums) {
-      simd::Unroll<kSums>([&](auto k) INLINE_LAMBDA { add(sums[k], i + k); });
+  ForEachTile(run.length, [&](auto vectors, size_t at, size_t lanes) INLINE_LAMBDA {
+    std::array<Floats, vectors> sums{};
+    Cursor<const float> inputs(row, run.in_offset + at, run.in_step);
+    Cursor<const float> gradients(dy, run.out_offset + at, run.length);
+#pragma nounroll
+    for (size_t left = run.groups; left > 0; --left) {
+      const float* input = inputs.Next();
+      const float* gradient = gradients.Next();
+      Unroll<vectors>([&](size_t i) INLINE_LAMBDA {
+        sums[i] = simd::MulAdd(LoadFirst(input + i * kLanes, lanes),
+                               LoadFirst(gradient + i * kLanes, lanes), sums[i]);
+      });
     }
-    for (; i < run.groups; ++i) add(sums[0], i);
-    const Floats sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    StoreFirst(totals + at, LoadFirst(totals + at, lanes) + sum, lanes);
+    Unroll<vectors>([&](size_t i) INLINE_LAMBDA {
+      float* total = totals + at + i * kLanes;
+      StoreFirst(total, LoadFirst(total, lanes) + sums[i], lanes);
+    });
   });
 }
 

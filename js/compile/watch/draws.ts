@@ -3,18 +3,20 @@
  * replay gets new ones. Those ops run no kernel. Without a seed, they take one from `Math.random`,
  * fill an array, and make a tensor of it.
  */
-import * as tf from '@tensorflow/tfjs-core';
+import { add, cos, type DataType, engine, keep, log, mul, OP_SCOPE_SUFFIX, randomNormal, randomUniform, sqrt, sub, type Tensor, type TensorInfo } from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../../backend/backend.js';
 import type { Spies } from './spies.js';
+
+const OPS = { randomUniform, randomNormal };
 
 const IN_JAVASCRIPT = 'it draws random numbers in JavaScript';
 
 /** The bounds of a uniform distribution, or the mean and the deviation of a normal one. */
-type Parameters = [number, number];
-const STANDARD: Parameters = [0, 1];
+type Law = [number, number];
+const STANDARD: Law = [0, 1];
 
 interface Draw {
-  op: 'randomUniform' | 'randomNormal';
+  op: keyof typeof OPS;
   seed: number;
 }
 
@@ -24,7 +26,7 @@ interface Layer {
   rate: number;
 }
 
-function noiseOf(part: object): Parameters[] {
+function noiseOf(part: object): Law[] {
   const layer = part as Layer;
   const name = layer.getClassName?.();
   if (name === 'GaussianNoise') return [[0, layer.stddev]];
@@ -32,16 +34,17 @@ function noiseOf(part: object): Parameters[] {
 }
 
 /** The input that decides all random numbers of one call. The caller owns its buffer. */
-export const newDraw = (backend: BackendWasm, fraction = Math.random()): tf.TensorInfo =>
+export const newDraw = (backend: BackendWasm, fraction = Math.random()): TensorInfo =>
   backend.makeOutput([], 'int32', undefined, Int32Array.of(fraction * 2 ** 32));
 
 export class DrawWatch {
   /** The recording's own draw, once it has needed one. */
-  standIn?: tf.Tensor;
+  standIn?: Tensor;
 
   private streams = 0;
   /** That of an op which has yet to make its tensor. */
   private pending?: Draw;
+  /** While it is, an op returns its array and makes no tensor, which the recording would hold. */
   private isSampling = false;
 
   /** `parts` are the layers that the function has run so far, and what is within them. */
@@ -54,9 +57,9 @@ export class DrawWatch {
   start(spies: Spies): void {
     spies.around(Math, 'random', (proceed) => this.noteSeed(proceed() as number));
     spies.around(
-      tf.engine(),
+      engine(),
       'makeTensor',
-      (proceed, _, values: Float32Array, shape: number[], dtype: tf.DataType) =>
+      (proceed, _, values: Float32Array, shape: number[], dtype: DataType) =>
         this.isSampling ? values : (this.replace(values, shape, dtype) ?? proceed()),
     );
   }
@@ -67,32 +70,32 @@ export class DrawWatch {
 
   /** Two recordings may well draw the same few numbers, so comparing them is not enough. */
   private noteSeed(seed: number): number {
-    const op = tf.engine().state.activeScope?.name.replace(tf.OP_SCOPE_SUFFIX, '');
+    const op = engine().state.activeScope?.name.replace(OP_SCOPE_SUFFIX, '');
     const isSeed = op === 'randomUniform' || op === 'randomNormal';
     if (isSeed && !this.pending) this.pending = { op, seed };
     else this.refuse(IN_JAVASCRIPT);
     return seed;
   }
 
-  private replace(values: Float32Array, shape: number[], dtype: string): tf.Tensor | undefined {
+  private replace(values: Float32Array, shape: number[], dtype: string): Tensor | undefined {
     const draw = this.pending;
     if (!draw) return undefined;
     this.pending = undefined;
-    const isOurs = dtype === 'float32' && tf.engine().backend === this.backend;
-    const parameters = isOurs && this.parametersOf(draw, values);
-    if (!parameters) return void this.refuse(IN_JAVASCRIPT);
-    this.standIn ??= tf.keep(this.adopt(newDraw(this.backend, draw.seed)));
-    return draw.op === 'randomUniform' ? this.uniform(shape) : this.normal(shape, parameters);
+    const isOurs = dtype === 'float32' && engine().backend === this.backend;
+    const law = isOurs && this.lawOf(draw, values);
+    if (!law) return void this.refuse(IN_JAVASCRIPT);
+    this.standIn ??= keep(this.adopt(newDraw(this.backend, draw.seed)));
+    return draw.op === 'randomUniform' ? this.uniform(shape) : this.normal(shape, law);
   }
 
   /** An op's arguments are out of sight, so this tries which ones give the same first numbers. */
-  private parametersOf({ op, seed }: Draw, values: Float32Array): Parameters | undefined {
+  private lawOf({ op, seed }: Draw, values: Float32Array): Law | undefined {
     const guesses = [STANDARD, ...(op === 'randomNormal' ? [...this.parts].flatMap(noiseOf) : [])];
     const count = Math.min(values.length, 8);
     this.isSampling = true;
     try {
       return guesses.find((guess) => {
-        const sample = tf[op]([count], ...guess, 'float32', seed) as unknown as Float32Array;
+        const sample = OPS[op]([count], ...guess, 'float32', seed) as unknown as Float32Array;
         return sample.every((value, i) => value === values[i]);
       });
     } finally {
@@ -100,20 +103,20 @@ export class DrawWatch {
     }
   }
 
-  private uniform(shape: number[]): tf.Tensor {
+  private uniform(shape: number[]): Tensor {
     const out = this.adopt(this.backend.makeOutput(shape, 'float32'));
     this.backend.kernels.RandomUniform(this.standIn!, out, 0, this.streams++);
     return out;
   }
 
   /** By the Box-Muller transform. */
-  private normal(shape: number[], [mean, deviation]: Parameters): tf.Tensor {
-    const radius = tf.sqrt(tf.mul(tf.log(tf.sub(1, this.uniform(shape))), -2));
-    const standard = tf.mul(radius, tf.cos(tf.mul(this.uniform(shape), 2 * Math.PI)));
-    return tf.add(tf.mul(standard, deviation), mean);
+  private normal(shape: number[], [mean, deviation]: Law): Tensor {
+    const radius = sqrt(mul(log(sub(1, this.uniform(shape))), -2));
+    const standard = mul(radius, cos(mul(this.uniform(shape), 2 * Math.PI)));
+    return add(mul(standard, deviation), mean);
   }
 
-  private adopt(info: tf.TensorInfo): tf.Tensor {
-    return tf.engine().makeTensorFromTensorInfo(info, this.backend);
+  private adopt(info: TensorInfo): Tensor {
+    return engine().makeTensorFromTensorInfo(info, this.backend);
   }
 }

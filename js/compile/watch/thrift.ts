@@ -38,9 +38,7 @@ class BackwardPass {
     const { gradient } = node;
     if (!gradient) return;
     node.gradient = (dys) => {
-      const { activeScope, gradientDepth } = engine().state;
-      // The tape of a higher derivative goes through these nodes again.
-      if (gradientDepth > 0) return gradient(dys);
+      const { activeScope } = engine().state;
       dispose(this.spent);
       const older = activeScope.track.length;
       const parts = gradient(dys);
@@ -67,6 +65,7 @@ class BackwardPass {
 export function freeSpentGradients(spies: Spies): void {
   spies.before(engine(), 'endTape', () => {
     const { activeTape, gradientDepth } = engine().state;
+    // The pass of a higher derivative will go through these nodes again.
     if (gradientDepth > 1) return;
     const pass = new BackwardPass();
     for (const node of activeTape) pass.follow(node);

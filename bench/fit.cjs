@@ -1,8 +1,14 @@
-// A batch of `model.fit` with Adam. `build(tf)` resolves to the model, and `fitOf` to the call to
-// time, which trains on `batches` batches.
+// A batch of `model.fit` with Adam. `make(tf)` resolves to a call that trains on `batches` of them.
 const { loadModel, models } = require('../fixtures/models.cjs');
 
-const stack = (layersOf) => async (tf) => tf.sequential({ layers: layersOf(tf.layers) });
+/** Every contender gets the same weights. */
+const stack = (layersOf) => (tf) => {
+  const model = tf.sequential({ layers: layersOf(tf.layers) });
+  model.trainableWeights.forEach((weight, i) =>
+    tf.tidy(() => void weight.write(tf.randomUniform(weight.shape, -0.2, 0.2, 'float32', i + 1))),
+  );
+  return model;
+};
 
 const dense = stack((layers) => [
   layers.dense({ inputShape: [32], units: 64, activation: 'relu' }),
@@ -43,7 +49,12 @@ const fitting = (target, build, batchSize, batches) => ({
     const x = tf.randomUniform([count, ...model.inputs[0].shape.slice(1)], 0, 1, 'float32', 1);
     const y = tf.tidy(() => tf.oneHot(tf.randomUniformInt([count], 0, classes, 2), classes));
     model.compile({ optimizer: 'adam', loss: 'categoricalCrossentropy' });
-    return () => model.fit(x, y, { batchSize, shuffle: false, verbose: 0 });
+    // Only losses that no random mask has touched can be compared.
+    const isRandom = model.layers.some((layer) => layer.getClassName() === 'Dropout');
+    return async () => {
+      const { history } = await model.fit(x, y, { batchSize, shuffle: false, verbose: 0 });
+      return isRandom ? [] : tf.tensor(history.loss);
+    };
   },
 });
 
@@ -51,7 +62,7 @@ const fit = {
   'dense 32-64-64-4, batch 16': fitting(4, dense, 16, 64),
   'LSTM, 20 steps of 32 units, batch 8': fitting(8, lstm, 8, 8),
   'three blocks on 32x32x3, dropout, batch 32': fitting(1.5, convolutions, 32, 2),
-  'MobileNetV2 at 224x224, batch 4': fitting(2, mobileNet, 4, 1),
+  'MobileNetV2 at 224x224, batch 4': fitting(2, mobileNet, 4, 2),
 };
 
 module.exports = { fit };

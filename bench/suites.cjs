@@ -1,6 +1,7 @@
 // The benchmark's groups of rows.
 const builds = require('../builds.json');
 const { building } = require('./building.cjs');
+const { fit } = require('./fit.cjs');
 const { growth } = require('./growth.cjs');
 const { models, otherModels, sparseModels } = require('../fixtures/models.cjs');
 const { float, quantised } = require('./onnx.cjs');
@@ -55,6 +56,7 @@ const suites = {
   'other-models': compiled(otherModels, modelTargets({ each: 1.8, mean: 2.7 })),
   sparse: compiled(sparseModels, modelTargets({ each: 3.5, mean: 4 })),
   steps: compiled(steps),
+  fit: { ...against('ours', fit), compiles: true },
   awkward: against('incumbent', awkward),
   sweep: { report: 'sweep', rival: 'incumbent', rows: sweep },
   pixels: { ...against('incumbent', pixels), host: 'chromium' },
@@ -77,7 +79,16 @@ const suites = {
 };
 
 // The rows that a tuned path or a pass has to serve. All of the optional paths are in these families.
-const JUDGED = ['models', 'other-models', 'sparse', 'steps', 'training', 'headline', 'general'];
+const JUDGED = [
+  'models',
+  'other-models',
+  'sparse',
+  'steps',
+  'fit',
+  'training',
+  'headline',
+  'general',
+];
 const SWEPT_FAMILIES = /^(conv|depthwise|dilation|matmul|pool):/;
 
 suites.paths = {

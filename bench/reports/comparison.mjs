@@ -18,10 +18,16 @@ const agree = (ours, theirs) =>
 export const contendersOf = (session, suite) =>
   Promise.all(['ours', suites[suite].rival].map((id) => session.contender(id)));
 
+/** The rival comes last, and may be our own eager run. */
+const timedIn = ({ rival, compiles }) => [
+  ...(rival === 'ours' ? [] : ['ours']),
+  ...(compiles ? ['compiled'] : []),
+  rival,
+];
+
 /** Resolves to the time of each contender, the rival's last, and the ratio of each of ours. */
 async function measure(session, suite, name) {
-  const contenders = await contendersOf(session, suite);
-  if (suites[suite].compiles) contenders.splice(1, 0, await session.contender('compiled'));
+  const contenders = await Promise.all(timedIn(suites[suite]).map((id) => session.contender(id)));
   const firstCalls = await Promise.all(contenders.map((each) => each.ask('prepare', suite, name)));
   const values = firstCalls.map((call) => call.values);
   let agrees = values.every((each) => agree(each, values.at(-1)));
@@ -29,9 +35,10 @@ async function measure(session, suite, name) {
     // The first calls record. All make as many, since a row may train.
     for (const each of contenders) await each.ask('time', CALLS_BEFORE_REPLAY);
     const later = await Promise.all(contenders.map((each) => each.ask('values')));
-    agrees &&= agree(later[1], later.at(-1));
+    agrees &&= agree(later.at(-2), later.at(-1));
   }
-  const times = await timeSideBySide(contenders, session.effort);
+  const { batches = 1 } = suites[suite].rows[name];
+  const times = (await timeSideBySide(contenders, session.effort)).map((time) => time / batches);
   return { times, ratios: times.slice(0, -1).map((time) => times.at(-1) / time), agrees };
 }
 
@@ -41,8 +48,8 @@ export async function compare(session, suite, names) {
   const [ours, theirs] = await contendersOf(session, suite);
   const { each, mean } = targets?.(ours.info) ?? {};
   const conditions = await session.conditions();
-  const timed = compiles ? ['eager', 'compiled', rival] : ['ours', rival];
-  const columns = [...timed, ...(compiles ? ['eager ratio'] : []), 'ratio', 'target'];
+  const timed = timedIn(suites[suite]).map((id) => (compiles && id === 'ours' ? 'eager' : id));
+  const columns = [...timed, ...(timed.length > 2 ? ['eager ratio'] : []), 'ratio', 'target'];
   const title = `${await session.title(suite)} (${rival}: ${formatThreads(theirs.info.threads)})`;
   const add = session.output.table(title, columns, [...names, MEAN]);
   function addRatios(name, times, ratios, target, agrees = true) {

@@ -81,7 +81,10 @@ class Recorder {
     const variables = this.classify(assigned, outputs);
     const isCurrent = watch.assumption([...variables.steady, ...assigned]);
     const id = backend.plans.end({
-      inputs: [...[...this.inputs, ...watch.standIns].map(idOf), ...variables.updated.map(bufferOf)],
+      inputs: [
+        ...[...this.inputs, ...watch.standIns].map(idOf),
+        ...variables.updated.map(bufferOf),
+      ],
       weights: variables.steady.map(bufferOf),
       outputs,
     });

@@ -44,7 +44,11 @@ export function wrap<Model>(
 }
 
 /** Calls `notice` before each call of a method. */
-export const precede = <Model>(prototype: object, name: string, notice: (model: Model) => void): Undo =>
+export const precede = <Model>(
+  prototype: object,
+  name: string,
+  notice: (model: Model) => void,
+): Undo =>
   wrap(prototype, name, (model: Model, args, original) => {
     notice(model);
     return original.apply(model, args);

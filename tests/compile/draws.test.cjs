@@ -1,6 +1,12 @@
 // A replay draws its random numbers afresh, in the module.
 const tfl = require('@tensorflow/tfjs-layers');
-const { expectValues, randomNumbers, startBackend, stopBackend, tf } = require('../support/index.cjs');
+const {
+  expectValues,
+  randomNumbers,
+  startBackend,
+  stopBackend,
+  tf,
+} = require('../support/index.cjs');
 const { noise, runCompiled, stack } = require('./fitting.cjs');
 const { compile } = require('tfjs-wasm-kernels');
 const { numbersOf, replay, times } = require('./support.cjs');
@@ -30,7 +36,7 @@ const expectIndependent = (a, b) =>
 function expectSameLaw(a, b) {
   const [u, v] = [a, b].map((values) => Float32Array.from(values).sort());
   let distance = 0;
-  for (let i = 0, j = 0; i < u.length && j < v.length; ) {
+  for (let i = 0, j = 0; i < u.length && j < v.length;) {
     const value = Math.min(u[i], v[j]);
     while (u[i] === value) i++;
     while (v[j] === value) j++;

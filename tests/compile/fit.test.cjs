@@ -39,7 +39,10 @@ async function fit(model, { count = 16, ...options } = {}) {
   return Object.values((await model.fit(x, y, settings)).history);
 }
 
-const trained = async (model, options) => [...(await fit(model, options)), ...(await stateOf(model))];
+const trained = async (model, options) => [
+  ...(await fit(model, options)),
+  ...(await stateOf(model)),
+];
 
 /** Callbacks that call `change` before the given step, counted over all epochs. */
 function atStep(step, change) {
@@ -183,7 +186,10 @@ describe('each kind of model', () => {
     ['convolutions and batch norms', convolutions],
     ['regularizers and constraints', () => stack([4], dense(5, regularized), softmax())],
     ['two inputs, a shared layer and two outputs', twoHeads],
-    ['a nested model', () => stack([4], stack([4], dense(5), layers.batchNormalization()), softmax())],
+    [
+      'a nested model',
+      () => stack([4], stack([4], dense(5), layers.batchNormalization()), softmax()),
+    ],
     ['an LSTM', () => stack([3, 2], layers.lstm({ units: 3, recurrentInitializer }), softmax())],
     ['dropout with a seed', () => stack([4], layers.dropout({ rate: 0.5, seed: 3 }), softmax())],
     ['an embedding', embedding],
@@ -198,7 +204,12 @@ describe('each kind of model', () => {
 
   test('a stateful layer stays eager, and carries its state', async () => {
     const eagerSteps = await expectAsEagerFit(() => {
-      const options = { units: 3, recurrentInitializer, stateful: true, batchInputShape: [4, 3, 2] };
+      const options = {
+        units: 3,
+        recurrentInitializer,
+        stateful: true,
+        batchInputShape: [4, 3, 2],
+      };
       const model = seeded(tfl.sequential({ layers: [layers.gru(options), softmax()] }));
       model.compile(SETTINGS);
       return trained(model, { callbacks: { onEpochEnd: () => model.resetStates() } });
@@ -312,8 +323,16 @@ describe("a loss or a metric of the user's", () => {
     ['a number', () => [0.5, 2], (state, y, p) => tf.mul(squares(y, p), state)],
     ['an attribute', () => [0.1, 0.4], (state, y, p) => squares(y, tf.clipByValue(p, state, 1))],
     ['a function', () => [tf.abs, tf.square], (state, y, p) => tf.mean(state(tf.sub(y, p)), -1)],
-    ['a flag', () => [true, false], (state, y, p) => [squares(y, p), tf.sum(tf.mul(y, p), 1)][+state]],
-    ['a tensor', () => [noise([3], 1), noise([3], 2)], (state, y, p) => squares(y, tf.mul(p, state))],
+    [
+      'a flag',
+      () => [true, false],
+      (state, y, p) => [squares(y, p), tf.sum(tf.mul(y, p), 1)][+state],
+    ],
+    [
+      'a tensor',
+      () => [noise([3], 1), noise([3], 2)],
+      (state, y, p) => squares(y, tf.mul(p, state)),
+    ],
   ])('follows %s that it closes over', async (_, statesOf, measure) => {
     for (const role of ['loss', 'metrics']) {
       const eagerSteps = await expectAsEagerFit(() => {
@@ -357,7 +376,12 @@ describe("a loss or a metric of the user's", () => {
   });
 
   test.each([
-    ['counts its calls', (calls = 0) => (y, p) => tf.mul(squares(y, p), ++calls)],
+    [
+      'counts its calls',
+      (calls = 0) =>
+        (y, p) =>
+          tf.mul(squares(y, p), ++calls),
+    ],
     ['reads a value', () => (y, p) => tf.mul(squares(y, p), p.dataSync()[0])],
     [
       'assigns a variable',

@@ -91,7 +91,11 @@ describe('a broadcast', () => {
       (x, row) => tf.add(tf.reshape(x, [16, 1500]), tf.reshape(spread(row), [16, 1500])),
       [40, SIZE],
     ],
-    ['of a number is left to its reader', (x) => tf.where(tf.less(x, 0), x, tf.onesLike(x)), [SIZE]],
+    [
+      'of a number is left to its reader',
+      (x) => tf.where(tf.less(x, 0), x, tf.onesLike(x)),
+      [SIZE],
+    ],
     ['that is returned is made', (_, row) => spread(row), [40, SIZE]],
     ['that a scan reads is made', (_, row) => tf.cumsum(spread(row)), [40, SIZE, SIZE]],
     [

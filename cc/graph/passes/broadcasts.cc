@@ -1,5 +1,6 @@
 // The gradient of a mean is `dy * ones / n`, with as many elements as the mean had terms, and only
-// as many values as `dy`. Such a step computes just those, and the maps that read it broadcast them.
+// as many values as `dy`. Such a step computes just those, and the maps that read it broadcast
+// them.
 #include <algorithm>
 #include <array>
 

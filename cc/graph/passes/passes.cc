@@ -12,11 +12,18 @@ Status RunPasses(Graph& graph) {
     Status (*run)(Graph&);
   };
   static constexpr std::array kPasses = {
-      Pass{Path::kTiles, BroadcastTiles}, Pass{Path::kBroadcasts, DeferBroadcasts},       Pass{Path::kDeadSteps, DropDeadSteps},
-      Pass{Path::kConstants, FoldConstants},     Pass{Path::kLayerNorms, FuseLayerNorms},
-      Pass{Path::kTransposes, CancelTransposes}, Pass{Path::kPadding, FoldPadding},
-      Pass{Path::kBatchNorms, FoldBatchNorms},   Pass{Path::kMaps, FuseMaps},
-      Pass{Path::kAttention, FuseAttention}, Pass{Path::kInlining, InlineMaps},    Pass{Path::kEpilogues, FuseEpilogues},
+      Pass{Path::kTiles, BroadcastTiles},
+      Pass{Path::kBroadcasts, DeferBroadcasts},
+      Pass{Path::kDeadSteps, DropDeadSteps},
+      Pass{Path::kConstants, FoldConstants},
+      Pass{Path::kLayerNorms, FuseLayerNorms},
+      Pass{Path::kTransposes, CancelTransposes},
+      Pass{Path::kPadding, FoldPadding},
+      Pass{Path::kBatchNorms, FoldBatchNorms},
+      Pass{Path::kMaps, FuseMaps},
+      Pass{Path::kAttention, FuseAttention},
+      Pass{Path::kInlining, InlineMaps},
+      Pass{Path::kEpilogues, FuseEpilogues},
       Pass{Path::kBounds, InlineBounds},
   };
   for (const auto [path, run] : kPasses) {

@@ -49,8 +49,8 @@ void ForEachRun(const WindowAxis& columns, const PixelGroup& group, const Visit&
   }
 }
 
-// Calls `body(vectors, at, lanes)` for tiles that cover a group. Four vectors make a cache line, and
-// share the arithmetic on addresses. `vectors` is a compile-time constant.
+// Calls `body(vectors, at, lanes)` for tiles that cover a group. Four vectors make a cache line,
+// and share the arithmetic on addresses. `vectors` is a compile-time constant.
 template <typename Body>
 ALWAYS_INLINE void ForEachTile(size_t length, const Body& body) {
   constexpr size_t kWide = 4;

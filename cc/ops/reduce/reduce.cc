@@ -246,7 +246,8 @@ class ReduceMap final : public Reduce {
     pieces_ = DivideRoundingUp(pass.lines.outer, slabs_) * pass.blocks;
     const size_t size = slabs_ * pass.block_size();
     piece_cost_ = size / 2 * (1 + terms.instructions().size());
-    piece_ = scratch().AddPerThread<std::byte>(ThreadsFor(pieces_, piece_cost_), size, sizeof(float));
+    piece_ =
+        scratch().AddPerThread<std::byte>(ThreadsFor(pieces_, piece_cost_), size, sizeof(float));
   }
 
  private:
@@ -254,7 +255,8 @@ class ReduceMap final : public Reduce {
                     std::byte* out) const override {
     Evaluator::Bindings bindings{};
 #pragma clang loop vectorize(disable) unroll(disable)
-    for (size_t i = 0; i < arguments.inputs.size(); ++i) bindings[i] = arguments.input<std::byte>(i);
+    for (size_t i = 0; i < arguments.inputs.size(); ++i)
+      bindings[i] = arguments.input<std::byte>(i);
     evaluator_.Bind(bindings, arguments.scratch);
     ParallelFor(pieces_, piece_cost_, [&](size_t begin, size_t end, size_t thread) {
       const auto [outer, length, inner] = pass.lines;

@@ -3,7 +3,22 @@
  * replay gets new ones. Those ops run no kernel. Without a seed, they take one from `Math.random`,
  * fill an array, and make a tensor of it.
  */
-import { add, cos, type DataType, engine, keep, log, mul, OP_SCOPE_SUFFIX, randomNormal, randomUniform, sqrt, sub, type Tensor, type TensorInfo } from '@tensorflow/tfjs-core';
+import {
+  add,
+  cos,
+  type DataType,
+  engine,
+  keep,
+  log,
+  mul,
+  OP_SCOPE_SUFFIX,
+  randomNormal,
+  randomUniform,
+  sqrt,
+  sub,
+  type Tensor,
+  type TensorInfo,
+} from '@tensorflow/tfjs-core';
 import type { BackendWasm } from '../../backend/backend.js';
 import type { Spies } from './spies.js';
 

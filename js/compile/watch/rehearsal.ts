@@ -32,7 +32,9 @@ function takeDown(spies: Spies, args: Tensor[], script: unknown[]): (tensor?: Te
       isNested = false;
     }
   }
-  spies.around(engine(), 'makeTensor', (proceed, _, ...upload) => note(proceed, upload.slice(0, 3)));
+  spies.around(engine(), 'makeTensor', (proceed, _, ...upload) =>
+    note(proceed, upload.slice(0, 3)),
+  );
   spies.around(
     engine(),
     'runKernel',

@@ -13,8 +13,10 @@ import { Spies } from './spies.js';
 import { TensorWatch } from './tensors.js';
 import { fillUniformUploads, freeSpentGradients } from './thrift.js';
 
-/** That of the function which is being recorded. */
-let active: Watch | undefined;
+/** What the function that is being recorded can tell its watch. */
+let active:
+  | { declared: Set<() => Assumption>; rehearse(fn: TensorFunction, args: Tensor[]): Tensor }
+  | undefined;
 
 /** If a function is being recorded, its plan lasts only while what `make` returns holds. */
 export const assume = (make: () => Assumption): void => void active?.declared.add(make);
@@ -32,9 +34,9 @@ export class Watch {
   readonly tensors: TensorWatch;
   readonly optimizers: OptimizerWatch;
   readonly draws: DrawWatch;
-  readonly declared = new Set<() => Assumption>();
   readonly rehearsals: Assumption[] = [];
 
+  private readonly declared = new Set<() => Assumption>();
   private readonly spies = new Spies();
   private readonly gradients = new GradientWatch();
   private readonly layers = new LayerWatch();
@@ -59,7 +61,7 @@ export class Watch {
   run<Result>(fn: () => Result, optimizers: Optimizer[]): Result {
     const { backend, spies, refuse } = this;
     try {
-      active = this;
+      active = { declared: this.declared, rehearse: this.rehearse };
       backend.refuseReplay = refuse;
       spies.before(engine(), 'runKernel', (_, name: string) => {
         if (engine().backend !== backend) refuse('it switches to another backend');
@@ -75,12 +77,6 @@ export class Watch {
       backend.refuseReplay = undefined;
       active = undefined;
     }
-  }
-
-  rehearse(fn: TensorFunction, args: Tensor[]): Tensor {
-    const rehearsal = new Rehearsal(this.backend, fn, args);
-    this.rehearsals.push(() => rehearsal.repeats());
-    return rehearsal.perform(args, this.refuse);
   }
 
   /** Why the call cannot be replayed, if it cannot. */
@@ -103,6 +99,12 @@ export class Watch {
   dispose(): void {
     dispose(this.standIns);
   }
+
+  private readonly rehearse = (fn: TensorFunction, args: Tensor[]): Tensor => {
+    const rehearsal = new Rehearsal(this.backend, fn, args);
+    this.rehearsals.push(() => rehearsal.repeats());
+    return rehearsal.perform(args, this.refuse);
+  };
 
   private readonly refuse = (reason: string): void => void (this.refusal ??= reason);
 }

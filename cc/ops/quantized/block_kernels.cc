@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "cc/simd/constant.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::quantized {
@@ -108,7 +109,7 @@ MICRO_KERNEL void MultiplyColumns(const Blocks& given, const float* arranged, In
       const Floats negated_sums = simd::Load(std::exchange(x, x + kLanes));
       Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
         parts[i] = blocks.zero_points == nullptr
-                       ? negated_sums * (1 << (kBits - 1))
+                       ? negated_sums * simd::Constant<float{1 << (kBits - 1)}>()
                        : negated_sums * static_cast<float>(ZeroPointOf(blocks, block + i * next));
       });
       const uint32_t* const end = from + words;
@@ -120,7 +121,11 @@ MICRO_KERNEL void MultiplyColumns(const Blocks& given, const float* arranged, In
         Unroll<2 * kPerHalf>([&](size_t k) INLINE_LAMBDA {
           const Floats factors = simd::Load(x + k * kLanes);
           Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
-            if (k == kPerHalf) codes[i] >>= 16;
+            if (k == kPerHalf) {
+              codes[i] >>= 16;
+              // Or the compiler converts them as unsigned, which takes x86 eight instructions.
+              simd::ComputeNow(codes[i]);
+            }
             const auto weights = simd::BitCast<int32_t>(codes[i] & masks[k % kPerHalf]);
             parts[i] = simd::MulAdd(simd::Convert<float>(weights), factors, parts[i]);
             simd::ComputeNow(parts[i]);

@@ -60,40 +60,65 @@ struct ShortDots {
   }
 };
 
+template <size_t kLines>
+using Sums = std::array<std::array<Integers, 2>, kLines>;
+
+// Of each of some rows with each of some places in the panels.
+template <typename Dots, size_t kRows, size_t kPlaces>
+ALWAYS_INLINE Sums<kRows * kPlaces> Accumulate(simd::Cursor<const std::byte> left,
+                                               simd::Cursor<const int8_t> right, size_t steps) {
+  using Element = Dots::Element;
+  std::array<const Element*, kRows> rows;
+  std::array<const int8_t*, kPlaces> places;
+  for (const Element*& row : rows) row = reinterpret_cast<const Element*>(left.Next());
+  for (const int8_t*& place : places) place = right.Next() + kPanelStepBytes;
+  Sums<kRows * kPlaces> sums{};
+  const auto add_step = [&](size_t k) INLINE_LAMBDA {
+    Unroll<kPlaces>([&](auto place) INLINE_LAMBDA {
+      const int8_t* step = places[place] + k * kPanelStepBytes;
+      const std::array weights = {Dots::LoadWeights(step, 0), Dots::LoadWeights(step, 1)};
+      Unroll<kRows>([&](auto row) INLINE_LAMBDA {
+        const auto x = simd::LoadRepeated(rows[row] + k * kStepBytes);
+        std::array<Integers, 2>& line = sums[place * kRows + row];
+        Unroll<2>([&](auto i) INLINE_LAMBDA { line[i] = Dots::Add(line[i], weights[i], x); });
+        Unroll<2>([&](auto i) INLINE_LAMBDA { simd::ComputeNow(line[i]); });
+      });
+    });
+  };
+  const auto advance = [&](size_t count) INLINE_LAMBDA {
+    Unroll<kRows>([&](auto i) INLINE_LAMBDA { rows[i] += count * kStepBytes; });
+    Unroll<kPlaces>([&](auto i) INLINE_LAMBDA { places[i] += count * kPanelStepBytes; });
+  };
+  constexpr int32_t kUnrolledSteps = 4;
+#pragma nounroll
+  for (; steps >= kUnrolledSteps; steps -= kUnrolledSteps, advance(kUnrolledSteps)) {
+    Unroll<kUnrolledSteps>(add_step);
+  }
+#pragma nounroll
+  for (; steps > 0; --steps, advance(1)) add_step(0);
+  return sums;
+}
+
+const int8_t* WeightsOf(const Right& right, size_t column) {
+  return right.panels + column / kPanelWidth * (1 + right.steps) * kPanelStepBytes +
+         column % kPanelWidth * kStepBytes;
+}
+
+// Takes the sums of a tile to their place in the output.
 template <typename Dots, int32_t kRows>
 class Tile {
  public:
-  // `weights` is the tile's first column in a panel.
-  ALWAYS_INLINE Tile(const Left& left, size_t first_row, const int8_t* weights, size_t steps) {
-    using Element = Dots::Element;
-    std::array<const Element*, kRows> rows;
-    simd::Cursor cursor(left.data, first_row * left.stride, left.stride);
-    Unroll<kRows>([&](auto row) INLINE_LAMBDA {
-      rows[row] = reinterpret_cast<const Element*>(cursor.Next());
-    });
-    std::array<std::array<Integers, 2>, kRows> sums{};
-    const int8_t* step = weights + kPanelStepBytes;
-    const auto add_steps = [&]<int32_t kSteps>() INLINE_LAMBDA {
-      Unroll<kSteps>([&](size_t k) INLINE_LAMBDA {
-        const std::array both = {Dots::LoadWeights(step + k * kPanelStepBytes, 0),
-                                 Dots::LoadWeights(step + k * kPanelStepBytes, 1)};
-        Unroll<kRows>([&](auto row) INLINE_LAMBDA {
-          const auto x = simd::LoadRepeated(rows[row] + k * kStepBytes);
-          Unroll<2>([&](auto i) INLINE_LAMBDA { sums[row][i] = Dots::Add(sums[row][i], both[i], x); });
-          Unroll<2>([&](auto i) INLINE_LAMBDA { simd::ComputeNow(sums[row][i]); });
-        });
-      });
-      Unroll<kRows>([&](auto row) INLINE_LAMBDA { rows[row] += kSteps * kStepBytes; });
-      step += kSteps * kPanelStepBytes;
-    };
-    constexpr int32_t kUnrolledSteps = 4;
-#pragma nounroll
-    for (; steps >= kUnrolledSteps; steps -= kUnrolledSteps) {
-      add_steps.template operator()<kUnrolledSteps>();
+  ALWAYS_INLINE static void Finish(const Sums<kRows>& sums, const Left& left, const Right& right,
+                                   const Destination& out, size_t row, size_t column) {
+    Tile tile(sums, left, WeightsOf(right, column));
+    if (right.zero_points != nullptr) {
+      tile.SubtractZeroPoints(right.zero_points + column, left.sums + row);
     }
-#pragma nounroll
-    for (; steps > 0; --steps) add_steps.template operator()<1>();
+    tile.Store(right.factors, out, row, column);
+  }
 
+ private:
+  ALWAYS_INLINE Tile(const Sums<kRows>& sums, const Left& left, const int8_t* weights) {
     Unroll<Dots::kVectors>([&](auto i) INLINE_LAMBDA {
       const Integers term = simd::Multiply(
           Load(reinterpret_cast<const int32_t*>(weights) + i * kLanes), Integers(left.zero_point));
@@ -147,7 +172,6 @@ class Tile {
     });
   }
 
- private:
   using Columns = std::array<Floats, Dots::kVectors>;
 
   ALWAYS_INLINE static Columns ColumnsAt(const float* from) {
@@ -166,23 +190,40 @@ class Tile {
   std::array<std::array<Integers, Dots::kVectors>, kRows> totals_;
 };
 
-const int8_t* WeightsOf(const Right& right, size_t column) {
-  return right.panels + column / kPanelWidth * (1 + right.steps) * kPanelStepBytes +
-         column % kPanelWidth * kStepBytes;
-}
-
 // One tile of rows times the whole panels.
 template <typename Dots, int32_t kRows>
 MICRO_KERNEL void MultiplyPanels(const Left& left, const Right& right, const Destination& out,
                                  size_t row) {
   const size_t columns = right.columns - right.columns % kPanelWidth;
   for (size_t column = 0; column < columns; column += Dots::kVectors * kLanes) {
-    Tile<Dots, kRows> tile(left, row, WeightsOf(right, column), right.steps);
-    if (right.zero_points != nullptr) {
-      tile.SubtractZeroPoints(right.zero_points + column, left.sums + row);
-    }
-    tile.Store(right.factors, out, row, column);
+    const Sums<kRows> sums = Accumulate<Dots, kRows, 1>(
+        {left.data, row * left.stride, left.stride}, {WeightsOf(right, column), 0, 0}, right.steps);
+    Tile<Dots, kRows>::Finish(sums, left, right, out, row, column);
   }
+}
+
+// Memory bounds a decoder's single row. Four places that each work through a quarter of the panels
+// keep more of it on the way. Returns how many columns that has covered.
+template <typename Dots>
+MICRO_KERNEL size_t MultiplyRow(const Left& left, const Right& right, const Destination& out) {
+  constexpr size_t kPlaces = 4;
+  const size_t share = right.columns / (kPlaces * kPanelWidth) * kPanelWidth;
+  const size_t apart = WeightsOf(right, share) - right.panels;
+  for (size_t column = 0; column < share; column += Dots::kVectors * kLanes) {
+    const Sums<kPlaces> sums = Accumulate<Dots, 1, kPlaces>(
+        {left.data, 0, 0}, {WeightsOf(right, column), 0, apart}, right.steps);
+#pragma nounroll
+    for (size_t i = 0; i < kPlaces; ++i) {
+      Tile<Dots, 1>::Finish({sums[i]}, left, right, out, 0, column + i * share);
+    }
+  }
+  return kPlaces * share;
+}
+
+Right FromColumn(const Right& right, size_t column) {
+  const auto moved = [&](auto* values) { return values != nullptr ? values + column : nullptr; };
+  return {WeightsOf(right, column), right.steps, right.columns - column, moved(right.zero_points),
+          moved(right.factors)};
 }
 
 using Kernel = void(const Left&, const Right&, const Destination&, size_t row);
@@ -192,9 +233,10 @@ void MultiplyNarrowPanel(Kernel& kernel, const Left& tile, const Right& right,
                          const Destination& out) {
   const size_t first = right.columns - right.columns % kPanelWidth;
   std::array<float, gemm::kTileRows * kPanelWidth> sums;
-  const int32_t* zero_points = right.zero_points != nullptr ? right.zero_points + first : nullptr;
-  kernel(tile, {WeightsOf(right, first), right.steps, kPanelWidth, zero_points, nullptr},
-         {sums.data(), kPanelWidth}, 0);
+  Right panel = FromColumn(right, first);
+  panel.columns = kPanelWidth;
+  panel.factors = nullptr;
+  kernel(tile, panel, {sums.data(), kPanelWidth}, 0);
 #pragma nounroll
   for (size_t i = 0; i < tile.rows * kPanelWidth; i += kLanes) {
     const size_t column = first + i % kPanelWidth;
@@ -213,7 +255,10 @@ void MultiplyNarrowPanel(Kernel& kernel, const Left& tile, const Right& right,
 }
 
 template <typename Dots>
-void Multiply(const Left& left, const Right& right, const Destination& out) {
+void Multiply(const Left& left, const Right& whole, const Destination& destination) {
+  const size_t done = left.rows == 1 ? MultiplyRow<Dots>(left, whole, destination) : 0;
+  const Right right = FromColumn(whole, done);
+  const Destination out = destination.At(0, done);
   for (size_t row = 0; row < left.rows; row += Dots::kRows) {
     const size_t rows = std::min<size_t>(left.rows - row, Dots::kRows);
     Kernel* kernel = nullptr;

@@ -30,9 +30,10 @@ class IntegerGemm final : public Operator {
                product.by_columns ? 0 : conv.out_channels, product.dtype};
     const size_t rows = conv.out_pixels() / (product.has_batched_weights ? matrices : 1);
     const size_t words = 1 + layout_.steps();
-    blocking_ = gemm::Blocking::ForTiles(
-        {matrices, rows, tiles_.takes_shorts ? 3 * words : words, layout_.columns}, tiles_.rows,
-        words);
+    const gemm::Sizes sizes{matrices, rows, tiles_.takes_shorts ? 3 * words : words, layout_.columns};
+    // A single row reads each weight once, so no block need stay in cache.
+    blocking_ = rows == 1 ? gemm::Blocking::Cut(sizes, 1, 1, 4 * kPanelWidth, layout_.columns)
+                          : gemm::Blocking::ForTiles(sizes, tiles_.rows, words);
     rows_.Prepare(conv, tiles_, blocking_.block_rows, blocking_.threads(), scratch());
     zero_points_ = scratch().Add<int32_t>(conv.out_channels + kPanelWidth);
     scaling_.Prepare(fusion, conv.out_channels, scratch());

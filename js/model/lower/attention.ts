@@ -1,6 +1,6 @@
 /** Attention and rotary embeddings, spelt as the passes know them. Heads are [batch, heads, positions, width]. */
 import { scaled } from './activations.js';
-import { concat, split, stack, transpose, unstack } from './copy.js';
+import { concat, expand, sliceAxis, split, stack, transpose, unstack } from './copy.js';
 import {
   add,
   and,
@@ -41,6 +41,13 @@ export interface Scoring {
   cap?: number;
   /** Applies masks and biases to scores of [batch, heads, queries, keys]. */
   mask?(scores: Value): Value;
+  /** For each head, or for all, the score of one more key, whose value is zero. */
+  sinks?: Value;
+}
+
+function softmaxBeside(logits: Value, sinks: Value): Value {
+  const column = expand(reshape(sinks, [sinks.size, 1, 1]), [...logits.shape.slice(0, 3), 1]);
+  return sliceAxis(softmax(concat([logits, column], 3), 3), 3, 0, logits.shape[3]);
 }
 
 /** Groups of the queries' heads may share a head of keys and values. `stages` lead up to the weights. */
@@ -48,19 +55,21 @@ export function attend(
   queries: Value,
   keys: Value,
   values: Value,
-  { scale, cap, mask }: Scoring,
+  { scale, cap, mask, sinks }: Scoring,
 ): { out: Value; stages: Value[] } {
   const [batch, heads, count, width] = queries.shape;
   const [, shared, length] = keys.shape;
   requireShape('the tensor of keys', keys.shape, [batch, shared, length, width]);
   requireShape('the tensor of values', values.shape, [batch, shared, length, undefined]);
+  if (heads % shared !== 0) throw new Error(`${heads} heads cannot share ${shared} of keys`);
   const grouped = ({ shape }: Value) => [batch, shared, (heads / shared) * count, shape[3]];
   const byHeads = (x: Value) => reshape(x, [batch, heads, count, x.shape[3]]);
   const products = byHeads(matMul(reshape(queries, grouped(queries)), keys, false, true));
   const scores = scaled(products, scale || 1 / Math.sqrt(width));
   const capped = cap && cap > 0 ? multiply(tanh(divide(scores, cap)), cap) : scores;
   const logits = mask?.(capped) ?? capped;
-  const weights = softmax(logits, 3);
+  requireShape('the tensor of masked scores', logits.shape, [...scores.shape]);
+  const weights = sinks ? softmaxBeside(logits, sinks) : softmax(logits, 3);
   return {
     out: byHeads(matMul(reshape(weights, grouped(weights)), values)),
     stages: [scores, capped, logits, weights],

@@ -62,7 +62,10 @@ export const outputLike = (x: Value, shape = x.shape): Value =>
   output(x.dtype, shape, x.elements.dtype);
 
 /** Keeps `values` through whatever `work` reads. */
-export function holding<Result>(values: readonly Value[], work: () => Result): Result {
+export function holding<Result>(
+  values: readonly (Value | undefined)[],
+  work: () => Result,
+): Result {
   builder.holding.push(values);
   const result = work();
   builder.holding.pop();
@@ -80,7 +83,10 @@ const readNumbers: Probe = ({ heap }, [id]) => ({
 export function read(x: Value): readonly number[] {
   if (x.size > MAX_READ)
     throw new Error(`a tensor of ${show(x.shape)} is too large for a parameter`);
-  return (x.elements.known ??= builder.probe([x], readNumbers).numbers);
+  const numbers = x.elements.known ?? builder.probe([x], readNumbers).numbers;
+  // A constant outlives this lowering, and the next must cut the run in the same places.
+  if (x.elements.place !== 'constant') x.elements.known = numbers;
+  return numbers;
 }
 
 export function readScalar(x: Value): number {

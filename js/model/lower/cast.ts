@@ -1,6 +1,7 @@
 /** Changes of dtype, and the rule that an integer is exact or the run throws. */
 import { builder, output } from './builder.js';
 import {
+  beyondInt32,
   type DType,
   type IntegerDType,
   isFloat,
@@ -34,8 +35,20 @@ function requireRange(x: Value, low: number, high: number): void {
   builder.kernels.CheckRange(x, output('float32', x.shape), low, high);
 }
 
+/** The low bits of known integers, as a dtype of up to 32 takes them. */
+function wrapOnHost(x: Value, dtype: DType): Value {
+  const [low, high] = RANGES[dtype as IntegerDType];
+  const period = high - low + 1;
+  const wrapped = x.known!.map((number) => {
+    if (!Number.isSafeInteger(number)) throw beyondInt32(x.dtype, `a value is about ${number}`);
+    return (((number % period) - low + period) % period) + low;
+  });
+  return hostValue(dtype, x.shape, wrapped);
+}
+
 /** Takes the low bits of an int32, as a dtype of 8 or 16 bits does. */
 function wrap(x: Value): Value {
+  if (x.known) return wrapOnHost(x, x.dtype);
   const [low, high] = RANGES[x.dtype as IntegerDType];
   const steps = [
     ['Sub', low],
@@ -69,7 +82,8 @@ export function fitOnHost(number: number, dtype: DType): number | undefined {
   if (dtype === 'bool') return number !== 0 ? 1 : 0;
   if (!isInteger(dtype)) return dtype === 'float64' ? number : Math.fround(number);
   const [low, high] = RANGES[dtype];
-  return number >= low && (number <= high || isWide(dtype)) ? Math.trunc(number) + 0 : undefined;
+  const most = dtype === 'uint64' ? Infinity : dtype === 'uint32' ? 2 ** 32 - 1 : high;
+  return number >= low && number <= most ? Math.trunc(number) + 0 : undefined;
 }
 
 /** A cast of NaN or an infinity may give anything, and models make one and then drop the result. */
@@ -82,12 +96,15 @@ function finiteOrZero(x: Value): Value {
 
 export function cast(x: Value, dtype: DType): Value {
   if (x.dtype === dtype) return x;
-  if (dtype === 'float16') return toHalves(x.dtype === 'float64' ? cast(x, 'float32') : x);
+  // A bool needs no rounding, so it stays fit for arithmetic.
+  if (dtype === 'float16' && x.dtype !== 'bool')
+    return toHalves(x.dtype === 'float64' ? cast(x, 'float32') : x);
   const numbers = (x.dtype === 'float64' ? x.elements.known : x.known)?.map((number) =>
     fitOnHost(number, dtype),
   );
   if (numbers && !numbers.includes(undefined))
     return hostValue(dtype, x.shape, numbers as number[]);
+  if (numbers && isInteger(x.dtype) && !isWide(dtype)) return wrapOnHost(x, dtype);
   const isAlike = x.elements.dtype === workingDType(dtype) && dtype !== 'float64';
   const out = isAlike ? relabel(x, dtype) : convert(x, dtype);
   if (!isInteger(dtype) || x.dtype === 'bool') return out;

@@ -17,6 +17,8 @@ import {
 
 export interface Convolution extends Sliding {
   groups: number;
+  /** The filter's sizes, where a file states them apart from it. */
+  window?: Shape;
 }
 
 export interface TransposedConvolution extends Convolution {
@@ -26,9 +28,15 @@ export interface TransposedConvolution extends Convolution {
   sizes?: Shape;
 }
 
-function requireFit(x: Value, filter: Value, channels: number, groups: number): void {
+function requireFit(
+  x: Value,
+  filter: Value,
+  channels: number,
+  { groups, window }: Convolution,
+): void {
   requireRank('the input', x.shape, 3, 5);
   requireRank('the filter', filter.shape, x.rank, x.rank);
+  if (window?.length) requireShape("the filter's window", filter.shape.slice(0, -2), [...window]);
   if (x.shape[x.rank - 1] === channels && filter.shape[x.rank - 1] % groups === 0) return;
   throw new Error(
     `the input has ${x.shape[x.rank - 1]} channels, but the filter is for ${channels}, in ${groups} groups`,
@@ -63,7 +71,7 @@ export function convolve(
 ): Value {
   const [groupInputs, outChannels] = filter.shape.slice(-2);
   const [batch] = x.shape;
-  requireFit(x, filter, groupInputs * conv.groups, conv.groups);
+  requireFit(x, filter, groupInputs * conv.groups, conv);
   const axes = slide(x.shape.slice(1, -1), filter.shape.slice(0, -2), conv);
   const imagesOf = (channels: number) =>
     output(x.dtype, [batch, ...axes.map(({ out }) => out), channels]);
@@ -95,6 +103,9 @@ export function convolve(
 function spread(sizes: Shape, filter: Shape, conv: TransposedConvolution): Axis[] {
   const axes = axesOfWindow(sizes, filter, conv);
   if (conv.extra) requireLength('the output padding', conv.extra, axes.length);
+  // Some files list the batch and the channels too.
+  if (conv.sizes?.length && conv.sizes.length !== axes.length + 2)
+    requireLength("the output's shape", conv.sizes, axes.length);
   axes.forEach((axis, i) => {
     axis.out = axis.in;
     const reach = (axis.out - 1) * axis.stride + spanOf(axis) + (conv.extra?.[i] ?? 0);
@@ -117,7 +128,7 @@ export function convolveTransposed(
 ): Value {
   const [groupOutputs, inputs] = filter.shape.slice(-2);
   const [batch] = x.shape;
-  requireFit(x, filter, inputs, conv.groups);
+  requireFit(x, filter, inputs, conv);
   const axes = spread(x.shape.slice(1, -1), filter.shape.slice(0, -2), conv);
   const imagesOf = (channels: number) =>
     output(x.dtype, [batch, ...axes.map((axis) => axis.in), channels]);

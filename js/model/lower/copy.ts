@@ -20,6 +20,8 @@ import { around, hostValue, MAX_KNOWN, reshape, type Value } from './value.js';
 
 export function squeeze(x: Value, axes?: readonly number[]): Value {
   const dropped = axes && axesOf(axes, x.rank);
+  if (dropped?.some((axis) => x.shape[axis] !== 1))
+    throw new Error(`${show(x.shape)} has no size of 1 on the axes ${show(dropped)}`);
   return reshape(
     x,
     x.shape.filter((size, axis) => (dropped ? !dropped.includes(axis) : size !== 1)),
@@ -126,9 +128,13 @@ export function sliceSpans(x: Value, spans: readonly Span[]): Value {
   return slice(x, begin, shape, steps);
 }
 
-export function concat(pieces: readonly Value[], givenAxis: number): Value {
-  const first = pieces.find(({ size }) => size > 0) ?? pieces[0];
+/** A piece with no length may differ in its other sizes, as an empty cache often does. */
+export function concat(given: readonly Value[], givenAxis: number): Value {
+  const first = given.find(({ size }) => size > 0) ?? given[0];
   const axis = axisOf(givenAxis, first.rank);
+  const pieces = given.filter(
+    ({ rank, shape }) => first.size === 0 || rank !== first.rank || shape[axis] > 0,
+  );
   let length = 0;
   for (const { shape } of pieces) {
     if (

@@ -81,10 +81,25 @@ function arithmetic(name: BinaryName, compute?: (a: number, b: number) => number
   };
 }
 
+/** Whether an integer such as the greatest int64 is too large for the heap, and so for `other`. */
+const isFarFrom = (x: Value, other: Value): boolean =>
+  isWide(x.dtype) &&
+  !other.known &&
+  !!x.known?.length &&
+  x.known.every((number) => Math.abs(number) >= 2 ** 32);
+
 function comparison(name: BinaryName, holds: (a: number, b: number) => boolean): Binary {
   // Two integers that have been rounded may differ, though they seem not to.
   const isUnsure = (a: number, b: number, dtype: DType) => a === b && isWide(dtype) && !isSafe(a);
-  return binary(name, (a, b, dtype) => (isUnsure(a, b, dtype) ? undefined : +holds(a, b)), 'bool');
+  const apply = binary(
+    name,
+    (a, b, dtype) => (isUnsure(a, b, dtype) ? undefined : +holds(a, b)),
+    'bool',
+  );
+  return (left, right) => {
+    const [a, b] = [valueOf(left, right), valueOf(right, left)];
+    return isFarFrom(a, b) || isFarFrom(b, a) ? apply(toFloat(a), toFloat(b)) : apply(a, b);
+  };
 }
 
 export const add = arithmetic('Add', (a, b) => a + b);
@@ -204,7 +219,7 @@ const onIntegers =
 /** With the sign of the divisor. */
 export const modulo = binary(
   'Mod',
-  onIntegers((a, b) => ((a % b) + b) % b),
+  onIntegers((a, b) => (a % b) + (Math.sign(a % b) === -Math.sign(b) ? b : 0)),
 );
 
 /** The same, but a finite number whose sign is not that of an infinite divisor gives the divisor. */
@@ -216,6 +231,12 @@ export function flooredRemainder(a: Value, b: Value): Value {
 
 /** With the sign of the dividend. */
 export function remainder(a: Value, b: Value): Value {
+  if (!isFloat(a.dtype)) {
+    // The least integer has no absolute value.
+    const floored = modulo(a, b);
+    const differs = and(notEqual(floored, 0), xor(less(a, 0), less(b, 0)));
+    return subtract(floored, select(differs, b, 0));
+  }
   const size = modulo(absolute(a), absolute(b));
   return select(less(a, 0), negate(size), size);
 }

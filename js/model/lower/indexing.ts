@@ -53,6 +53,19 @@ export function gather(x: Value, indices: Value, axis: number, batchRank = 0): V
   return out;
 }
 
+/** The rows of a table of embeddings or positions, where a negative index is an error. */
+export function lookUp(table: Value, indices: Value): Value {
+  requireRank('a table', table.shape, 2, 2);
+  const [rows, width] = table.shape;
+  const out = outputLike(table, [...indices.shape, width]);
+  builder.kernels.GatherV2(table, indices, out, 1, 1, rows, indices.size, width);
+  return out;
+}
+
+/** A vector of the lengths of sequences, as an int32 column. One outside 0 to `most` ends the run. */
+export const checkedLengths = (lengths: Value, most: number): Value =>
+  lookUp(indexAlong(0, 2, most + 1), lengths);
+
 /** Each row of `indices` has a coordinate for each of the axes after the first `batchRank`. */
 export function gatherSlices(x: Value, indices: Value, batchRank = 0): Value {
   requireRank('indices', indices.shape, batchRank + 1);

@@ -15,7 +15,7 @@ import {
   unary,
 } from './elementwise.js';
 import { mean, reduce, sum } from './reduce.js';
-import { list, requireShape } from './shapes.js';
+import { list, requireBroadcast, requireShape } from './shapes.js';
 import { reshape, type Value } from './value.js';
 
 export function softmax(x: Value, axis: number): Value {
@@ -37,9 +37,15 @@ export function logSoftmax(x: Value, axis: number): Value {
   );
 }
 
-export function affine(x: Value, gain?: Value, offset?: Value): Value {
-  const gained = gain ? multiply(x, gain) : x;
-  return offset ? add(gained, offset) : gained;
+export function withOffset(x: Value, offset?: Value): Value {
+  if (!offset) return x;
+  requireBroadcast('a term', offset.shape, x.shape);
+  return add(x, offset);
+}
+
+export function affine(x: Value, gain: Value, offset?: Value): Value {
+  requireBroadcast('the scale', gain.shape, x.shape);
+  return withOffset(multiply(x, gain), offset);
 }
 
 export interface Standardized {

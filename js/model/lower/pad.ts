@@ -1,11 +1,11 @@
 import { builder, outputLike } from './builder.js';
-import { slice } from './copy.js';
+import { fill, slice } from './copy.js';
 import { beyondInt32, isWide } from './dtypes.js';
 import { clip, minimum, modulo, subtract } from './elementwise.js';
 import { range } from './generate.js';
 import { gather } from './indexing.js';
 import { type Shape, show } from './shapes.js';
-import type { Value } from './value.js';
+import { scalar, type Value } from './value.js';
 
 /** A number pads with itself. `reflect` leaves the edge out of the mirror image, and `symmetric` repeats it. */
 export type Padding = number | 'reflect' | 'symmetric' | 'edge' | 'wrap';
@@ -51,6 +51,10 @@ export function pad(x: Value, before: Shape, after: Shape, padding: Padding = 0)
   const begin = before.map((amount) => Math.max(-amount, 0));
   const kept = x.shape.map((size, axis) => size - begin[axis] + Math.min(after[axis], 0));
   if (kept.some((size) => size < 0)) {
+    // The crop takes all of `x`, and goes on into the padding.
+    const shape = x.shape.map((size, axis) => before[axis] + size + after[axis]);
+    if (typeof padding === 'number' && shape.every((size) => size >= 0))
+      return fill(scalar(x.dtype, padding), shape);
     throw new Error(`the pads ${show(before)} and ${show(after)} crop more than ${show(x.shape)}`);
   }
   const cropped = slice(x, begin, kept);

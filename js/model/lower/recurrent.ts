@@ -1,12 +1,18 @@
 /** Recurrent layers, unrolled. The inputs of all steps are multiplied at once, beforehand. */
+import { builder, holding } from './builder.js';
 import { splitEvenly, stack, unstack } from './copy.js';
 import { add, greater, multiply, select, subtract, type Unary } from './elementwise.js';
 import { zeros } from './generate.js';
+import { checkedLengths } from './indexing.js';
 import { matMul } from './matmul.js';
-import { reshape, type Value } from './value.js';
+import { sequence, type Value } from './value.js';
 
-/** From a step's projected input and the state to the next state, whose first value is the output. */
-export type Cell = (projected: Value, state: Value[]) => Value[];
+export interface Cell {
+  /** From a step's projected input and the state to the next state, whose first value is the output. */
+  step(projected: Value, state: Value[]): Value[];
+  /** All that `step` reads beside its arguments. */
+  parameters: (Value | undefined)[];
+}
 
 /** Weights are [gates * units, units]. */
 const recur = (hidden: Value, weights: Value): Value => matMul(hidden, weights, false, true);
@@ -23,7 +29,7 @@ export interface Lstm {
 
 export function lstm({ weights, activations, peepholes, coupled }: Lstm): Cell {
   const [gate, candidate, squash] = activations;
-  return (projected, [hidden, cell]) => {
+  const step: Cell['step'] = (projected, [hidden, cell]) => {
     const sums = splitEvenly(add(recur(hidden, weights), projected), 1, 4);
     const open = (index: number, seen: Value) =>
       gate(peepholes ? add(sums[index], multiply(peepholes[index], seen)) : sums[index]);
@@ -32,6 +38,7 @@ export function lstm({ weights, activations, peepholes, coupled }: Lstm): Cell {
     const next = add(multiply(kept, cell), multiply(taken, candidate(sums[3])));
     return [multiply(open(1, next), squash(next)), next];
   };
+  return { step, parameters: [weights, ...(peepholes ?? [])] };
 }
 
 export interface Gru {
@@ -46,7 +53,7 @@ export interface Gru {
 
 export function gru({ weights, bias, activations: [gate, candidate], resetsAfter }: Gru): Cell {
   const linear = (x: Value) => (bias ? add(recur(x, weights[1]), bias) : recur(x, weights[1]));
-  return (projected, [hidden]) => {
+  const step: Cell['step'] = (projected, [hidden]) => {
     const inputs = splitEvenly(projected, 1, 3);
     const [update, reset] = splitEvenly(recur(hidden, weights[0]), 1, 2).map((sum, i) =>
       gate(add(sum, inputs[i])),
@@ -57,15 +64,18 @@ export function gru({ weights, bias, activations: [gate, candidate], resetsAfter
     const fresh = candidate(add(recalled, inputs[2]));
     return [add(multiply(subtract(1, update), fresh), multiply(update, hidden))];
   };
+  return { step, parameters: [...weights, bias] };
 }
 
-export const simpleRnn =
-  (weights: Value, activation: Unary): Cell =>
-  (projected, [hidden]) => [activation(add(recur(hidden, weights), projected))];
+export const simpleRnn = (weights: Value, activation: Unary): Cell => ({
+  step: (projected, [hidden]) => [activation(add(recur(hidden, weights), projected))],
+  parameters: [weights],
+});
 
 /**
  * Runs a cell over [steps, batch, gates * units]. Returns its outputs, and then its last state.
- * Beyond its entry in `lengths`, a sequence keeps its state and gives zeros.
+ * Beyond its entry in `lengths`, a sequence keeps its state and gives zeros. An empty one has a state
+ * of zeros. A long layer is more than one plan can hold, so the run may be cut between its steps.
  */
 export function unroll(
   cell: Cell,
@@ -74,15 +84,25 @@ export function unroll(
   backwards: boolean,
   lengths?: Value,
 ): Value[] {
-  const [steps, batch] = projected.shape;
-  const ends = lengths?.known?.every((length) => length === steps) ? undefined : lengths;
-  const [inputs, outputs, state] = [unstack(projected, 0), [] as Value[], initial.slice()];
-  for (let i = 0; i < steps; i++) {
-    const step = backwards ? steps - 1 - i : i;
-    const isRunning = ends && greater(reshape(ends, [batch, 1]), step);
-    const next = cell(inputs[step], state);
-    outputs[step] = isRunning ? select(isRunning, next[0], 0) : next[0];
-    next.forEach((value, k) => (state[k] = isRunning ? select(isRunning, value, state[k]) : value));
-  }
+  const [steps] = projected.shape;
+  const isFull = lengths?.known?.every((length) => length === steps);
+  const ends = lengths && !isFull ? checkedLengths(lengths, steps) : undefined;
+  const inputs = unstack(projected, 0);
+  const outputs: Value[] = [];
+  const state = initial.map((value) => (ends ? select(greater(ends, 0), value, 0) : value));
+  // The lists fill as the steps go by, and a sequence keeps whatever its list has.
+  const kept = [inputs, outputs, state].map((values) => sequence(projected.dtype, values));
+  holding([...kept, ...cell.parameters, ends], () => {
+    for (let i = 0; i < steps; i++) {
+      builder.beginNode();
+      const step = backwards ? steps - 1 - i : i;
+      const isRunning = ends && greater(ends, step);
+      const next = cell.step(inputs[step], state);
+      outputs[step] = isRunning ? select(isRunning, next[0], 0) : next[0];
+      next.forEach(
+        (value, k) => (state[k] = isRunning ? select(isRunning, value, state[k]) : value),
+      );
+    }
+  });
   return [steps > 0 ? stack(outputs, 0) : zeros(projected.dtype, [0, ...state[0].shape]), ...state];
 }

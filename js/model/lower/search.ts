@@ -10,19 +10,19 @@ import { cumulate } from './reduce.js';
 import { requireShape } from './shapes.js';
 import { hostValue, relabel, reshape, Value } from './value.js';
 
-/** Turns the order round, and undoes itself. */
-const flip = (x: Value): Value =>
-  isFloat(x.dtype) ? negate(x) : relabel(subtract(-1, relabel(x, 'int32')), x.dtype);
+/** Turns the order of floats or of int32s round, and undoes itself. */
+const flip = (x: Value): Value => (isFloat(x.dtype) ? negate(x) : subtract(-1, x));
 
 /** The values in order, and their int32 indices. Of equal values the first comes first. */
 export function topK(x: Value, axis: number, k: number, largest: boolean): Value[] {
-  const [values, indices] = alongAxis(largest ? x : flip(x), axis, (rows) => {
+  const keys = isFloat(x.dtype) ? x : relabel(x, 'int32');
+  const [values, indices] = alongAxis(largest ? keys : flip(keys), axis, (rows) => {
     const [count, length] = rows.shape;
-    const outputs = [output(x.dtype, [count, k]), output('int32', [count, k])];
+    const outputs = [output(keys.dtype, [count, k]), output('int32', [count, k])];
     builder.kernels.TopK(rows, outputs[0], outputs[1], count, length, k);
     return outputs;
   });
-  return [largest ? values : flip(values), indices];
+  return [relabel(largest ? values : flip(values), x.dtype), indices];
 }
 
 /** The distinct values of a vector, where each first is, which each element has, and their counts. */

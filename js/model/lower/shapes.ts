@@ -65,6 +65,15 @@ export function requireShape(name: string, shape: Shape, expected: (number | und
   throw new Error(`${name} has the shape ${show(shape)}, but must have ${show(sizes)}`);
 }
 
+/** For a bias, a gain or a mask, which may not make its target any larger. */
+export function requireBroadcast(name: string, shape: Shape, target: Shape): void {
+  const fits = (size: number, axis: number) => size === 1 || size === target[axis];
+  if (shape.length <= target.length && padded(shape, target.length).every(fits)) return;
+  throw new Error(
+    `${name} has the shape ${show(shape)}, which does not broadcast to ${show(target)}`,
+  );
+}
+
 export function requireRank(name: string, shape: Shape, least: number, most = Infinity): void {
   if (shape.length >= least && shape.length <= most) return;
   const ranks =

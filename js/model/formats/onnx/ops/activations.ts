@@ -26,11 +26,11 @@ import {
 } from '../../../lower/elementwise.js';
 import { type NodeView, op, type Op, type Ops, plain } from '../op.js';
 
-/** Each gets the parameters `alpha` and `beta`, or takes its defaults. Recurrent layers and fused ops name them too. */
-const ACTIVATIONS: Record<
-  string,
-  (parameter: (name: string, byDefault: number) => number) => Unary
-> = {
+/** Gets the parameters `alpha` and `beta`, or takes their defaults. */
+type Activation = (parameter: (name: string, byDefault: number) => number) => Unary;
+
+/** Recurrent layers and fused ops name these too. */
+const ACTIVATIONS: Record<string, Activation> = {
   Relu: () => relu,
   Sigmoid: () => sigmoid,
   Tanh: () => tanh,
@@ -57,6 +57,19 @@ const ACTIVATIONS: Record<
   },
 };
 
+/** With those that are no ops of their own. */
+const NAMED: Record<string, Activation> = {
+  ...ACTIVATIONS,
+  Affine(parameter) {
+    const [alpha, beta] = [parameter('alpha', 1), parameter('beta', 0)];
+    return (x) => add(multiply(x, alpha), beta);
+  },
+  ScaledTanh(parameter) {
+    const [alpha, beta] = [parameter('alpha', 1), parameter('beta', 1)];
+    return (x) => multiply(tanh(multiply(x, beta)), alpha);
+  },
+};
+
 const withAlpha =
   (apply: typeof elu, alpha: number): Unary =>
   (x) =>
@@ -68,16 +81,14 @@ export function namedActivation(
   given: string,
   numbers: (name: string) => number[] | undefined,
 ): Unary {
-  const name = Object.keys(ACTIVATIONS).find((each) => each.toLowerCase() === given.toLowerCase());
+  const name = Object.keys(NAMED).find((each) => each.toLowerCase() === given.toLowerCase());
   if (!name) node.lack(`with the activation ${given}`);
-  return ACTIVATIONS[name ?? 'Relu'](
-    (parameter, byDefault) => numbers(parameter)?.shift() ?? byDefault,
-  );
+  return NAMED[name ?? 'Relu']((parameter, byDefault) => numbers(parameter)?.shift() ?? byDefault);
 }
 
 const byTanh = (node: NodeView): boolean => node.choice('approximate', ['none', 'tanh']) === 'tanh';
 
-const alone = ([name, make]: [string, (typeof ACTIVATIONS)[string]]): [string, Op] => [
+const alone = ([name, make]: [string, Activation]): [string, Op] => [
   name,
   op(`T:${name === 'Relu' ? 'number' : 'float'} -> T`, (node) => {
     const apply = make((parameter, byDefault) => node.float(parameter, byDefault));

@@ -10,16 +10,19 @@ import { toFloat } from '../../../lower/cast.js';
 import { sliceAxis, unsqueeze } from '../../../lower/copy.js';
 import { add, and, equal, less, select, subtract } from '../../../lower/elementwise.js';
 import { indexAlong } from '../../../lower/generate.js';
-import { gather } from '../../../lower/indexing.js';
+import { lookUp } from '../../../lower/indexing.js';
 import { padAxis } from '../../../lower/pad.js';
 import { reduce } from '../../../lower/reduce.js';
-import { requireRank } from '../../../lower/shapes.js';
+import { requireBroadcast, requireRank, requireShape } from '../../../lower/shapes.js';
 import { relabel, reshape, scalar, type Value } from '../../../lower/value.js';
 import { op, type Ops } from '../op.js';
 
 /** Turns [batch, positions, heads * width] or [batch, heads, positions, width] by tables of [batch, positions, pairs]. */
 export function rotateHeads(x: Value, heads: number, tables: Value[], interleaved: boolean): Value {
   requireRank('the input', x.shape, 3, 4);
+  const [count, pairs] = [x.shape[x.rank - 2], tables[0].shape[2]];
+  for (const { shape } of tables)
+    requireShape('the tensor of angles', shape, [shape[0] === 1 ? 1 : x.shape[0], count, pairs]);
   const [cosines, sines] = tables.map((table) => unsqueeze(table, [x.rank === 4 ? 1 : 2]));
   const split = x.rank === 4 ? x : reshape(x, [x.shape[0], x.shape[1], heads, x.shape[2] / heads]);
   return reshape(rotate(split, cosines, sines, interleaved), x.shape);
@@ -35,6 +38,7 @@ export const attention: Ops = {
     ];
     const before = node.int('left_window_size', -1);
     const [isCausal, ahead] = [node.flag('is_causal'), node.int('right_window_size', -1)];
+    const padsMask = node.opset >= 24;
     const showsScores = node.wants(3);
     if (stage < 0 || stage > 3) node.lack(`with qk_matmul_output_mode = ${stage}`);
     node.ignore('softmax_precision');
@@ -47,15 +51,21 @@ export const attention: Ops = {
       const offset = ends ? subtract(ends, count) : (pastKeys?.shape[2] ?? 0);
 
       const isBool = mask?.dtype === 'bool';
-      const whole =
-        mask &&
-        padAxis(
-          isBool ? mask : toFloat(mask),
-          mask.rank - 1,
+      const completed = (given: Value) => {
+        requireRank('the mask', given.shape, 1);
+        const covered = given.shape[given.rank - 1];
+        const missing = padsMask || covered > 1 ? length - covered : 0;
+        const padded = padAxis(
+          given,
+          given.rank - 1,
           0,
-          length - mask.shape[mask.rank - 1],
+          Math.max(missing, 0),
           isBool ? 0 : -Infinity,
         );
+        requireBroadcast('the mask', padded.shape, [...queries.shape.slice(0, 3), length]);
+        return padded;
+      };
+      const whole = mask && completed(isBool ? mask : toFloat(mask));
       const allowed = [
         isBool && whole,
         visibility(count, length, offset, before, isCausal ? 0 : ahead),
@@ -91,7 +101,7 @@ export const attention: Ops = {
     ];
     return ([x, cosines, sines, positions]) => {
       const tables = [cosines, sines].map((table) =>
-        positions ? gather(table, positions, 0) : table,
+        positions ? lookUp(table, positions) : table,
       );
       const pairs = (width || (x.rank === 4 ? x.shape[3] : x.shape[2] / heads)) / 2;
       return rotateHeads(

@@ -1,5 +1,5 @@
 import { read } from '../../../lower/builder.js';
-import { convolve, convolveTransposed } from '../../../lower/convolution.js';
+import { type Convolution, convolve, convolveTransposed } from '../../../lower/convolution.js';
 import { transpose } from '../../../lower/copy.js';
 import { absolute, multiply, power } from '../../../lower/elementwise.js';
 import { zeros } from '../../../lower/generate.js';
@@ -42,8 +42,14 @@ export function readSliding(node: NodeView): Sliding {
   };
 }
 
+const readFiltering = (node: NodeView): Convolution => ({
+  ...readSliding(node),
+  groups: node.count('group', 1),
+  window: node.ints('kernel_shape'),
+});
+
 export function readConvolution(node: NodeView): (inputs: Value[]) => Value {
-  const conv = { ...readSliding(node), groups: node.count('group', 1) };
+  const conv = readFiltering(node);
   return ([x, filter, bias]) => channelsFirst(convolve(channelsLast(x), filter, bias, conv));
 }
 
@@ -70,8 +76,7 @@ export const convolution: Ops = {
     (node) => {
       const [extra, sizes] = ['output_padding', 'output_shape'].map((name) => node.ints(name));
       const conv = {
-        ...readSliding(node),
-        groups: node.count('group', 1),
+        ...readFiltering(node),
         extra: extra?.length ? extra : undefined,
         sizes,
       };

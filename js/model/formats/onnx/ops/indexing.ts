@@ -13,6 +13,7 @@ import {
 } from '../../../lower/elementwise.js';
 import { indexAlong } from '../../../lower/generate.js';
 import {
+  checkedLengths,
   gather,
   gatherElements,
   gatherSlices,
@@ -113,10 +114,8 @@ export const indexing: Ops = {
       return ([x, lengths]) => {
         const batches = moveAxis(x, batchAxis, 0);
         const [batch, steps] = batches.shape;
-        const [ends, times] = [
-          relabel(reshape(lengths, [batch, 1]), 'int32'),
-          indexAlong(1, 2, steps),
-        ];
+        requireShape('sequence_lens', lengths.shape, [batch]);
+        const [ends, times] = [checkedLengths(lengths, steps), indexAlong(1, 2, steps)];
         const sources = select(less(times, ends), subtract(ends, add(times, 1)), times);
         return moveAxis(gather(batches, sources, 1, 1), 0, batchAxis);
       };

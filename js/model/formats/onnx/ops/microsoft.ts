@@ -2,38 +2,36 @@
 import { gelu, scaled, swish } from '../../../lower/activations.js';
 import { cast } from '../../../lower/cast.js';
 import { moveAxis, splitEvenly } from '../../../lower/copy.js';
-import { add, clip, multiply, notEqual } from '../../../lower/elementwise.js';
+import { clip, multiply, notEqual } from '../../../lower/elementwise.js';
 import { range, zeros } from '../../../lower/generate.js';
-import { gather } from '../../../lower/indexing.js';
+import { lookUp } from '../../../lower/indexing.js';
 import { matMul } from '../../../lower/matmul.js';
-import { affine, byRootMeanSquare, standardize } from '../../../lower/normalize.js';
+import { affine, byRootMeanSquare, standardize, withOffset } from '../../../lower/normalize.js';
 import { sum } from '../../../lower/reduce.js';
-import { requireRank } from '../../../lower/shapes.js';
+import { requireRank, requireShape } from '../../../lower/shapes.js';
 import { reshape, type Value } from '../../../lower/value.js';
 import { op, type Ops, plain } from '../op.js';
 import { namedActivation } from './activations.js';
 import { readConvolution, WITH_FILTER } from './convolution.js';
 import { readGemm, WITH_WEIGHTS } from './products.js';
 
-const plus = (x: Value, bias?: Value): Value => (bias ? add(x, bias) : x);
-
 export const microsoft: Ops = {
   Gelu: plain('T:float -> T', ([x]) => gelu(x, false)),
-  BiasGelu: plain('T:float, T -> T', ([x, bias]) => gelu(add(x, bias), false)),
-  FastGelu: plain('T:float, T? -> T', ([x, bias]) => gelu(plus(x, bias), true)),
+  BiasGelu: plain('T:float, T -> T', ([x, bias]) => gelu(withOffset(x, bias), false)),
+  FastGelu: plain('T:float, T? -> T', ([x, bias]) => gelu(withOffset(x, bias), true)),
   QuickGelu: op('T:float -> T', (node) => {
     const alpha = node.float('alpha', 1.702);
     return ([x]) => swish(x, alpha);
   }),
-  BiasAdd: plain('T:float, T, T -> T', ([x, bias, skip]) => add(add(x, bias), skip)),
+  BiasAdd: plain('T:float, T, T -> T', ([x, bias, skip]) => withOffset(withOffset(x, bias), skip)),
   BiasSplitGelu: plain('T:float, T -> T', ([x, bias]) => {
-    const [value, gate] = splitEvenly(add(x, bias), x.rank - 1, 2);
+    const [value, gate] = splitEvenly(withOffset(x, bias), x.rank - 1, 2);
     return multiply(value, gelu(gate, false));
   }),
   SkipLayerNormalization: op('T:float, T, T, T?, T? -> T, none, none, T', (node) => {
     const epsilon = node.float('epsilon', 1e-12);
     return ([x, skip, gain, offset, bias]) => {
-      const total = add(plus(x, bias), skip);
+      const total = withOffset(withOffset(x, bias), skip);
       return [
         affine(standardize(total, [total.rank - 1], epsilon).value, gain, offset),
         total,
@@ -45,7 +43,7 @@ export const microsoft: Ops = {
   SkipSimplifiedLayerNormalization: op('T:float, T, T, T? -> T, none, none, T', (node) => {
     const epsilon = node.float('epsilon', 1e-12);
     return ([x, skip, gain, bias]) => {
-      const total = add(plus(x, bias), skip);
+      const total = withOffset(withOffset(x, bias), skip);
       return [
         affine(byRootMeanSquare(total, [total.rank - 1], epsilon).value, gain),
         total,
@@ -72,11 +70,13 @@ export const microsoft: Ops = {
       ]) => {
         requireRank('input_ids', tokens.shape, 2, 2);
         const [batch, length] = tokens.shape;
-        const placed = add(
-          gather(ofTokens, tokens, 0),
-          gather(ofPositions, positions ?? range('int32', length), 0),
+        for (const [name, ids] of Object.entries({ segment_ids: segments, mask }))
+          if (ids) requireShape(name, ids.shape, [batch, length]);
+        const placed = withOffset(
+          lookUp(ofTokens, tokens),
+          lookUp(ofPositions, positions ?? range('int32', length)),
         );
-        const total = plus(placed, segments && ofSegments && gather(ofSegments, segments, 0));
+        const total = withOffset(placed, segments && ofSegments && lookUp(ofSegments, segments));
         const lengths = mask
           ? reshape(sum(cast(notEqual(mask, 0), 'int32'), [1]), [batch])
           : zeros('int32', [batch]);
@@ -132,7 +132,7 @@ export const microsoft: Ops = {
         ? (x: Value) => clip(x, parameters[0], parameters[1])
         : namedActivation(node, name, () => parameters);
       const convolution = readConvolution(node);
-      return (inputs) => activate(plus(convolution(inputs), inputs[3]));
+      return (inputs) => activate(withOffset(convolution(inputs), inputs[3]));
     },
     WITH_FILTER,
   ),

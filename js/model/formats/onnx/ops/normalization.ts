@@ -51,7 +51,7 @@ const rootMeanSquare = op('float, T:float -> T, float32', (node) => {
   const [rowsOf, hasDeviation] = [readRows(node), node.wants(1)];
   return ([x, gain]) => {
     const { value, deviation } = byRootMeanSquare(...rowsOf(x));
-    const result = multiply(relabel(value, gain.dtype), gain);
+    const result = affine(relabel(value, gain.dtype), gain);
     return hasDeviation ? [result, toFloat(reciprocal(deviation))] : result;
   };
 });
@@ -96,13 +96,13 @@ export const normalization: Ops = {
   }),
   GroupNormalization: op('T:float, T, T -> T', (node) => {
     const [groups, epsilon] = [node.count('num_groups'), node.float('epsilon', 1e-5)];
+    const mayGoByGroups = node.opset < 21;
     node.only('stash_type', 1);
     return ([x, gain, offset]) => {
       requireRank('the input', x.shape, 2);
       const grouped = reshape(x, [x.shape[0], groups, x.shape[1] / groups, sizeOf(x.shape, 2)]);
-      // In opset 18 the parameters go by groups.
       const { value } = standardize(grouped, [2, 3], epsilon);
-      const seen = gain.size === groups ? value : reshape(value, x.shape);
+      const seen = mayGoByGroups && gain.size === groups ? value : reshape(value, x.shape);
       return reshape(affine(seen, perChannel(gain, seen, 1), perChannel(offset, seen, 1)), x.shape);
     };
   }),

@@ -1,3 +1,4 @@
+import { holding } from '../../../lower/builder.js';
 import { moveAxis, sliceAxis, split, splitEvenly, squeeze, stack } from '../../../lower/copy.js';
 import { add, clip, type Unary } from '../../../lower/elementwise.js';
 import { zeros } from '../../../lower/generate.js';
@@ -64,8 +65,9 @@ function layer(gates: number, defaults: string[], read: (node: NodeView) => Make
       for (const { shape } of states) requireShape('a state', shape, [directions, batch, units]);
       if (biases) requireShape('B', biases.shape, [directions, 2 * gates * units]);
       if (rest[2]) requireShape('P', rest[2].shape, [directions, 3 * units]);
+      if (lengths) requireShape('sequence_lens', lengths.shape, [batch]);
 
-      const passes = list(directions, (i) => {
+      const passOf = (i: number) => {
         const own = (value: Value) => value && squeeze(sliceAxis(value, 0, i, 1), [0]);
         const [cell, bias] = makeCell({
           weights: own(weights),
@@ -81,7 +83,9 @@ function layer(gates: number, defaults: string[], read: (node: NodeView) => Make
           i > 0 || direction === 'reverse',
           lengths,
         );
-      });
+      };
+      const passes = [holding([x, ...states], () => passOf(0))];
+      if (directions > 1) passes.push(holding(passes[0], () => passOf(1)));
       return passes[0].map((_, k) => {
         const joined = stack(
           passes.map((pass) => pass[k]),

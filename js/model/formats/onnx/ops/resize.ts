@@ -1,7 +1,9 @@
 import type { AxisResampling } from '../../../../module/generated/kernels.js';
 import { read } from '../../../lower/builder.js';
-import { cast, toFloat } from '../../../lower/cast.js';
+import { cast } from '../../../lower/cast.js';
 import { isFloat } from '../../../lower/dtypes.js';
+import { range } from '../../../lower/generate.js';
+import { gather } from '../../../lower/indexing.js';
 import { resampleAxis, resizeImages } from '../../../lower/resize.js';
 import { axesOf, axesUpTo, requireLength } from '../../../lower/shapes.js';
 import type { Value } from '../../../lower/value.js';
@@ -31,6 +33,8 @@ type Place = Pick<AxisResampling, 'shift' | 'numerator' | 'denominator' | 'offse
 interface Resizing extends Omit<AxisResampling, keyof Place | 'stretch'> {
   grid: Grid;
   antialias: boolean;
+  /** Before opset 11, the nearest pixel is the next one on an axis that shrinks. */
+  roundsUpToShrink: boolean;
 }
 
 interface Axis {
@@ -58,7 +62,8 @@ function placeOf(grid: Grid, { from, to, length, start, end }: Axis): Place {
   if (grid === 'half_pixel' || (grid === 'pytorch_half_pixel' && to > 1)) return place(0.5, -0.5);
   if (to === 1)
     return place(0, ((grid === 'tf_crop_and_resize' ? start + end : 0) / 2) * (from - 1), 0);
-  if (Math.abs(length - to) > 1e-4 * to) {
+  // The standard's text and its runtimes go by `to`, but its tests of shrinking go by `length`.
+  if (length < from && Math.abs(length - to) > 1e-4 * to) {
     throw new Error(
       `a scale gives a length of ${length}, on which runtimes disagree with ${grid}. Give sizes instead`,
     );
@@ -93,29 +98,35 @@ function asImages(
 }
 
 function resizeAxes(x: Value, all: Axis[], resizing: Resizing): Value {
-  const { grid, antialias, ...sampling } = resizing;
+  const { grid, antialias, roundsUpToShrink, ...sampling } = resizing;
   const axes = all.filter(
     ({ from, to, length, start, end }) =>
       from !== to || from !== length || start !== 0 || end !== 1,
   );
   if (axes.length === 0) return x;
-  const along = (value: Value, axis: Axis) =>
-    resampleAxis(value, axis.axis, axis.to, {
+  const resample = (value: Value, at: number, axis: Axis) =>
+    resampleAxis(value, at, axis.to, {
       ...sampling,
       ...placeOf(grid, axis),
+      filter: roundsUpToShrink && axis.length < axis.from ? 'ceil' : sampling.filter,
       stretch: antialias ? Math.max(axis.from / axis.length, 1) : 1,
     });
-  return (x.size > 0 && asImages(x, axes, resizing)) || axes.reduce(along, x);
+  if (isFloat(x.dtype)) {
+    const images = x.size > 0 && asImages(x, axes, resizing);
+    return images || axes.reduce((value, axis) => resample(value, axis.axis, axis), x);
+  }
+  // float32 has not every integer, so it is their positions that are resampled.
+  const sourcesOf = (axis: Axis) => cast(resample(range('float32', axis.from), 0, axis), 'int32');
+  return axes.reduce((value, axis) => gather(value, sourcesOf(axis), axis.axis), x);
 }
 
 function readResizing(node: NodeView): Resizing {
   const mode = node.choice('mode', ['nearest', 'linear', 'bilinear', 'cubic']);
   const [dtype] = node.inputTypes;
-  // Integers go through float32, which has all those of 16 bits.
-  if (dtype && !isFloat(dtype) && (mode !== 'nearest' || !/8|16|bool/.test(dtype)))
-    node.lack(`of ${dtype} with mode = "${mode}"`);
   const isOld = node.opset < 11;
   const grid = isOld ? 'asymmetric' : node.choice('coordinate_transformation_mode', GRIDS);
+  if (dtype && !isFloat(dtype) && (mode !== 'nearest' || grid === 'tf_crop_and_resize'))
+    node.lack(`of ${dtype} with mode = "${mode}" and "${grid}"`);
   const rounding = isOld
     ? 'floor'
     : node.choice('nearest_mode', Object.keys(ROUNDINGS) as (keyof typeof ROUNDINGS)[]);
@@ -123,6 +134,7 @@ function readResizing(node: NodeView): Resizing {
     grid,
     filter: mode === 'nearest' ? ROUNDINGS[rounding] : mode === 'cubic' ? mode : 'linear',
     antialias: node.flag('antialias') && mode !== 'nearest',
+    roundsUpToShrink: isOld && mode === 'nearest',
     cubicA: node.float('cubic_coeff_a', -0.75),
     excludesOutside: node.flag('exclude_outside'),
     extrapolates: grid === 'tf_crop_and_resize',
@@ -151,8 +163,7 @@ const resizeOp = op('T:any, float?, float?, int64? -> T', (node) => {
       const to = common ? Math.round(length) : Math.floor(sizes ? length : Math.fround(length));
       return { axis, from, to, length, start: roi?.[i] ?? 0, end: roi?.[chosen.length + i] ?? 1 };
     });
-    if (isFloat(x.dtype)) return resizeAxes(x, axes, resizing);
-    return cast(resizeAxes(toFloat(x), axes, resizing), x.dtype);
+    return resizeAxes(x, axes, resizing);
   };
 });
 

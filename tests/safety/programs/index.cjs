@@ -9,7 +9,9 @@ const programs = {
   ...require('./elementwise.cjs'),
   ...require('./indexing.cjs'),
   ...require('./pixels.cjs'),
+  ...require('./quantized.cjs'),
   ...require('./windows.cjs'),
+  ...require('./without-ops.cjs'),
 };
 
 const SIZES = {

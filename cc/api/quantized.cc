@@ -59,7 +59,8 @@ Status ExecuteIntegers(ops::Convolution conv, bool by_columns, const Operand& x,
   graph::FormulaBuilder formula(x, weights, parameters);
   const auto read = [&](const Operand& operand) { return formula.Read(operand, out.shape); };
   const auto number = [&](Real value) { return read(Operand::Number(static_cast<float>(value))); };
-  if (scales) formula.Apply(known::kMultiply, {formula.Apply(known::kFromInt32, {}), read(factors)});
+  if (scales)
+    formula.Apply(known::kMultiply, {formula.Apply(known::kFromInt32, {}), read(factors)});
   if (bias) formula.Apply(known::kAdd, {formula.result(), read(terms)});
   if (scales && (clip_min > -INFINITY || clip_max < INFINITY)) {
     formula.Apply(known::kClip, {formula.result(), number(clip_min), number(clip_max)});
@@ -151,8 +152,8 @@ Status BlockMatMul(Input a, Input b, Input scales, OptionalInput zero_points, Ou
   const auto size = [](int32_t value) { return static_cast<size_t>(value); };
   return Execute(op::kBlockProduct({size(rows), size(depth), size(columns), size(block_size),
                                     size(bits), b.dtype()}),
-                 {a.As({rows, depth}), b.As({columns, blocks, block_bytes}), scales.As(Shape(shape)),
-                  zero_points ? zero_points.As(Shape(shape)) : Operand()},
+                 {a.As({rows, depth}), b.As({columns, blocks, block_bytes}),
+                  scales.As(Shape(shape)), zero_points ? zero_points.As(Shape(shape)) : Operand()},
                  {out.As({rows, columns})});
 }
 

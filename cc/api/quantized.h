@@ -21,12 +21,13 @@ struct IntegerMatMulGeometry {
 };
 
 // Multiplies bytes of [batch, rows, depth] by bytes of [batch, depth, columns], or of
-// [batch, columns, depth] if transposed, each less its zero point. The int32 sums are exact on every
-// processor, and wrap round. A zero point has its tensor's dtype, and is 0 if absent; `b` may have
-// one for each column.
+// [batch, columns, depth] if transposed, each less its zero point. The int32 sums are exact on
+// every processor, and wrap round. A zero point has its tensor's dtype, and is 0 if absent; `b` may
+// have one for each column.
 //
 // With float32 `scales`, one or one for each column, `out` is float32 instead:
-// `sum * scale + bias`, limited to the range. Without them there is no bias, and the range is unused.
+// `sum * scale + bias`, limited to the range. Without them there is no bias, and the range is
+// unused.
 Status IntegerMatMul(Input a, Input b, OptionalInput a_zero_point, OptionalInput b_zero_points,
                      OptionalInput scales, OptionalInput bias, Output out,
                      const IntegerMatMulGeometry& geometry, Real clip_min, Real clip_max);

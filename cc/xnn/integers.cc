@@ -20,8 +20,8 @@ void PackBytes(const ByteMatrix& matrix, size_t width, size_t step, void* panels
   constexpr xnn_qu8_packing_params kUnsigned{.input_zero_point = 1, .kernel_zero_point = 0};
   const auto& [data, is_signed, depth, columns, stride] = matrix;
   const auto pack = [&](auto by_rows, auto by_columns, const auto* bytes, const auto* parameters) {
-    stride != 0 ? by_rows(1, columns, depth, width, step, 1, stride, bytes, nullptr, nullptr, panels,
-                          0, parameters)
+    stride != 0 ? by_rows(1, columns, depth, width, step, 1, stride, bytes, nullptr, nullptr,
+                          panels, 0, parameters)
                 : by_columns(1, columns, depth, width, step, 1, bytes, nullptr, nullptr, panels, 0,
                              parameters);
   };

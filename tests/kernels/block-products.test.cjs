@@ -32,9 +32,19 @@ function check({ dtype, hasZeroPoints, seed, ...geometry }) {
     }
   }
   withTensors(bare, (make) => {
-    const out = make('float32', expected.map(() => 12345));
+    const out = make(
+      'float32',
+      expected.map(() => 12345),
+    );
     const given = hasZeroPoints ? make(dtype, zeroPoints) : undefined;
-    bare.kernels.BlockMatMul(make('float32', x), make(dtype, packed), make('float32', scales), given, out, geometry);
+    bare.kernels.BlockMatMul(
+      make('float32', x),
+      make(dtype, packed),
+      make('float32', scales),
+      given,
+      out,
+      geometry,
+    );
     expectValues(bare.readTensor(out), expected, { tolerance: { absolute } });
   });
 }

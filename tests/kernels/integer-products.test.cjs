@@ -3,7 +3,14 @@ const { load } = require('tfjs-wasm-kernels/module');
 const { arb, build, expectValues, fc, forAll, sample, tf } = require('../support/index.cjs');
 const { pathsTaken, withoutPaths } = require('../support/paths.cjs');
 const { forEachWindow, outputSize, windowGeometry } = require('../support/windows.cjs');
-const { RANGES, bytes, matMulCase, operandsOf, sumsOf, withTensors } = require('./integer-reference.cjs');
+const {
+  RANGES,
+  bytes,
+  matMulCase,
+  operandsOf,
+  sumsOf,
+  withTensors,
+} = require('./integer-reference.cjs');
 
 let bare;
 beforeAll(async () => (bare = await load({ build, threads: build.endsWith('threads') ? 2 : 1 })));
@@ -26,7 +33,12 @@ const matrices = fc.record({
 function convolutionCase({ geometry, groups, outputs, ...rest }) {
   const { batch, size, channels, filter, strides, dilations } = geometry;
   const [inChannels, columns, taps] = [channels * groups, outputs * groups, filter[0] * filter[1]];
-  const operands = operandsOf(rest, batch * size[0] * size[1] * inChannels, columns * taps * channels, columns);
+  const operands = operandsOf(
+    rest,
+    batch * size[0] * size[1] * inChannels,
+    columns * taps * channels,
+    columns,
+  );
   const [outH, outW] = outputSize(geometry);
   const sums = new Int32Array(batch * outH * outW * columns);
   const pads = [0, 0];
@@ -35,16 +47,26 @@ function convolutionCase({ geometry, groups, outputs, ...rest }) {
     for (let k = 0; k < batch * columns; k++) {
       const [image, column] = [Math.floor(k / columns), k % columns];
       for (const [tap, row, place] of inside) {
-        const first = ((image * size[0] + row) * size[1] + place) * inChannels + Math.floor(column / outputs) * channels;
+        const first =
+          ((image * size[0] + row) * size[1] + place) * inChannels +
+          Math.floor(column / outputs) * channels;
         for (let c = 0; c < channels; c++) {
-          sums[((image * outH + i) * outW + j) * columns + column] += operands.term(first + c, (column * taps + tap) * channels + c, column);
+          sums[((image * outH + i) * outW + j) * columns + column] += operands.term(
+            first + c,
+            (column * taps + tap) * channels + c,
+            column,
+          );
         }
       }
     }
   });
   const named = (name, [h, w]) => ({ [`${name}H`]: h, [`${name}W`]: w });
   const window = {
-    ...named('in', size), ...named('out', [outH, outW]), ...named('stride', strides), ...named('dilation', dilations), ...named('filter', filter),
+    ...named('in', size),
+    ...named('out', [outH, outW]),
+    ...named('stride', strides),
+    ...named('dilation', dilations),
+    ...named('filter', filter),
     padTop: pads[0],
     padLeft: pads[1],
   };
@@ -56,7 +78,12 @@ function convolutionCase({ geometry, groups, outputs, ...rest }) {
 const CASES = {
   'matrix products': fc.record({ geometry: matrices, ...quantization }).map(matMulCase),
   convolutions: fc
-    .record({ geometry: windowGeometry(), groups: arb.oneOf(1, 1, 3), outputs: arb.oneOf(1, 5, 8), ...quantization })
+    .record({
+      geometry: windowGeometry(),
+      groups: arb.oneOf(1, 1, 3),
+      outputs: arb.oneOf(1, 5, 8),
+      ...quantization,
+    })
     .map(convolutionCase),
 };
 
@@ -72,41 +99,73 @@ const reals = (count, seed, most) => sample([count], { seed, min: -most, max: mo
 describe.each([[[]], [['integer/byte dots']]])('without the paths %j', (paths) => {
   const without = (run) => withoutPaths(paths, run, bare.wasm);
 
-  test.each(Object.keys(CASES))('%s are exact: packed, handed over, or packed at each call', (kind) => {
-    const prepare = arb.oneOf(undefined, bare.handOver, bare.wasm._tensor_exposed);
-    const taken = pathsTaken(
-      () =>
-        without(() =>
-          forAll({ given: CASES[kind], prepare }, ({ given, prepare }) => expectValues(sumsOf(bare, given, prepare), given.sums), { runs: 30 }),
-        ),
-      bare.wasm,
-    );
-    expect(taken).toContain('integer/zero points');
-    if (paths.length > 0 || !build.startsWith('relaxed')) expect(taken).toContain('integer/short dots');
-  });
+  test.each(Object.keys(CASES))(
+    '%s are exact: packed, handed over, or packed at each call',
+    (kind) => {
+      const prepare = arb.oneOf(undefined, bare.handOver, bare.wasm._tensor_exposed);
+      const taken = pathsTaken(
+        () =>
+          without(() =>
+            forAll(
+              { given: CASES[kind], prepare },
+              ({ given, prepare }) => expectValues(sumsOf(bare, given, prepare), given.sums),
+              { runs: 30 },
+            ),
+          ),
+        bare.wasm,
+      );
+      expect(taken).toContain('integer/zero points');
+      if (paths.length > 0 || !build.startsWith('relaxed'))
+        expect(taken).toContain('integer/short dots');
+    },
+  );
 
   test.each(Object.keys(CASES))('%s take scales, a bias and a range', (kind) => {
-    const inputs = { given: CASES[kind], byColumn: fc.boolean(), hasBias: fc.boolean(), limit: arb.oneOf(Infinity, 9) };
+    const inputs = {
+      given: CASES[kind],
+      byColumn: fc.boolean(),
+      hasBias: fc.boolean(),
+      limit: arb.oneOf(Infinity, 9),
+    };
     const check = ({ given: { operands, columns, sums, call }, byColumn, hasBias, limit }) =>
       withTensors(bare, (make) => {
         const scales = reals(byColumn ? columns : 1, 1, 1e-3);
         const bias = hasBias ? reals(columns, 2, 5) : undefined;
-        const floats = [scales, bias, new Float32Array(sums.length)].map((values) => make('float32', values));
+        const floats = [scales, bias, new Float32Array(sums.length)].map((values) =>
+          make('float32', values),
+        );
         call(bare.kernels, [...operands.make(make), ...floats], -limit, limit);
         // The sign of a zero is free.
-        expectValues(bare.readTensor(floats[2]).map((x) => x + 0), scaled(sums, scales, bias, -limit, limit));
+        expectValues(
+          bare.readTensor(floats[2]).map((x) => x + 0),
+          scaled(sums, scales, bias, -limit, limit),
+        );
       });
-    expect(pathsTaken(() => without(() => forAll(inputs, check, { runs: 12 })), bare.wasm)).toContain('epilogue/factor');
+    expect(
+      pathsTaken(() => without(() => forAll(inputs, check, { runs: 12 })), bare.wasm),
+    ).toContain('epilogue/factor');
   });
 
   test('the ends of both ranges give exact sums, which wrap round', () => {
     const geometry = { batch: 1, rows: 7, depth: 70_000, columns: 9, transposeB: true };
-    for (const [a, b] of [[255, -128], [255, 127], [-128, -128], [-128, 255], [255, 255]]) {
+    for (const [a, b] of [
+      [255, -128],
+      [255, 127],
+      [-128, -128],
+      [-128, 255],
+      [255, 255],
+    ]) {
       withTensors(bare, (make) => {
-        const filled = (value, count) => make(value === 255 ? 'uint8' : 'int8', new Int32Array(count * geometry.depth).fill(value));
+        const filled = (value, count) =>
+          make(
+            value === 255 ? 'uint8' : 'int8',
+            new Int32Array(count * geometry.depth).fill(value),
+          );
         const out = make('int32', 63);
         const none = Array(4).fill(undefined);
-        without(() => bare.kernels.IntegerMatMul(filled(a, 7), filled(b, 9), ...none, out, geometry, 0, 0));
+        without(() =>
+          bare.kernels.IntegerMatMul(filled(a, 7), filled(b, 9), ...none, out, geometry, 0, 0),
+        );
         expectValues(bare.readTensor(out), Array(63).fill((a * b * geometry.depth) | 0));
       });
     }
@@ -119,20 +178,23 @@ test('a product of several blocks of columns is shared among threads', () => {
   expectValues(sumsOf(bare, given), given.sums);
 });
 
-test.each(['int8', 'uint8'])('%s weights that were handed over are held once, and can be read back', (dtype) => {
-  for (const transposeB of [false, true]) {
-    withTensors(bare, (make) => {
-      const geometry = { batch: 1, rows: 1, depth: 301, columns: 203, transposeB };
-      const values = bytes(dtype, 301 * 203, 1);
-      const [x, weights, out] = [make('uint8', 301), make(dtype, values), make('int32', 203)];
-      const before = bare.wasm._memory_in_use();
-      bare.handOver(weights);
-      bare.kernels.IntegerMatMul(x, weights, ...Array(4).fill(undefined), out, geometry, 0, 0);
-      expect(bare.wasm._memory_in_use() - before).toBeLessThan(0.1 * values.length);
-      expectValues(bare.readTensor(weights), values);
-    });
-  }
-});
+test.each(['int8', 'uint8'])(
+  '%s weights that were handed over are held once, and can be read back',
+  (dtype) => {
+    for (const transposeB of [false, true]) {
+      withTensors(bare, (make) => {
+        const geometry = { batch: 1, rows: 1, depth: 301, columns: 203, transposeB };
+        const values = bytes(dtype, 301 * 203, 1);
+        const [x, weights, out] = [make('uint8', 301), make(dtype, values), make('int32', 203)];
+        const before = bare.wasm._memory_in_use();
+        bare.handOver(weights);
+        bare.kernels.IntegerMatMul(x, weights, ...Array(4).fill(undefined), out, geometry, 0, 0);
+        expect(bare.wasm._memory_in_use() - before).toBeLessThan(0.1 * values.length);
+        expectValues(bare.readTensor(weights), values);
+      });
+    }
+  },
+);
 
 test('a plan joins a cast, a factor and what follows to the product, with the same bits', () => {
   const geometry = { batch: 1, rows: 7, depth: 20, columns: 19, transposeB: false };
@@ -140,8 +202,12 @@ test('a plan joins a cast, a factor and what follows to the product, with the sa
   const [shape, { kernels }] = [[7, 19], bare];
   withTensors(bare, (make) => {
     const inputs = given.operands.make(make);
-    const [scales, bias, addend] = [19, 19, 133].map((count, i) => make('float32', reals(count, i + 1, 1e-4)));
-    const [sums, ...steps] = ['int32', ...Array(5).fill('float32')].map((dtype) => make(dtype, 133));
+    const [scales, bias, addend] = [19, 19, 133].map((count, i) =>
+      make('float32', reals(count, i + 1, 1e-4)),
+    );
+    const [sums, ...steps] = ['int32', ...Array(5).fill('float32')].map((dtype) =>
+      make(dtype, 133),
+    );
     const tensors = { inputs: [inputs[0], inputs[2], scales, addend], outputs: [steps[4]] };
     const plan = bare.recordPlan(tensors, () => {
       given.call(kernels, [...inputs, undefined, undefined, sums], 0, 0);
@@ -163,13 +229,19 @@ test('a plan joins a cast, a factor and what follows to the product, with the sa
 
 test('Quantize rounds halves to even, saturates, and takes NaN to the least code', () => {
   const special = [0.5, 1.5, 2.5, -0.5, -1.5, 126.5, 127.5, 3e9, -3e9, Infinity, -Infinity, NaN];
-  const shapes = arb.shape({ empty: false, large: false }).chain((shape) => fc.tuple(fc.constant(shape), arb.broadcastingTo(shape)));
+  const shapes = arb
+    .shape({ empty: false, large: false })
+    .chain((shape) => fc.tuple(fc.constant(shape), arb.broadcastingTo(shape)));
   forAll({ shapes, dtype: byteDType, seed: arb.seed }, ({ shapes: [shape, own], dtype, seed }) => {
     const [size, count] = [shape, own].map(tf.util.sizeFromShape);
-    const x = reals(size, seed, 100).map((value, i) => (i % 2 ? special[(i >> 1) % special.length] : value));
+    const x = reals(size, seed, 100).map((value, i) =>
+      i % 2 ? special[(i >> 1) % special.length] : value,
+    );
     const scales = reals(count, seed, 1).map((value, i) => (i % 2 ? Math.abs(value) + 0.1 : 1));
     const zeroPoints = bytes(dtype, count, seed);
-    const places = tf.broadcastTo(tf.reshape(tf.tensor1d(Int32Array.from(scales.keys()), 'int32'), own), shape).dataSync();
+    const places = tf
+      .broadcastTo(tf.reshape(tf.tensor1d(Int32Array.from(scales.keys()), 'int32'), own), shape)
+      .dataSync();
     const [low, high] = RANGES[dtype];
     const toEven = (y) => (Math.abs(y % 1) === 0.5 ? 2 * Math.round(y / 2) : Math.round(y));
     const expected = Array.from(places, (j, i) => {
@@ -178,7 +250,14 @@ test('Quantize rounds halves to even, saturates, and takes NaN to the least code
     });
     withTensors(bare, (make) => {
       const out = bare.createTensor(dtype, size);
-      bare.kernels.Quantize(make('float32', x), make('float32', scales), make('int32', zeroPoints), out, shape, own);
+      bare.kernels.Quantize(
+        make('float32', x),
+        make('float32', scales),
+        make('int32', zeroPoints),
+        out,
+        shape,
+        own,
+      );
       expectValues(bare.readTensor(out), expected);
       bare.disposeTensor(out);
     });

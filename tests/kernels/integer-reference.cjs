@@ -22,7 +22,8 @@ function withTensors(bare, run) {
 
 /** `zeros` has how many zero points x and the weights have, where 2 stands for one for each column. */
 function operandsOf({ dtypes, zeros, seed }, xCount, weightCount, columns) {
-  const zeroPoints = (i) => zeros[i] && bytes(dtypes[i], zeros[i] === 1 ? 1 : columns, seed + 2 + i);
+  const zeroPoints = (i) =>
+    zeros[i] && bytes(dtypes[i], zeros[i] === 1 ? 1 : columns, seed + 2 + i);
   const [x, weights] = [xCount, weightCount].map((count, i) => bytes(dtypes[i], count, seed + i));
   const [ofX, ofWeights] = [0, 1].map((i) => zeroPoints(i) || undefined);
   return {
@@ -46,14 +47,21 @@ function matMulCase({ geometry, ...rest }) {
     }
     return sum;
   });
-  const call = (kernels, tensors, ...range) => kernels.IntegerMatMul(...tensors, geometry, ...range);
+  const call = (kernels, tensors, ...range) =>
+    kernels.IntegerMatMul(...tensors, geometry, ...range);
   return { operands, columns, sums, call };
 }
 
 /** The int32 result of a case. `prepare` takes the id of the weights. */
 function sumsOf(bare, { operands, sums, call }, prepare) {
   return withTensors(bare, (make) => {
-    const [inputs, out] = [operands.make(make), make('int32', sums.map(() => 12345))];
+    const [inputs, out] = [
+      operands.make(make),
+      make(
+        'int32',
+        sums.map(() => 12345),
+      ),
+    ];
     prepare?.(inputs[1]);
     call(bare.kernels, [...inputs, undefined, undefined, out], -Infinity, Infinity);
     return bare.readTensor(out);

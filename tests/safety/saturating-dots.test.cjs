@@ -19,11 +19,16 @@ const outcomeWith = (...flags) =>
   JSON.parse(execFileSync(process.execPath, [...flags, '-e', script, build], { cwd: __dirname }));
 
 const isX86 = process.arch === 'x64';
-const hasVnni = () => existsSync('/proc/cpuinfo') && /\bavx_vnni\b/.test(readFileSync('/proc/cpuinfo', 'utf8'));
-const pathFor = (isExact) => (isExact && build.startsWith('relaxed') ? 'integer/byte dots' : 'integer/short dots');
+const hasVnni = () =>
+  existsSync('/proc/cpuinfo') && /\bavx_vnni\b/.test(readFileSync('/proc/cpuinfo', 'utf8'));
+const pathFor = (isExact) =>
+  isExact && build.startsWith('relaxed') ? 'integer/byte dots' : 'integer/short dots';
 
 test('the probe takes it only where it is exact', () => {
-  const [usual, without] = [outcomeWith(), outcomeWith('--no-enable-avx-vnni', '--no-enable-avx-vnni-int8')];
+  const [usual, without] = [
+    outcomeWith(),
+    outcomeWith('--no-enable-avx-vnni', '--no-enable-avx-vnni-int8'),
+  ];
   expect([usual.wrong, without.wrong]).toEqual([0, 0]);
   expect(usual.paths).toContain(pathFor(!isX86 || hasVnni()));
   expect(without.paths).toContain(pathFor(!isX86));

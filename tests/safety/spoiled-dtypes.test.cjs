@@ -24,7 +24,11 @@ const TAKEN = [
   ...['Conv2D filter float16', 'FusedConv2D filter float16', 'Conv3D filter float16'],
   ...[
     'Quantize out',
-    ...['IntegerMatMul a,a_zero_point', 'IntegerMatMul b,b_zero_points', 'BlockMatMul b,zero_points'],
+    ...[
+      'IntegerMatMul a,a_zero_point',
+      'IntegerMatMul b,b_zero_points',
+      'BlockMatMul b,zero_points',
+    ],
     ...['IntegerConv2D x,x_zero_point', 'IntegerConv2D filter,filter_zero_points'],
   ].flatMap((group) => [`${group} int8`, `${group} uint8`]),
 ];
@@ -61,7 +65,9 @@ test.each(REFUSERS)('%s refuses them', (name) => {
   const isPrelu = ({ entryPoint, args }) =>
     entryPoint.parameters.some(({ values }, i) => values?.[args[i]] === 'prelu');
   const valid = tiny.get(name).find(isPrelu) ?? tiny.get(name)[0];
-  const tensors = tensorsOf(valid).filter(({ parameter }) => parameter.name !== 'slopes' || isPrelu(valid));
+  const tensors = tensorsOf(valid).filter(
+    ({ parameter }) => parameter.name !== 'slopes' || isPrelu(valid),
+  );
   // Each argument alone, and all those that share a dtype.
   const groups = [
     ...Map.groupBy(tensors, ({ parameter }) => parameter).values(),
@@ -74,7 +80,9 @@ test.each(REFUSERS)('%s refuses them', (name) => {
         group.includes(parameter) ? tensorOf(DTYPES[dtype], tensor.count, [1]) : tensor,
       );
       const { result, fault } = attempt(wasm, call);
-      const isSame = tensors.every((each) => !group.includes(each.parameter) || each.dtype === DTYPES[dtype]);
+      const isSame = tensors.every(
+        (each) => !group.includes(each.parameter) || each.dtype === DTYPES[dtype],
+      );
       const status = isSame || TAKEN.includes(what) ? 0 : WRONG_DTYPE;
       expect([what, result.status, fault]).toEqual([what, status, undefined]);
     }

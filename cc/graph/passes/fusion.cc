@@ -13,7 +13,8 @@ Status TryToJoin(Graph& graph, Step& writer, Step& map) {
   if (writer.output().count() != map.output().count()) return Status::kOk;
   FormulaBuilder joined = writer.op == &op::kMap
                               ? FormulaBuilder()
-                              : FormulaBuilder(writer.input(), writer.input(Step::kWeights), writer.inputs.last(writer.op->parameters));
+                              : FormulaBuilder(writer.input(), writer.input(Step::kWeights),
+                                               writer.inputs.last(writer.op->parameters));
   joined.Continue(writer, writer.output().value);
   joined.Continue(map, writer.output().value);
   if (!joined.fits()) return Status::kOk;

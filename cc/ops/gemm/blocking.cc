@@ -8,8 +8,8 @@
 
 namespace kernels::ops::gemm {
 
-Blocking Blocking::Cut(const Sizes& sizes, size_t band_rows, size_t block_bands,
-                       size_t column_unit, size_t block_units) {
+Blocking Blocking::Cut(const Sizes& sizes, size_t band_rows, size_t block_bands, size_t column_unit,
+                       size_t block_units) {
   const auto& [batches, rows, depth, columns] = sizes;
   const size_t bands = DivideRoundingUp(rows, band_rows);
   const size_t units = DivideRoundingUp(columns, column_unit);
@@ -57,8 +57,9 @@ bool Blocking::ForEach(FunctionRef<bool(size_t, size_t, Interval, Interval)> vis
       const size_t strip = begin / bands;
       const size_t batch = strip / column_blocks;
       const Interval own = PieceAt(begin - strip * bands, end - begin, bands);
-      any |= visit(thread, batch, PieceAt(own.first * band_rows, own.count * band_rows, rows),
-                   PieceAt((strip - batch * column_blocks) * block_columns, block_columns, columns));
+      any |=
+          visit(thread, batch, PieceAt(own.first * band_rows, own.count * band_rows, rows),
+                PieceAt((strip - batch * column_blocks) * block_columns, block_columns, columns));
       begin += own.count;
     }
     return any;

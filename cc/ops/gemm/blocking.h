@@ -1,5 +1,5 @@
-// How the output of a product is cut up for the caches and the threads. An item of the parallel loop
-// is a band of rows by a block of columns.
+// How the output of a product is cut up for the caches and the threads. An item of the parallel
+// loop is a band of rows by a block of columns.
 #pragma once
 
 #include <cstddef>

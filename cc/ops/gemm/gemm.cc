@@ -28,7 +28,8 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
   DCHECK(problem.batches > 0 && problem.rows > 0 && problem.length > 0 && problem.columns > 0);
   DCHECK(!problem.splits_rows || problem.segments == 1);
   problem_ = problem;
-  const WeightFormat& format = problem.format != nullptr ? *problem.format : FormatOf(weights.dtype);
+  const WeightFormat& format =
+      problem.format != nullptr ? *problem.format : FormatOf(weights.dtype);
   const MatrixView& right = problem.right;
   const bool by_columns = format.widen == nullptr && right.row_stride == 1 &&
                           right.layer_rows >= depth() &&
@@ -64,8 +65,8 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
     COUNT_PATH("gemm/sparse weights");
     block_depth_ = depth();
     const size_t vectors = DivideRoundingUp<size_t>(problem.rows, simd::kLanes);
-    blocking_ = Blocking::Cut(sizes, EvenPiece(vectors, kSparseRows / simd::kLanes) * simd::kLanes, 1,
-                    kSparseGroupColumns, problem.columns);
+    blocking_ = Blocking::Cut(sizes, EvenPiece(vectors, kSparseRows / simd::kLanes) * simd::kLanes,
+                              1, kSparseGroupColumns, problem.columns);
     blocking_.item_cost /= 2;
   } else if (packed_.panels() != nullptr) {
     COUNT_PATH("gemm/packed");

@@ -58,7 +58,8 @@ MICRO_KERNEL void Dequantize(const Blocks& given, Interval rows, size_t column, 
       codes = (codes ^ FlipOf(blocks)) >> (row - word * per_word) * blocks.bits;
 #pragma nounroll
       for (const size_t stop = std::min(end, (word + 1) * per_word); row < stop; ++row) {
-        const Floats steps = simd::Convert<float>(simd::BitCast<int32_t>(codes & mask) - zero_points);
+        const Floats steps =
+            simd::Convert<float>(simd::BitCast<int32_t>(codes & mask) - zero_points);
         lanes == kLanes ? simd::Store(to, steps * scales) : simd::StoreFirst(to, steps * scales, 1);
         to += stride;
         codes >>= blocks.bits;
@@ -115,9 +116,8 @@ MICRO_KERNEL void MultiplyColumns(const Blocks& given, const float* arranged, In
       const uint32_t* const end = from + words;
       do {
         std::array<Words, kColumns> codes;
-        Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
-          codes[i] = simd::Load(from + i * next * words) ^ flip;
-        });
+        Unroll<kColumns>(
+            [&](size_t i) INLINE_LAMBDA { codes[i] = simd::Load(from + i * next * words) ^ flip; });
         Unroll<2 * kPerHalf>([&](size_t k) INLINE_LAMBDA {
           const Floats factors = simd::Load(x + k * kLanes);
           Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {

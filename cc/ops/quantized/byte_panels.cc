@@ -14,8 +14,8 @@ uint8_t FlipOf(const PanelLayout& layout) { return layout.dtype == DType::kUint8
 
 size_t IndexOf(const PanelLayout& layout, size_t matrix, size_t row, size_t column) {
   const size_t first = matrix * layout.depth * layout.columns;
-  return first + (layout.row_stride != 0 ? row * layout.row_stride + column
-                                         : column * layout.depth + row);
+  return first +
+         (layout.row_stride != 0 ? row * layout.row_stride + column : column * layout.depth + row);
 }
 
 MICRO_KERNEL void MakeSigned(const PanelLayout& layout, int8_t* panel) {

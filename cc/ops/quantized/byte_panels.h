@@ -1,6 +1,6 @@
 // The weights of an integer product, as its tiles read them. A panel has kPanelWidth columns: first
-// the negated sum of each as an int32, and then signed bytes, kStepBytes of each column in turn. So a
-// step is two vectors, as it is for floats.
+// the negated sum of each as an int32, and then signed bytes, kStepBytes of each column in turn. So
+// a step is two vectors, as it is for floats.
 #pragma once
 
 #include <cstddef>

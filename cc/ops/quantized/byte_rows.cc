@@ -110,7 +110,8 @@ MICRO_KERNEL void ByteRows::Gather(const uint8_t* x, const Request& request, uin
 #pragma nounroll
       for (int32_t tap = inside.begin; tap < inside.end; tap += at_once) {
         const size_t pixel = (image * rows.in + row) * columns.in + columns.Input(out_column, tap);
-        next = AppendRun(next, x + pixel * channels + request.group * length, at_once * length, end);
+        next =
+            AppendRun(next, x + pixel * channels + request.group * length, at_once * length, end);
       }
       next = AppendRepeats(next, pad, (columns.filter - inside.end) * length);
     }

@@ -136,7 +136,8 @@ class Tile {
   }
 
   // Stores clamp((float(sum) * factor + bias) + addend), or without factors the sums.
-  ALWAYS_INLINE void Store(const float* factors, const Destination& out, size_t row, size_t column) {
+  ALWAYS_INLINE void Store(const float* factors, const Destination& out, size_t row,
+                           size_t column) {
     const size_t corner = row * out.row_stride + column;
     const auto update = [&](const auto& compute) INLINE_LAMBDA {
       ForEach([&](auto, auto i, Integers& bits) INLINE_LAMBDA {

@@ -30,7 +30,8 @@ class IntegerGemm final : public Operator {
                product.by_columns ? 0 : conv.out_channels, product.dtype};
     const size_t rows = conv.out_pixels() / (product.has_batched_weights ? matrices : 1);
     const size_t words = 1 + layout_.steps();
-    const gemm::Sizes sizes{matrices, rows, tiles_.takes_shorts ? 3 * words : words, layout_.columns};
+    const gemm::Sizes sizes{matrices, rows, tiles_.takes_shorts ? 3 * words : words,
+                            layout_.columns};
     // A single row reads each weight once, so no block need stay in cache.
     blocking_ = rows == 1 ? gemm::Blocking::Cut(sizes, 1, 1, 4 * kPanelWidth, layout_.columns)
                           : gemm::Blocking::ForTiles(sizes, tiles_.rows, words);

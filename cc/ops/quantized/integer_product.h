@@ -29,8 +29,8 @@ struct IntegerProduct {
   size_t zero_points;
 };
 
-// The inputs are x, the weights, the fusion's operands, and the zero points of x and of the weights,
-// which may be null. The fusion starts from int32.
+// The inputs are x, the weights, the fusion's operands, and the zero points of x and of the
+// weights, which may be null. The fusion starts from int32.
 OperatorPtr PrepareIntegerProduct(const IntegerProduct& product, Weights weights,
                                   const Fusion& fusion);
 

@@ -49,7 +49,8 @@ export function multiplyCodes(a: Codes, b: Codes, transposeB: boolean, scaling?:
   const matrix = transposeB ? [columns, depth] : [depth, columns];
   requireShape('a matrix of B', b.codes.shape.slice(-2), matrix);
   // One matrix of weights meets all the rows at once.
-  const batch = b.codes.rank > 2 ? broadcast(a.codes.shape.slice(0, -2), b.codes.shape.slice(0, -2)) : [];
+  const batch =
+    b.codes.rank > 2 ? broadcast(a.codes.shape.slice(0, -2), b.codes.shape.slice(0, -2)) : [];
   const rows = a.codes.shape.slice(b.codes.rank > 2 ? -2 : 0, -1);
   const tensors = tensorsOf(
     { ...a, codes: expand(a.codes, [...batch, ...rows, depth]) },
@@ -65,7 +66,8 @@ export function multiplyCodes(a: Codes, b: Codes, transposeB: boolean, scaling?:
 /** As in NumPy. A vector of zero points goes with the rows of `a`, or the columns of `b`. */
 export function integerMatMul(a: Codes, b: Codes): Value {
   const ofRows = a.zeroPoint && a.zeroPoint.size > 1 ? a.zeroPoint.shape : undefined;
-  const isUsual = !ofRows && (b.zeroPoint?.rank ?? 0) <= 1 && Math.min(a.codes.rank, b.codes.rank) > 1;
+  const isUsual =
+    !ofRows && (b.zeroPoint?.rank ?? 0) <= 1 && Math.min(a.codes.rank, b.codes.rank) > 1;
   if (isUsual) return multiplyCodes(a, b, false);
   return matMul(less(a, 'int32', ofRows?.length === 1 ? [...ofRows, 1] : ofRows), less(b, 'int32'));
 }
@@ -75,15 +77,27 @@ export const isDepthwise = (filter: Value, { groups }: Convolution): boolean =>
   groups > 1 && filter.shape[filter.rank - 1] === 1;
 
 /** Of images of one or two axes, with their channels last. The filter is [outputs, ...window, inputs of a group]. */
-export function convolveCodes(x: Codes, filter: Codes, conv: Convolution, scaling?: Scaling): Value {
+export function convolveCodes(
+  x: Codes,
+  filter: Codes,
+  conv: Convolution,
+  scaling?: Scaling,
+): Value {
   const { shape, rank } = x.codes;
   requireRank('the input', shape, 3, 4);
   requireRank('the filter', filter.codes.shape, rank, rank);
   const [[batch], [outChannels], { groups }] = [shape, filter.codes.shape, conv];
   const inChannels = filter.codes.shape[rank - 1] * groups;
   requireShape("the input's channels", shape.slice(-1), [inChannels]);
+  if (conv.window?.length)
+    requireShape("the filter's window", filter.codes.shape.slice(1, -1), [...conv.window]);
   const axes = slide(shape.slice(1, -1), filter.codes.shape.slice(1, -1), conv);
-  const tensors = tensorsOf(x, filter, [batch, ...axes.map(({ out }) => out), outChannels], scaling);
+  const tensors = tensorsOf(
+    x,
+    filter,
+    [batch, ...axes.map(({ out }) => out), outChannels],
+    scaling,
+  );
   const geometry = { batch, inChannels, outChannels, groups, window: window2D(axes) };
   builder.kernels.IntegerConv2D(...tensors, geometry, -Infinity, Infinity);
   return tensors[6];
@@ -96,7 +110,8 @@ const MOST_EXACT_TAPS = Math.floor(2 ** 24 / 255 ** 2);
 export function integerConvolve(x: Codes, filter: Codes, conv: Convolution): Value {
   requireRank('the filter', filter.codes.shape, 3, 5);
   const isVolume = filter.codes.rank === 5;
-  const goesInFloats = isDepthwise(filter.codes, conv) && sizeOf(filter.codes.shape, 1) <= MOST_EXACT_TAPS;
+  const goesInFloats =
+    isDepthwise(filter.codes, conv) && sizeOf(filter.codes.shape, 1) <= MOST_EXACT_TAPS;
   if (!isVolume && !goesInFloats) return convolveCodes(x, filter, conv);
   const dtype = isVolume ? 'int32' : 'float32';
   const weights = less({ ...filter, codes: moveAxis(filter.codes, 0, -1) }, dtype);

@@ -48,19 +48,31 @@ export function asBytes(x: Value, dtype = x.dtype as 'int8' | 'uint8'): Value {
 }
 
 /** Gives a scale or a zero point a shape that broadcasts to that of `x`. */
-export function alignedWith(x: Value, parameter: Value, { axis = 1, blockSize }: Quantization): Value {
+export function alignedWith(
+  x: Value,
+  parameter: Value,
+  { axis = 1, blockSize }: Quantization,
+): Value {
   if (parameter.size === 1) return reshape(parameter, []);
   if (!blockSize && parameter.rank > 1) return parameter;
   const along = axisOf(axis, x.rank);
   const length = x.shape[along];
   if (!blockSize) {
     requireShape('a scale or zero point', parameter.shape, [length]);
-    return reshape(parameter, x.shape.map((size, i) => (i === along ? size : 1)));
+    return reshape(
+      parameter,
+      x.shape.map((size, i) => (i === along ? size : 1)),
+    );
   }
   const blocks = Math.ceil(length / blockSize);
   requireShape('a scale or zero point', parameter.shape, replaced(x.shape, along, blocks));
   const width = Math.min(blockSize, length);
-  const split = (size: number) => [...x.shape.slice(0, along), blocks, size, ...x.shape.slice(along + 1)];
+  const split = (size: number) => [
+    ...x.shape.slice(0, along),
+    blocks,
+    size,
+    ...x.shape.slice(along + 1),
+  ];
   const repeated = expand(reshape(parameter, split(1)), split(width));
   return sliceAxis(reshape(repeated, replaced(x.shape, along, blocks * width)), along, 0, length);
 }
@@ -121,7 +133,7 @@ export function quantizeDynamically(x: Value): [codes: Value, scale: Value, zero
   const extreme = (name: 'Min' | 'Max') => reshape(reduce(name, reshape(x, [x.size]), [0]), []);
   const low = minimum(extreme('Min'), 0);
   const range = subtract(maximum(extreme('Max'), 0), low);
-  const scale = divide(select(equal(range, 0), 1, range), 255);
+  const scale = select(equal(range, 0), 1, divide(range, 255));
   const zeroPoint = quantize(negate(low), { dtype: 'uint8', scale });
   return [quantize(x, { dtype: 'uint8', scale, zeroPoint }), scale, zeroPoint];
 }
@@ -130,8 +142,7 @@ export function quantizeDynamically(x: Value): [codes: Value, scale: Value, zero
 export function unpackNibbles(bytes: Value, length: number): Value {
   const { dtype } = bytes;
   const bits = cast(bytes, 'int32');
-  const first =
-    dtype === 'int8' ? subtract(bitwiseAnd(add(bits, 8), 15), 8) : bitwiseAnd(bits, 15);
+  const first = dtype === 'int8' ? subtract(bitwiseAnd(add(bits, 8), 15), 8) : bitwiseAnd(bits, 15);
   const halves = [first, floorDivide(bits, 16)].map((half) => asBytes(relabel(half, dtype)));
   const last = bytes.rank - 1;
   const codes = reshape(stack(halves, -1), replaced(bytes.shape, last, 2 * bytes.shape[last]));

@@ -59,12 +59,19 @@ export function multiplyByBlocks(x: Value, columns: number, weights: Blocks): Va
 }
 
 /** `x` is [..., depth], and the weights are [columns, depth]. */
-export function quantizedMatMul(x: Value, input: Quantization | undefined, weights: QuantizedWeights): Value {
+export function quantizedMatMul(
+  x: Value,
+  input: Quantization | undefined,
+  weights: QuantizedWeights,
+): Value {
   const { codes, scale, zeroPoint } = weights;
   requireRank('the input', x.shape, 1);
   requireShape('the weights', codes.shape, [undefined, x.shape[x.rank - 1]]);
   if (input && isPlain(input))
-    return relabel(multiplyCodes(codesOf(x, input), weights, true, { scale: scaleOf(input, weights) }), x.dtype);
+    return relabel(
+      multiplyCodes(codesOf(x, input), weights, true, { scale: scaleOf(input, weights) }),
+      x.dtype,
+    );
   const [columns, depth] = codes.shape;
   // A block is whole words.
   if (depth === 0 || depth % 4 !== 0) return matMul(x, restored(weights), false, true);
@@ -76,6 +83,15 @@ export function quantizedMatMul(x: Value, input: Quantization | undefined, weigh
     blockSize: depth,
   });
 }
+
+/** [columns, depth], in floats or quantised. */
+export type Weights = Value | QuantizedWeights;
+
+export const timesWeights = (x: Value, weights: Weights): Value =>
+  'codes' in weights ? quantizedMatMul(x, undefined, weights) : matMul(x, weights, false, true);
+
+export const tensorsOf = (weights: Weights): (Value | undefined)[] =>
+  'codes' in weights ? [weights.codes, weights.scale, weights.zeroPoint] : [weights];
 
 /** Channels are last, and the filter is [outputs, ...window, inputs of a group]. The bias is in floats. */
 export function quantizedConvolve(
@@ -103,7 +119,8 @@ export function quantizedGather(
   const { scale, zeroPoint, blockSize } = quantization;
   const axis = axisOf(givenAxis, table.rank);
   const last = table.rank - 1;
-  if (bits === 4 && axis === last) throw new Error('codes of four bits are not gathered from the last axis');
+  if (bits === 4 && axis === last)
+    throw new Error('codes of four bits are not gathered from the last axis');
   const picks = reshape(relabel(indices, 'int32'), [indices.size]);
   const picked = gather(table, picks, axis);
   const codes = bits === 4 ? unpackNibbles(picked, 2 * table.shape[last]) : picked;
@@ -124,5 +141,9 @@ export function quantizedGather(
     zeroPoint: zeroPoint && pick(zeroPoint),
     blockSize: isAlongBlocks ? 1 : blockSize,
   });
-  return reshape(values, [...codes.shape.slice(0, axis), ...indices.shape, ...codes.shape.slice(axis + 1)]);
+  return reshape(values, [
+    ...codes.shape.slice(0, axis),
+    ...indices.shape,
+    ...codes.shape.slice(axis + 1),
+  ]);
 }

@@ -1,10 +1,13 @@
-/** Recurrent layers, unrolled. The inputs of all steps are multiplied at once, beforehand. */
+/**
+ * Recurrent layers, unrolled. The inputs of all steps are multiplied at once, beforehand. Recurrent
+ * weights are [gates * units, units].
+ */
 import { builder, holding } from './builder.js';
 import { splitEvenly, stack, unstack } from './copy.js';
 import { add, greater, multiply, select, subtract, type Unary } from './elementwise.js';
 import { zeros } from './generate.js';
 import { checkedLengths } from './indexing.js';
-import { matMul } from './matmul.js';
+import { tensorsOf, timesWeights, type Weights } from './quantized.js';
 import { sequence, type Value } from './value.js';
 
 export interface Cell {
@@ -14,12 +17,9 @@ export interface Cell {
   parameters: (Value | undefined)[];
 }
 
-/** Weights are [gates * units, units]. */
-const recur = (hidden: Value, weights: Value): Value => matMul(hidden, weights, false, true);
-
 export interface Lstm {
   /** Its gates are the input's, the output's, the forgetting one, and the candidate. */
-  weights: Value;
+  weights: Weights;
   activations: [gate: Unary, candidate: Unary, output: Unary];
   /** For the three gates, in the same order. */
   peepholes?: Value[];
@@ -30,7 +30,7 @@ export interface Lstm {
 export function lstm({ weights, activations, peepholes, coupled }: Lstm): Cell {
   const [gate, candidate, squash] = activations;
   const step: Cell['step'] = (projected, [hidden, cell]) => {
-    const sums = splitEvenly(add(recur(hidden, weights), projected), 1, 4);
+    const sums = splitEvenly(add(timesWeights(hidden, weights), projected), 1, 4);
     const open = (index: number, seen: Value) =>
       gate(peepholes ? add(sums[index], multiply(peepholes[index], seen)) : sums[index]);
     const taken = open(0, cell);
@@ -38,7 +38,7 @@ export function lstm({ weights, activations, peepholes, coupled }: Lstm): Cell {
     const next = add(multiply(kept, cell), multiply(taken, candidate(sums[3])));
     return [multiply(open(1, next), squash(next)), next];
   };
-  return { step, parameters: [weights, ...(peepholes ?? [])] };
+  return { step, parameters: [...tensorsOf(weights), ...(peepholes ?? [])] };
 }
 
 export interface Gru {
@@ -52,10 +52,11 @@ export interface Gru {
 }
 
 export function gru({ weights, bias, activations: [gate, candidate], resetsAfter }: Gru): Cell {
-  const linear = (x: Value) => (bias ? add(recur(x, weights[1]), bias) : recur(x, weights[1]));
+  const linear = (x: Value) =>
+    bias ? add(timesWeights(x, weights[1]), bias) : timesWeights(x, weights[1]);
   const step: Cell['step'] = (projected, [hidden]) => {
     const inputs = splitEvenly(projected, 1, 3);
-    const [update, reset] = splitEvenly(recur(hidden, weights[0]), 1, 2).map((sum, i) =>
+    const [update, reset] = splitEvenly(timesWeights(hidden, weights[0]), 1, 2).map((sum, i) =>
       gate(add(sum, inputs[i])),
     );
     const recalled = resetsAfter
@@ -68,7 +69,7 @@ export function gru({ weights, bias, activations: [gate, candidate], resetsAfter
 }
 
 export const simpleRnn = (weights: Value, activation: Unary): Cell => ({
-  step: (projected, [hidden]) => [activation(add(recur(hidden, weights), projected))],
+  step: (projected, [hidden]) => [activation(add(timesWeights(hidden, weights), projected))],
   parameters: [weights],
 });
 

@@ -38,8 +38,6 @@ export class Tracer implements Builder {
   private draws = 0;
   private tensorCount = 0;
   private iterations = 0;
-  /** The constants that the node in hand has looked at. */
-  private probedConstants: Elements[] = [];
 
   // Of the stage in hand.
   private pending: Elements[] = [];
@@ -66,7 +64,6 @@ export class Tracer implements Builder {
     } finally {
       this.run.engine.plans.cancel();
       this.clearStage();
-      this.forgetConstants();
     }
   }
 
@@ -100,16 +97,12 @@ export class Tracer implements Builder {
       throw new Error(
         `a run may depend on its data for ${MOST_STAGES} shapes and branches at most`,
       );
-    for (const { elements } of values) {
-      if (elements.place === 'constant' && !elements.known) this.probedConstants.push(elements);
-    }
     const { finding, made } = this.endStage(values.map(computed), ask);
     this.beginStage();
     return { ...finding, made: made.map(({ dtype, count }) => this.addRegister(dtype, count)) };
   }
 
   beginNode(): void {
-    this.forgetConstants();
     if (this.pending.length > MOST_VALUES) this.probe([], lookAtNothing);
   }
 
@@ -121,11 +114,6 @@ export class Tracer implements Builder {
 
   nextDraw(): ReturnType<Builder['nextDraw']> {
     return { run: this.runNumber!, stream: this.draws++ };
-  }
-
-  /** Constants outlive a lowering, and the next must be cut in the same places. */
-  private forgetConstants(): void {
-    for (let elements; (elements = this.probedConstants.pop());) elements.known = undefined;
   }
 
   private enrol(elements: Elements): Elements {

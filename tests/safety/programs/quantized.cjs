@@ -35,7 +35,12 @@ module.exports = {
   quantize: ({ n, c }) =>
     KINDS.map(([dtype]) =>
       call('Quantize', (make, shape) => {
-        const tensors = [make('float32', n * n * c), make('float32', c, [0.5, 3]), make('int32', c), make(dtype, n * n * c)];
+        const tensors = [
+          make('float32', n * n * c),
+          make('float32', c, [0.5, 3]),
+          make('int32', c),
+          make(dtype, n * n * c),
+        ];
         return [[...tensors, ...shape(n * n, c), ...shape(c)], tensors[3]];
       }),
     ),
@@ -63,7 +68,13 @@ module.exports = {
       call('BlockMatMul', (make) => {
         const [depth, columns] = [11 * c, 7 * n];
         const blocks = columns * Math.ceil(depth / 32);
-        const tensors = [make('float32', rows * depth), make('uint8', 16 * blocks), make('float32', blocks), make('uint8', blocks, [8, 3]), make('float32', rows * columns)];
+        const tensors = [
+          make('float32', rows * depth),
+          make('uint8', 16 * blocks),
+          make('float32', blocks),
+          make('uint8', blocks, [8, 3]),
+          make('float32', rows * columns),
+        ];
         return [[...tensors, rows, depth, columns, 32, 4], tensors[4]];
       }),
     ),

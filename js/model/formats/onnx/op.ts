@@ -6,6 +6,8 @@ import type { DType } from '../../lower/dtypes.js';
 export interface Branch {
   graph: Graph;
   outputTypes: (DType | undefined)[];
+  /** As the file declares them, with 0 for an open size. */
+  outputShapes: number[][];
 }
 
 /** An attribute with no default must be there. One that an op does not ask for is refused. */

@@ -149,7 +149,10 @@ class Reader {
     const outputs = proto.outputs.map(({ name }) => this.find(scope, name));
     if (outputs.includes(NONE)) throw damaged('an output of a graph is absent');
     graph.outputs = outputs.map(({ index }) => index);
-    return { graph, outputTypes: outputs.map(({ dtype }) => dtype) };
+    const outputShapes = proto.outputs.map(({ dims = [] }) =>
+      dims.map((size) => (typeof size === 'number' ? size : 0)),
+    );
+    return { graph, outputTypes: outputs.map(({ dtype }) => dtype), outputShapes };
   }
 
   private define(scope: Scope, name: string, dtype: DType | undefined, isStatic: boolean): Slot {
@@ -285,7 +288,7 @@ class Reader {
         inputs: [index],
         outputs: [this.slotCount],
         lower: op.arrange[i],
-        narrow: op.narrow === 'all' ? 'all' : [],
+        narrow: op.narrow === 'all' || op.narrow?.includes(i) ? 'all' : [],
       });
       return this.slotCount++;
     });

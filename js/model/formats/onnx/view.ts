@@ -6,7 +6,16 @@ import type { Attribute, GraphProto, NodeProto } from './proto.js';
 import { dtypeName, dtypeOf, storedOf } from './tensors.js';
 
 /** Of AttributeProto.AttributeType. */
-export const TYPES = { float: 1, int: 2, string: 3, tensor: 4, graph: 5, floats: 6, ints: 7, strings: 8 };
+export const TYPES = {
+  float: 1,
+  int: 2,
+  string: 3,
+  tensor: 4,
+  graph: 5,
+  floats: 6,
+  ints: 7,
+  strings: 8,
+};
 
 export class View implements NodeView {
   readonly outputCount: number;

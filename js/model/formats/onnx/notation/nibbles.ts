@@ -30,10 +30,18 @@ export function withNibblesAsBytes(graph: GraphProto): GraphProto {
     if (node.opType !== 'GatherBlockQuantized' || !bytesOf(table) || length % 2 !== 0) return node;
     const inputs = node.inputs.slice();
     inputs[0] = asBytes(inputs[0], [...table!.dims.slice(0, -1), length / 2]);
-    if (bytesOf(zeroPoints)) inputs[3] = asBytes(inputs[3], [Math.ceil(sizeOf(zeroPoints!.dims) / 2)]);
-    return { ...node, inputs, attributes: [...node.attributes, attribute('default_zero_point', 0)] };
+    if (bytesOf(zeroPoints))
+      inputs[3] = asBytes(inputs[3], [Math.ceil(sizeOf(zeroPoints!.dims) / 2)]);
+    return {
+      ...node,
+      inputs,
+      attributes: [...node.attributes, attribute('default_zero_point', 0)],
+    };
   });
-  const stillRead = new Set([...nodes.flatMap(({ inputs }) => inputs), ...graph.outputs.map(({ name }) => name)]);
+  const stillRead = new Set([
+    ...nodes.flatMap(({ inputs }) => inputs),
+    ...graph.outputs.map(({ name }) => name),
+  ]);
   const kept = graph.initializers.filter(({ name }) => !added.has(name) || stillRead.has(name));
   return { ...graph, nodes, initializers: [...kept, ...added.values()] };
 }

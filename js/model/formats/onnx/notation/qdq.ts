@@ -65,7 +65,8 @@ export class QdqReader {
     const goesByOutput =
       intOf(source, 'block_size', 0) === 0 &&
       ((this.constants.has(scale) && sizeOf(scales) === 1) ||
-        (scales.length === 1 && [outputAxis, outputAxis - shape.length].includes(intOf(source, 'axis', 1))));
+        (scales.length === 1 &&
+          [outputAxis, outputAxis - shape.length].includes(intOf(source, 'axis', 1))));
     const isNeutral = ({ name, float, int }: NodeProto['attributes'][number]) =>
       name === 'transB' || (name === 'transA' ? !int : float === 1);
     const fits = isConv ? shape.length > 2 : shape.length === 2 && node.attributes.every(isNeutral);
@@ -95,7 +96,8 @@ export class QdqReader {
     const pair = this.writer(codes, 'QuantizeLinear')?.inputs;
     const parameter = this.constants.get(scale);
     const isPair = pair && zeroPoint && pair[1] === scale && pair[2] === zeroPoint;
-    if (!isPair || !parameter || sizeOf(parameter.dims) !== 1 || !hasOnly(node, 'axis')) return undefined;
+    if (!isPair || !parameter || sizeOf(parameter.dims) !== 1 || !hasOnly(node, 'axis'))
+      return undefined;
     if (this.outputs.has(node.outputs[0]) || !this.isOfQuantizedOp(pair[0])) return undefined;
     const nodes = new Expansion(node);
     nodes.add('qdq.Clamp', pair);
@@ -104,8 +106,12 @@ export class QdqReader {
 
   /** Directly, or through an activation. */
   private isOfQuantizedOp(name: string): boolean {
-    const readsCodes = (node?: NodeProto) => node?.inputs.some((input) => this.writer(input, 'DequantizeLinear'));
+    const readsCodes = (node?: NodeProto) =>
+      node?.inputs.some((input) => this.writer(input, 'DequantizeLinear'));
     const node = this.writers.get(name);
-    return Boolean(readsCodes(node) || (isOp(node, 'Relu', 'Clip') && readsCodes(this.writers.get(node.inputs[0]))));
+    return Boolean(
+      readsCodes(node) ||
+      (isOp(node, 'Relu', 'Clip') && readsCodes(this.writers.get(node.inputs[0]))),
+    );
   }
 }

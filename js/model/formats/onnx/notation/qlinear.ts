@@ -26,7 +26,12 @@ export const QLINEAR: Record<string, Record<string, Form>> = {
     QLinearMatMul: { ...binary('MatMul'), axes: () => [-2, -1, -2] },
   },
   'com.microsoft': {
-    QGemm: { ...binary('Gemm'), axes: (node) => [0, intOf(node, 'transB', 0) ? 0 : 1, 0], bias: 6, result: 7 },
+    QGemm: {
+      ...binary('Gemm'),
+      axes: (node) => [0, intOf(node, 'transB', 0) ? 0 : 1, 0],
+      bias: 6,
+      result: 7,
+    },
     QLinearAdd: binary('Add'),
     QLinearAveragePool: unary('AveragePool'),
     QLinearConcat: { op: 'Concat', result: 0 },
@@ -57,7 +62,9 @@ export function expandQLinear(node: NodeProto, opset: number): NodeProto[] {
   const codes = form.codes ?? inputs.flatMap((_, i) => (i % 3 === 2 ? [i] : []));
   const axes = form.axes?.(node) ?? [];
   const along = (axis?: number) => (axis === undefined ? [] : [attribute('axis', axis)]);
-  const operands = codes.map((at, i) => nodes.add('DequantizeLinear', inputs.slice(at, at + 3), along(axes[i])));
+  const operands = codes.map((at, i) =>
+    nodes.add('DequantizeLinear', inputs.slice(at, at + 3), along(axes[i])),
+  );
   if (form.plain !== undefined) operands.unshift(inputs[form.plain]);
   if (form.bias !== undefined && inputs[form.bias]) {
     const unit = nodes.add('Mul', [inputs[1], inputs[4]]);

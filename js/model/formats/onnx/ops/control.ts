@@ -1,7 +1,7 @@
 /** Only the branch that is taken is lowered, and a loop is unrolled. */
 import { interpret } from '../../../graph/interpret.js';
 import { builder, holding, readScalar } from '../../../lower/builder.js';
-import { sliceAxis, squeeze, stack } from '../../../lower/copy.js';
+import { moveAxis, sliceAxis, squeeze, stack } from '../../../lower/copy.js';
 import type { DType } from '../../../lower/dtypes.js';
 import { zeros } from '../../../lower/generate.js';
 import { axisOf } from '../../../lower/shapes.js';
@@ -38,8 +38,9 @@ function iterate(
   return [state, collected];
 }
 
-const stacked = (items: Value[], dtype: DType | undefined, axis: number): Value =>
-  items.length > 0 ? stack(items, axis) : zeros(dtype!, [0]);
+/** With no turns, only the file can say what shape an item would have had. */
+const stacked = (items: Value[], dtype: DType | undefined, shape: number[], axis: number): Value =>
+  items.length > 0 ? stack(items, axis) : moveAxis(zeros(dtype!, [0, ...shape]), 0, axis);
 
 export const control: Ops = {
   If: op('bool -> set*', (node) => {
@@ -56,7 +57,11 @@ export const control: Ops = {
     'int64?, bool?, any* -> set*',
     (node) => {
       const carried = node.inputTypes.slice(2);
-      const { graph, outputTypes } = node.graph('body', ['int64', 'bool', ...carried]);
+      const { graph, outputTypes, outputShapes } = node.graph('body', [
+        'int64',
+        'bool',
+        ...carried,
+      ]);
       const stateTypes: Types = ['bool', ...carried];
       if (
         differ(stateTypes, outputTypes.slice(0, stateTypes.length)) ||
@@ -75,7 +80,12 @@ export const control: Ops = {
               ? interpret(graph, [scalar('int64', turn), ...values])
               : undefined,
         );
-        return [...state, ...collected.map((items, i) => stacked(items, collectedTypes[i], 0))];
+        return [
+          ...state,
+          ...collected.map((items, i) =>
+            stacked(items, collectedTypes[i], outputShapes[stateTypes.length + i], 0),
+          ),
+        ];
       };
     },
     { narrow: 'all' },
@@ -91,7 +101,7 @@ export const control: Ops = {
         'input_directions',
         'output_directions',
       ].map((name) => node.ints(`scan_${name}`) ?? []);
-      const { graph, outputTypes } = node.graph('body', node.inputTypes);
+      const { graph, outputTypes, outputShapes } = node.graph('body', node.inputTypes);
       if (
         stateCount < 0 ||
         differ(node.inputTypes.slice(0, stateCount), outputTypes.slice(0, stateCount)) ||
@@ -124,6 +134,7 @@ export const control: Ops = {
             stacked(
               outputDirections[i] ? items.reverse() : items,
               collectedTypes[i],
+              outputShapes[stateCount + i],
               outputAxes[i] ?? 0,
             ),
           ),

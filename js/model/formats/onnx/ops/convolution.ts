@@ -42,7 +42,7 @@ export function readSliding(node: NodeView): Sliding {
   };
 }
 
-const readFiltering = (node: NodeView): Convolution => ({
+export const readFiltering = (node: NodeView): Convolution => ({
   ...readSliding(node),
   groups: node.count('group', 1),
   window: node.ints('kernel_shape'),

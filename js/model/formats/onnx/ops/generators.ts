@@ -10,9 +10,9 @@ import { hostValueOf } from '../../../transfer.js';
 import { type NodeView, op, type Op, type Ops } from '../op.js';
 
 /** With the attribute, each model that is loaded draws the same series. */
-function seedOf(node: NodeView): number {
+function seedOf(node: NodeView, type: 'float' | 'int' = 'float'): number {
   node.varies();
-  return new Int32Array(Float32Array.of(node.float('seed', Math.random())).buffer)[0];
+  return new Int32Array(Float32Array.of(node[type]('seed', Math.random())).buffer)[0];
 }
 
 function random(
@@ -73,7 +73,7 @@ export const generators: Ops = {
   RandomNormalLike: random(true, around),
   Dropout: op('T:float, float?, bool? -> T, bool', (node) => {
     node.ignore('ratio', 'seed');
-    const [seed, hasMask] = [node.inputTypes[2] ? seedOf(node) : 0, node.wants(1)];
+    const [seed, hasMask] = [node.inputTypes[2] ? seedOf(node, 'int') : 0, node.wants(1)];
     return ([x, given, training]) => {
       const ratio = training && readScalar(training) ? (given ? readScalar(given) : 0.5) : 0;
       if (ratio === 0) return hasMask ? [x, fill(scalar('bool', 1), x.shape)] : x;

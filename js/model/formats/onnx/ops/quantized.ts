@@ -20,8 +20,9 @@ import {
 import { requireRank, requireShape, sizeOf } from '../../../lower/shapes.js';
 import { reshape, scalar, type Value } from '../../../lower/value.js';
 import { type NodeView, op, type Ops, plain } from '../op.js';
-import { readSliding } from './convolution.js';
+import { readFiltering } from './convolution.js';
 import { channelsFirst, channelsLast } from './layout.js';
+import { quantizedLstm } from './recurrent.js';
 
 const OF_CODES = { narrow: 'all' } as const;
 
@@ -36,8 +37,6 @@ function readGranularity(node: NodeView): Pick<Quantization, 'axis' | 'blockSize
 /** 0 stands for none. */
 const outputDType = (node: NodeView): DType | undefined =>
   node.int('output_dtype', 0) !== 0 ? node.dtype('output_dtype') : undefined;
-
-const readConv = (node: NodeView) => ({ ...readSliding(node), groups: node.count('group', 1) });
 
 const conversions: Ops = {
   QuantizeLinear: op('number, float, integer? -> set', (node) => {
@@ -73,17 +72,26 @@ export const quantized: Ops = {
   ConvInteger: op(
     'A:byte, B:byte, A?, B? -> int32',
     (node) => {
-      const conv = readConv(node);
+      const conv = readFiltering(node);
       return ([x, filter, ofX, ofFilter]) =>
         channelsFirst(
-          integerConvolve({ codes: channelsLast(x), zeroPoint: ofX }, { codes: filter, zeroPoint: ofFilter }, conv),
+          integerConvolve(
+            { codes: channelsLast(x), zeroPoint: ofX },
+            { codes: filter, zeroPoint: ofFilter },
+            conv,
+          ),
         );
     },
     { ...OF_CODES, arrange: { 1: ([filter]) => moveAxis(filter, 1, -1) } },
   ),
 };
 
-function scaledProduct([a, b, ofA, ofB]: Value[], aScale: Value, bScale: Value, bias?: Value): Value {
+function scaledProduct(
+  [a, b, ofA, ofB]: Value[],
+  aScale: Value,
+  bScale: Value,
+  bias?: Value,
+): Value {
   const sums = integerMatMul({ codes: a, zeroPoint: ofA }, { codes: b, zeroPoint: ofB });
   requireShape("A's scale", [aScale.size], [1]);
   return plus(multiply(cast(sums, 'float32'), multiply(aScale, bScale)), bias);
@@ -106,9 +114,11 @@ function zeroPointsOf(packed: Value, bits: number, rows: number, length: number)
 
 export const microsoftQuantized: Ops = {
   ...conversions,
+  DynamicQuantizeLSTM: quantizedLstm,
   MatMulIntegerToFloat: plain(
     'A:byte, B:byte, float32, float32, A?, B?, float32? -> float32',
-    ([a, b, aScale, bScale, ofA, ofB, bias]) => scaledProduct([a, b, ofA, ofB], aScale, bScale, bias),
+    ([a, b, aScale, bScale, ofA, ofB, bias]) =>
+      scaledProduct([a, b, ofA, ofB], aScale, bScale, bias),
     OF_CODES,
   ),
   DynamicQuantizeMatMul: plain(
@@ -130,8 +140,12 @@ export const microsoftQuantized: Ops = {
       node.ignore('accuracy_level');
       return ([x, codes, scale, packed, , bias]) => {
         requireShape("A's last axis", x.shape.slice(-1), [depth]);
-        const zeroPoint = packed && zeroPointsOf(packed, bits, columns, Math.ceil(depth / blockSize));
-        return plus(multiplyByBlocks(x, columns, { codes, scale, zeroPoint, bits, blockSize }), bias);
+        const zeroPoint =
+          packed && zeroPointsOf(packed, bits, columns, Math.ceil(depth / blockSize));
+        return plus(
+          multiplyByBlocks(x, columns, { codes, scale, zeroPoint, bits, blockSize }),
+          bias,
+        );
       };
     },
     { narrow: [1, 3], arrange: { 2: ([scale]) => widen(scale) } },
@@ -178,10 +192,16 @@ export const qdq: Ops = {
   Conv: op(
     PRODUCT,
     (node) => {
-      const conv = readConv(node);
+      const conv = readFiltering(node);
       return ([x, codes, scale, zeroPoint, xScale, xZeroPoint, bias]) =>
         channelsFirst(
-          quantizedConvolve(channelsLast(x), inputOf(xScale, xZeroPoint), { codes, scale, zeroPoint }, bias, conv),
+          quantizedConvolve(
+            channelsLast(x),
+            inputOf(xScale, xZeroPoint),
+            { codes, scale, zeroPoint },
+            bias,
+            conv,
+          ),
         );
     },
     WITH_CODES,
@@ -191,7 +211,12 @@ export const qdq: Ops = {
     (node) => {
       const [along, granularity] = [node.int('gather_axis'), readGranularity(node)];
       return ([indices, table, scale, zeroPoint]) =>
-        quantizedGather(table, { dtype: table.dtype, scale, zeroPoint, ...granularity }, indices, along);
+        quantizedGather(
+          table,
+          { dtype: table.dtype, scale, zeroPoint, ...granularity },
+          indices,
+          along,
+        );
     },
     { narrow: [1, 2, 3] },
   ),

@@ -2,8 +2,8 @@ import { holding } from '../../../lower/builder.js';
 import { moveAxis, sliceAxis, split, splitEvenly, squeeze, stack } from '../../../lower/copy.js';
 import { add, clip, type Unary } from '../../../lower/elementwise.js';
 import { zeros } from '../../../lower/generate.js';
-import { matMul } from '../../../lower/matmul.js';
 import { padAxis } from '../../../lower/pad.js';
+import { type QuantizedWeights, timesWeights } from '../../../lower/quantized.js';
 import { type Cell, gru, lstm, simpleRnn, unroll } from '../../../lower/recurrent.js';
 import { list, requireRank, requireShape } from '../../../lower/shapes.js';
 import type { Value } from '../../../lower/value.js';
@@ -13,6 +13,8 @@ import { namedActivation } from './activations.js';
 /** One direction's share of the inputs. */
 interface Direction {
   weights: Value;
+  /** The same, if they are codes. */
+  quantized: QuantizedWeights | undefined;
   /** What the input's product and the recurrent one each add. */
   biases: Value[] | undefined;
   peepholes: Value | undefined;
@@ -69,13 +71,17 @@ function layer(gates: number, defaults: string[], read: (node: NodeView) => Make
 
       const passOf = (i: number) => {
         const own = (value: Value) => value && squeeze(sliceAxis(value, 0, i, 1), [0]);
+        // A quantised LSTM's last inputs are the scales and zero points of W and of R.
+        const quantized = (codes: Value, at: number) =>
+          rest[at] && { codes: own(codes), scale: own(rest[at]), zeroPoint: own(rest[at + 1]) };
         const [cell, bias] = makeCell({
           weights: own(weights),
+          quantized: quantized(weights, 5),
           biases: biases && splitEvenly(own(biases), 0, 2),
           peepholes: own(rest[2]),
           activations: activations[i],
         });
-        const projected = matMul(x, own(inputWeights), false, true);
+        const projected = timesWeights(x, quantized(inputWeights, 3) ?? own(inputWeights));
         return unroll(
           cell,
           bias ? add(projected, bias) : projected,
@@ -119,9 +125,9 @@ export const recurrent: Ops = {
   }),
   LSTM: layer(4, ['Sigmoid', 'Tanh', 'Tanh'], (node) => {
     const coupled = node.flag('input_forget');
-    return ({ weights, biases, peepholes, activations: [gate, candidate, squash] }) => [
+    return ({ weights, quantized, biases, peepholes, activations: [gate, candidate, squash] }) => [
       lstm({
-        weights,
+        weights: quantized ?? weights,
         activations: [gate, candidate, squash],
         peepholes: peepholes && splitEvenly(peepholes, 0, 3),
         coupled,
@@ -129,4 +135,14 @@ export const recurrent: Ops = {
       both(biases),
     ];
   }),
+};
+
+const byColumns = ([codes]: Value[]): Value => moveAxis(codes, -1, -2);
+
+/** Its inputs and its state stay in floats, so only the weights are rounded. */
+export const quantizedLstm: Op = {
+  ...recurrent.LSTM,
+  signature: 'T:float32, Q:byte, Q, T?, int32?, T?, T?, T?, T, Q, T, Q -> T, T, T',
+  narrow: [1, 2],
+  arrange: { 1: byColumns, 2: byColumns },
 };

@@ -26,9 +26,9 @@ bool Heap::FailsByPlan() {
   return true;
 }
 
-void* Heap::TryAllocate(int64_t bytes) {
+void* Heap::TryAllocate(int64_t bytes, size_t alignment) {
   if (bytes > kMaxBytes || (kSanitized && FailsByPlan())) return nullptr;
-  return memalign(AlignmentFor(bytes), static_cast<size_t>(bytes));
+  return memalign(alignment, static_cast<size_t>(bytes));
 }
 
 // Nothing is given up for a request that could not be met even so.
@@ -41,9 +41,9 @@ bool Heap::MakeRoomFor(int64_t bytes) {
   return shortfall <= 0 && std::ranges::any_of(holders_, gives_way);
 }
 
-void* Heap::Allocate(int64_t bytes) {
-  void* memory = TryAllocate(bytes);
-  while (memory == nullptr && MakeRoomFor(bytes)) memory = TryAllocate(bytes);
+void* Heap::Allocate(int64_t bytes, size_t alignment) {
+  void* memory = TryAllocate(bytes, alignment);
+  while (memory == nullptr && MakeRoomFor(bytes)) memory = TryAllocate(bytes, alignment);
   if (memory == nullptr) {
     static_cast<void>(Fail(Status::kOutOfMemory,
                            "out of memory: asked for {} bytes, with {} in use",
@@ -70,7 +70,12 @@ int32_t Heap::PlanFailures(int32_t successes, int32_t failures) {
   return std::exchange(failures_planned_, failures);
 }
 
-void* Allocate(int64_t bytes) { return context.heap.Allocate(bytes); }
+void* Allocate(int64_t bytes) { return context.heap.Allocate(bytes, AlignmentFor(bytes)); }
+
+// Each eager call makes an operator, and more alignment than malloc's own has it split a larger block.
+void* HeapObject::operator new(size_t bytes) noexcept {
+  return context.heap.Allocate(bytes, alignof(std::max_align_t));
+}
 
 void Free(void* memory) { context.heap.Free(memory); }
 

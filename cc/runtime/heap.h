@@ -27,7 +27,7 @@ class Heap {
   void SetLastResort(Reclaimable& holder) { holders_.back() = &holder; }
 
   // See memory.h.
-  void* Allocate(int64_t bytes);
+  void* Allocate(int64_t bytes, size_t alignment);
   void Free(void* memory);
 
   // Counts a block from malloc as ours, so that Free may release it.
@@ -42,7 +42,7 @@ class Heap {
   int32_t PlanFailures(int32_t successes, int32_t failures);
 
  private:
-  void* TryAllocate(int64_t bytes);
+  void* TryAllocate(int64_t bytes, size_t alignment);
   bool MakeRoomFor(int64_t bytes);
   bool FailsByPlan();
 

@@ -18,7 +18,7 @@ void Free(void* memory);
 
 // A base for objects that live in the counted heap. `new` gives null when that is full.
 struct HeapObject {
-  static void* operator new(size_t bytes) noexcept { return Allocate(bytes); }
+  static void* operator new(size_t bytes) noexcept;
   static void operator delete(void* memory) { Free(memory); }
 };
 

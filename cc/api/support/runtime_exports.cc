@@ -32,7 +32,11 @@ Status ValidateNewTensor(int32_t dtype, double count) {
 
 int64_t BytesOf(const Tensor& tensor) { return int64_t{tensor.count} * SizeOf(tensor.dtype); }
 
-Tensor* Find(const char* call_name, int32_t id) { return Call(call_name, &id).ReadInput("id"); }
+Tensor* Find(const char* call_name, int32_t id) {
+  SetCurrentCall(call_name);
+  Tensor* tensor = context.tensors.Find(id);
+  return tensor != nullptr ? tensor : Call(call_name, &id).ReadInput("id");
+}
 
 Tensor* NewTensor(int32_t dtype, double count) {
   Tensor* tensor = context.tensors.Add(static_cast<DType>(dtype), static_cast<size_t>(count));

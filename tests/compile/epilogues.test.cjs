@@ -1,5 +1,12 @@
 // The ops that a plan joins to a product give the bits that they give eagerly, on every path.
-const { expectValues, isBuilt, pathsTaken, sample, tf } = require('../support/index.cjs');
+const {
+  expectValues,
+  isBuilt,
+  pathCounts,
+  pathsTaken,
+  sample,
+  tf,
+} = require('../support/index.cjs');
 const { compiled, replay, useCompiler } = require('./support.cjs');
 
 useCompiler();
@@ -107,4 +114,19 @@ test.each([
     expectValues(replay(compiled(eager), ...inputs), eager(...inputs)),
   );
   expect(paths.includes('elementwise/combined')).toBe(isBuilt('elementwise/combined'));
+});
+
+test.each([
+  ['(a - b) * c * a', 2, (a, b, c) => tf.mul(a, tf.mul(tf.sub(a, b), c))],
+  ['a * b * c + b', 2, (a, b, c) => tf.add(b, tf.mul(tf.mul(a, b), c))],
+  ['the square of a difference', 1, (a, b) => tf.square(tf.sub(a, b))],
+  ['a step times b', 1, (a, b) => tf.mul(b, tf.step(a, 0.5))],
+  ['a <= b, and a truth', 1, (a, b, c) => tf.logicalAnd(tf.isFinite(c), tf.lessEqual(a, b))],
+  ['b <= a <= c', 2, (a, b, c) => tf.logicalAnd(tf.greaterEqual(a, b), tf.lessEqual(a, c))],
+])('%s, as in a gradient, joins %i pairs and keeps its bits', (_, pairs, eager) => {
+  const inputs = [1, 2, 3].map((seed) => sample([999], { seed, kind: 'special' }).tensor());
+  const paths = pathCounts(() =>
+    expectValues(replay(compiled(eager), ...inputs), eager(...inputs)),
+  );
+  expect(paths['elementwise/combined']).toBe(isBuilt('elementwise/combined') ? pairs : undefined);
 });

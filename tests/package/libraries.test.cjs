@@ -16,7 +16,8 @@ const peer = useThePeer();
 
 const APPS = ['embed', 'listen'];
 const MINILM = 'Xenova/all-MiniLM-L6-v2';
-const MINILM_FILES = ['config.json', 'tokenizer.json', 'tokenizer_config.json', 'onnx/model.onnx'];
+const MODELS = ['onnx/model.onnx', 'onnx/model_quantized.onnx'];
+const MINILM_FILES = ['config.json', 'tokenizer.json', 'tokenizer_config.json', ...MODELS];
 const VAD_FILES = ['silero_vad_legacy.onnx', 'silero_vad_v5.onnx', 'vad.worklet.bundle.min.js'];
 const ALIAS = { 'onnxruntime-web': 'tfjs-wasm-kernels/onnx' };
 
@@ -109,10 +110,12 @@ function testLibraries(urlOf, binaries) {
   test('transformers.js embeds texts as it does on the peer', async () => {
     const { outcome, ...visited } = await visit(await urlOf('embed'));
     expect(visited).toMatchObject({ binaries, complaints: [] });
-    const path = await hubFile(MINILM, 'onnx/model.onnx');
-    const { data } = await peer(statesOnPeer, path, outcome.tokens);
+    const onPeer = async (file) => peer(statesOnPeer, await hubFile(MINILM, file), outcome.tokens);
+    const [{ data }, quantized] = [await onPeer(MODELS[0]), await onPeer(MODELS[1])];
     expect(outcome.states).toHaveLength(data.length);
     expect(farthest(outcome.states, data)).toBeLessThan(1e-4);
+    const driftOf = (states) => Math.hypot(...Array.from(states, (value, i) => value - data[i]));
+    expect(driftOf(outcome.quantized)).toBeLessThan(1.25 * driftOf(quantized.data));
     const [cat, kitten, rates] = outcome.embeddings;
     expect(dot(cat, kitten)).toBeGreaterThan(dot(cat, rates) + 0.4);
   });

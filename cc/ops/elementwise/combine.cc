@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cc/base/path_counter.h"
+#include "cc/ops/elementwise/binary.h"
 #include "cc/ops/elementwise/known_kernels.h"
 #include "cc/ops/elementwise/unary.h"
 #include "cc/runtime/paths.h"
@@ -25,11 +26,24 @@ constexpr auto kProductPlus = [](F a, F b, F c) { return a * b + c; };
 constexpr auto kSumTimes = [](F a, F b, F c) { return (a + b) * c; };
 constexpr auto kDifferenceTimes = [](F a, F b, F c) { return (a - b) * c; };
 
+// Those of the gradients of batch norms, ReLUs and clips.
+constexpr auto kDifferenceTimesTwo = [](F a, F b, F c, F d) { return (a - b) * c * d; };
+constexpr auto kProductTimesPlus = [](F a, F b, F c, F d) { return a * b * c + d; };
+constexpr auto kStepTimes = [](F x, F alpha, F a) { return kStep(x, alpha) * a; };
+constexpr auto kOrderedAnd = [](F a, F b, Truths c) { return kLogicalAnd(kLessEqual(a, b), c); };
+constexpr auto kBothOrdered = [](F a, F b, F c, F d) {
+  return kOrderedAnd(c, d, kLessEqual(a, b));
+};
+
+constexpr const RowKernel& kProductTimesRow = kCombined<kProductTimes, float, float, float>;
+constexpr const RowKernel& kDifferenceTimesRow = kCombined<kDifferenceTimes, float, float, float>;
+constexpr const RowKernel& kLessEqualRow = kCombined<kLessEqual, float, float>;
+constexpr const RowKernel& kOrderedAndRow = kCombined<kOrderedAnd, float, float, Bool>;
 constexpr const RowKernel& kShiftedRelu6Row = kCombined<kShiftedRelu6, float, float>;
 constexpr const RowKernel& kHardSigmoidRow = kCombined<kHardSigmoid, float, float, float>;
 
-// `both` takes the inputs of `first`, then the other input of `second`, which commutes if it has
-// two.
+// `both` takes the inputs of `first`, then the others of `second`. It makes no difference which of
+// its inputs `second` has the result as, or only one has that dtype.
 struct Rule {
   const RowKernel& first;
   const RowKernel& second;
@@ -40,10 +54,18 @@ constexpr std::array kRules = {
     Rule{known::kAdd, known::kRelu6, kShiftedRelu6Row},
     Rule{kShiftedRelu6Row, known::kMultiply, kHardSigmoidRow},
     Rule{kHardSigmoidRow, known::kMultiply, kCombined<kHardSwish, float, float, float, float>},
-    Rule{known::kMultiply, known::kMultiply, kCombined<kProductTimes, float, float, float>},
+    Rule{known::kMultiply, known::kMultiply, kProductTimesRow},
     Rule{known::kMultiply, known::kAdd, kCombined<kProductPlus, float, float, float>},
     Rule{known::kAdd, known::kMultiply, kCombined<kSumTimes, float, float, float>},
-    Rule{known::kSub, known::kMultiply, kCombined<kDifferenceTimes, float, float, float>},
+    Rule{known::kSub, known::kMultiply, kDifferenceTimesRow},
+    Rule{known::kSub, known::kSquare, known::kSquaredDifference},
+    Rule{kDifferenceTimesRow, known::kMultiply,
+         kCombined<kDifferenceTimesTwo, float, float, float, float>},
+    Rule{kProductTimesRow, known::kAdd, kCombined<kProductTimesPlus, float, float, float, float>},
+    Rule{kCombined<kStep, float, float>, known::kMultiply,
+         kCombined<kStepTimes, float, float, float>},
+    Rule{kLessEqualRow, kCombined<kLogicalAnd, Bool, Bool>, kOrderedAndRow},
+    Rule{kLessEqualRow, kOrderedAndRow, kCombined<kBothOrdered, float, float, float, float>},
 };
 
 // Returns whether instruction `index` has gone into the one that read its result.
@@ -59,9 +81,7 @@ bool MergeIntoReader(Expression& expression, size_t index) {
   if (rule == kRules.end()) return false;
   COUNT_PATH("elementwise/combined");
   Expression::Instruction both{&rule->both, first.values};
-  if (second.kernel->arity == 2) {
-    both.values[first.kernel->arity] = second.values[second.values[0] == result ? 1 : 0];
-  }
+  std::ranges::remove_copy(second.inputs(), both.values.begin() + first.kernel->arity, result);
   expression.Replace(*reader, both);
   expression.Bypass(index, 0);
   return true;

@@ -150,6 +150,18 @@ describe('resizing', () => {
     }
   });
 
+  test('a thin image that keeps its width agrees too, and so does its gradient', () => {
+    const x = arb.data(fc.tuple(arb.int(1, 2), side(12), side(4), channels));
+    forAll({ x, height: side(20), flags: alignment }, ({ x, height, flags }) => {
+      const run = (image) => {
+        const resize = (each) => tf.image.resizeBilinear(each, [height, x.shape[2]], ...flags);
+        const y = resize(image);
+        return flags[1] ? [y] : [y, tf.grad(resize)(image, y)];
+      };
+      expectSameAsCpu(run, [x], { tolerance: 2 ** -14 });
+    });
+  });
+
   test('resizeBilinear spreads NaN and infinities no further than the cpu backend', () => {
     const values = [1, NaN, 2, 3, 4, 5, Infinity, 6, 7, 8, 9, -Infinity];
     expectSameAsCpu(() => tf.image.resizeBilinear(tf.tensor(values, [3, 4, 1]), [6, 8]));

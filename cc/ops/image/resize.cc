@@ -1,6 +1,7 @@
 #include "cc/ops/image/resize.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <utility>
 
@@ -12,9 +13,11 @@ namespace kernels::ops {
 namespace {
 
 using image::Sample;
+using simd::kLanes;
+using Integers = simd::Vec<int32_t>;
 
 // Positions are fractions of integers. In floating point, one that falls on a pixel could come out
-// just short of it, and take the pixel before.
+// just short of it, and take the pixel before. Up to kLanes more samples may be overwritten.
 MICRO_KERNEL void SampleAxis(const Resizing& resizing, int32_t in, uint32_t stride,
                              std::span<Sample> samples) {
   const auto out = static_cast<int64_t>(samples.size());
@@ -29,19 +32,38 @@ MICRO_KERNEL void SampleAxis(const Resizing& resizing, int32_t in, uint32_t stri
   if (resizing.align_corners && !bilinear) first += out_span;
 
   // A position is `whole + rest / denominator`. Stepping it spares a slow division for each sample.
-  const int64_t whole_step = in_span / out_span;
-  const int64_t rest_step = 2 * (in_span % out_span);
-  int64_t whole = (first + denominator) / denominator - 1;
-  int64_t rest = first - whole * denominator;
-  const double unit = 1.0 / static_cast<double>(denominator);
-  for (Sample& sample : samples) {
-    const auto low = static_cast<uint32_t>(std::clamp<int64_t>(whole, 0, in - 1)) * stride;
-    const bool between = bilinear && rest > 0 && whole >= 0 && whole < in - 1;
-    sample = {low, between ? low + stride : low,
-              between ? static_cast<float>(static_cast<double>(rest) * unit) : 0};
-    const bool carries = (rest += rest_step) >= denominator;
-    rest -= carries ? denominator : 0;
-    whole += whole_step + (carries ? 1 : 0);
+  // The samples fit the heap, so twice the denominator fits 32 bits.
+  Integers whole;
+  Integers rest;
+#pragma nounroll
+  for (int32_t lane = 0; lane < kLanes; ++lane) {
+    const int64_t position = first + denominator + 2 * in_span * lane;
+    whole[lane] = static_cast<int32_t>(position / denominator - 1);
+    rest[lane] = static_cast<int32_t>(position % denominator);
+  }
+  const Integers whole_step = static_cast<int32_t>(kLanes * in_span / out_span);
+  const Integers rest_step = static_cast<int32_t>(2 * (kLanes * in_span % out_span));
+  const Integers one = static_cast<int32_t>(denominator);
+  const Integers step = static_cast<int32_t>(stride);
+  const Integers last = in - 1;
+  const Integers last_with_next = bilinear ? in - 1 : 0;
+  for (size_t i = 0; i < samples.size(); i += kLanes) {
+    const simd::Mask between = (rest > 0) & (whole >= 0) & (whole < last_with_next);
+    const Integers low =
+        simd::Multiply(simd::KeepLess(simd::KeepGreater(whole, Integers(0)), last), step);
+    const Integers high = low + (step & between);
+    const Integers weight =
+        simd::BitCast<int32_t>(simd::Convert<float>(rest) / simd::Convert<float>(one)) & between;
+    std::array<Integers, kLanes> fields = {low, high, weight, weight};
+    simd::Transpose(fields[0], fields[1], fields[2], fields[3]);
+    // Each store spills into the next sample, which then overwrites it.
+    simd::Unroll<kLanes>([&](size_t lane) INLINE_LAMBDA {
+      simd::Store(reinterpret_cast<int32_t*>(samples.data() + i + lane), fields[lane]);
+    });
+    rest += rest_step;
+    const simd::Mask carries = rest >= one;
+    rest -= one & carries;
+    whole = simd::Add(whole, simd::Subtract(whole_step, carries));
   }
 }
 
@@ -51,12 +73,16 @@ struct Grid {
     sizes = resizing.sizes;
     DCHECK(SaturatingProduct(sizes.batch, sizes.channels, sizes.in_h, sizes.in_w, sizes.out_h,
                              sizes.out_w) > 0);
-    // An image one pixel wide is also a single row, which is quicker to walk.
-    if (sizes.in_w == 1 && sizes.out_w == 1) {
-      std::swap(sizes.in_h, sizes.in_w);
-      std::swap(sizes.out_h, sizes.out_w);
+    // A thin image whose columns stay where they are is also a single row, whose pixels are its
+    // rows. That is quicker to walk. Both flags at once would move the nearest pixel.
+    constexpr size_t kThinRow = 32;
+    const bool shifts = resizing.align_corners && resizing.half_pixel_centers;
+    if (sizes.in_w == sizes.out_w && (sizes.in_w == 1 || (sizes.in_row() < kThinRow && !shifts))) {
+      sizes.channels *= sizes.in_w;
+      sizes.in_w = std::exchange(sizes.in_h, 1);
+      sizes.out_w = std::exchange(sizes.out_h, 1);
     }
-    RETURN_IF_ERROR(storage.Allocate(int64_t{sizes.out_h} + sizes.out_w));
+    RETURN_IF_ERROR(storage.Allocate(int64_t{sizes.out_h} + sizes.out_w + kLanes));
     rows = {storage.data(), static_cast<size_t>(sizes.out_h)};
     columns = {storage.data() + sizes.out_h, static_cast<size_t>(sizes.out_w)};
     SampleAxis(resizing, sizes.in_h, sizes.in_row(), rows);

@@ -110,9 +110,18 @@ const nonEmpty = (form) =>
 
 /** Each path, and geometry that it serves, though it may not be cheapest. */
 const CANDIDATES = {
-  'depthwise/sliding': nonEmpty(networkForm).filter(
-    ({ strides, dilations }) => strides[1] === 1 || dilations[1] === 1,
-  ),
+  'depthwise/sliding': fc
+    .oneof(
+      nonEmpty({ ...networkForm, channels: between(8, 27) }),
+      // Fewer channels than a pair of vectors need whole tiles.
+      nonEmpty({
+        ...networkForm,
+        size: fc.tuple(between(1, 6), between(24, 45)),
+        dilations: fc.tuple(between(1, 2), between(1, 3)),
+        pad: fc.constant('same'),
+      }),
+    )
+    .filter(({ strides, dilations }) => strides[1] === 1 || dilations[1] === 1),
   'depthwise/direct': nonEmpty({ ...anyForm, dataFormat: fc.constant('NHWC') }),
   'depthwise/staged': nonEmpty(anyForm),
 };

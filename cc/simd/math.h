@@ -44,8 +44,8 @@ ALWAYS_INLINE Vec<T> Max(Vec<T> a, Vec<T> b) {
 
 // Negates `magnitude` where the sign bit of `x` is set.
 ALWAYS_INLINE Vec<float> WithSignOf(Vec<float> x, Vec<float> magnitude) {
-  return BitCast<float>(BitCast<uint32_t>(magnitude) ^
-                        (BitCast<uint32_t>(x) ^ BitCast<uint32_t>(Abs(x))));
+  const Vec<uint32_t> sign = BitCast<uint32_t>(x) & Constant<0x80000000U>();
+  return BitCast<float>(BitCast<uint32_t>(magnitude) ^ sign);
 }
 
 // The coefficients start from the constant term.

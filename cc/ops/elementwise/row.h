@@ -11,6 +11,7 @@
 #include "cc/ops/elementwise/row_kernel.h"
 #include "cc/simd/complexes.h"
 #include "cc/simd/loops.h"
+#include "cc/simd/math.h"
 #include "cc/simd/vec.h"
 
 namespace kernels::ops {
@@ -79,10 +80,23 @@ struct Reader : RowInput {
 template <auto kOp, typename... In>
 using Result = decltype(ElementOf(kOp(std::declval<Reader<In>>()[0]...)));
 
+// V8's revectoriser needs two vectors in a step. That doubles the code, so of the functions that
+// are not cheap only those that networks are made of take two.
+template <auto kOp>
+consteval bool TakesPairs() {
+#ifdef __wasm_simd128__
+  if constexpr (std::is_same_v<decltype(kOp), Floats (*)(Floats)>) {
+    return kOp == simd::Exp || kOp == simd::Sigmoid || kOp == simd::Tanh || kOp == simd::Erf ||
+           kOp == simd::Elu;
+  }
+#endif
+  return false;
+}
+
 template <auto kOp, int32_t kCycles, typename Out, typename... In>
 ALWAYS_INLINE void Loop(size_t count, Out* out, Reader<In>... inputs) {
   constexpr bool kNarrows = std::is_same_v<Out, Bool>;
-  constexpr int32_t kVectors = kCycles == kCheap || kNarrows ? 4 : 1;
+  constexpr int32_t kVectors = kCycles == kCheap || kNarrows ? 4 : TakesPairs<kOp>() ? 2 : 1;
   constexpr size_t kStep = kVectors * simd::kLanes;
   static_assert(RowKernel::kGranule % kStep == 0);
   for (const Out* end = out + count; out != end; out += kStep, (inputs.Advance(kStep), ...)) {

@@ -1,9 +1,6 @@
 // Work that other WebAssembly libraries share with us. `makeForRival(tf, library)` returns the
 // same computation on the same values as `make(tf)`, in the library's own layout.
 const { human, image, loadModel } = require('../fixtures/models.cjs');
-const { builders } = require('./workloads.cjs');
-
-const { flat, dilation, random } = builders;
 
 /** Each peer, then what it runs. They are no dependencies of ours: `--install-peers` fetches them. */
 const PEER_PACKAGES = {
@@ -16,20 +13,6 @@ const PEER_PACKAGES = {
     '@mediapipe/selfie_segmentation': '0.1.1675465747',
   },
 };
-
-const flatDilation = (size, window) => ({
-  ...dilation([1, size, size, 1], flat([window, window, 1])),
-  makeForRival(tf, cv) {
-    const image = cv.matFromArray(size, size, cv.CV_32F, random(tf, [size, size]).dataSync());
-    const element = cv.Mat.ones(window, window, cv.CV_8U);
-    const dilated = new cv.Mat();
-    const result = { dataSync: () => dilated.data32F };
-    return () => {
-      cv.dilate(image, dilated, element);
-      return result;
-    };
-  },
-});
 
 /**
  * A network's outputs, to be compared after the timing. The formats order them differently, so those
@@ -86,11 +69,6 @@ const network = (name, tflite, size, { low = 0, ours, theirs } = {}) => ({
   },
 });
 
-const opencv = {
-  'dilation 512x512x1, flat 3x3': flatDilation(512, 3),
-  'dilation 512x512x1, flat 15x15': flatDilation(512, 15),
-};
-
 const hand = (kind) => network(`handlandmark-${kind}`, `hands/hand_landmark_${kind}`, 224);
 const pose = (kind) =>
   network(`blazepose-${kind}`, `pose/pose_landmark_${kind}`, 256, { theirs: sigmoidOfMaps });
@@ -113,4 +91,4 @@ const litert = {
   }),
 };
 
-module.exports = { PEER_PACKAGES, litert, opencv };
+module.exports = { PEER_PACKAGES, litert };

@@ -4,8 +4,9 @@ const { building } = require('./building.cjs');
 const { fit } = require('./fit.cjs');
 const { growth } = require('./growth.cjs');
 const { models, otherModels, sparseModels } = require('../fixtures/models.cjs');
+const { morphology } = require('./morphology.cjs');
 const { float, quantised } = require('./onnx.cjs');
-const { litert, opencv } = require('./peers.cjs');
+const { litert } = require('./peers.cjs');
 const { pixels } = require('./pixels.cjs');
 const { steps } = require('./steps.cjs');
 const { sweep } = require('./sweep/index.cjs');
@@ -61,7 +62,7 @@ const suites = {
   sweep: { report: 'sweep', rival: 'incumbent', rows: sweep },
   pixels: { ...against('incumbent', pixels), host: 'chromium' },
   training: against('cpu', training),
-  opencv: againstPeer('opencv', opencv, 'node'),
+  opencv: { ...againstPeer('opencv', morphology, 'node'), targets: () => ({ each: 2, mean: 8 }) },
   onnxruntime: {
     ...onnxFiles(float, modelTargets({ each: 1, mean: 2.2 }, { each: 1, mean: 2 })),
     extension: '.onnx',

@@ -2,6 +2,7 @@
 
 export const loadOurs = () => import('tfjs-wasm-kernels');
 export const loadIncumbent = () => import('../../fixtures/incumbent.mjs');
+export const loadModuleDoor = () => import('tfjs-wasm-kernels/module');
 export const loadModelDoor = () => import('tfjs-wasm-kernels/model');
 
 /** From where `--install-peers` put it, which the host serves as /peers. */

@@ -4,13 +4,21 @@ const { startFreshScope } = require('../sweep/fresh-scope.cjs');
 const { suites } = require('../suites.cjs');
 const { backends, tf, wrap } = require('./backends.cjs');
 const { recordKernels } = require('./kernel-recorder.cjs');
-const { peers } = require('./platform.cjs');
+const { loadModuleDoor, peers } = require('./platform.cjs');
 
 const SAMPLED_VALUES = 257;
 const CALLS_BEFORE_REPLAY = 2;
 
 let call;
 let peerLibrary;
+let started;
+let bareModule;
+
+/** The bare module, with the backend's build and threads. */
+async function loadBareModule() {
+  const { load } = await loadModuleDoor();
+  return (bareModule ??= await load({ build: started.build, threads: started.threads }));
+}
 
 /** Evenly spaced values of each output, by which two contenders' results are compared. */
 const sampleValues = (outputs) =>
@@ -39,14 +47,15 @@ const commands = {
     const peer = await peers[contender]?.(settings);
     peerLibrary = peer?.library;
     // The cpu backend makes a peer's inputs.
-    const info = await backends[peer ? 'cpu' : contender](settings);
-    return { ...info, ...peer?.info, startMs: performance.now() - start };
+    started = await backends[peer ? 'cpu' : contender](settings);
+    return { ...started, ...peer?.info, startMs: performance.now() - start };
   },
 
   /** Makes a row the current one, and reports on its first call. */
   async prepare(suite, name, scale) {
     const row = suites[suite].rows[name];
     if (peerLibrary) call = await row.makeForRival(tf, peerLibrary);
+    else if (row.makeForModule) call = row.makeForModule(await loadBareModule());
     else call = await (row.makeWrapped?.(tf, wrap) ?? row.make(tf, scale));
     const scratch = watchScratch();
     const start = performance.now();

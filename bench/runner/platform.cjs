@@ -11,6 +11,7 @@ const MOST_WAITS = 250;
 
 const loadOurs = () => require('tfjs-wasm-kernels');
 const loadIncumbent = () => require('@tensorflow/tfjs-backend-wasm');
+const loadModuleDoor = () => require('tfjs-wasm-kernels/module');
 const loadModelDoor = () => require('tfjs-wasm-kernels/model');
 const loadOnnxruntime = () => require('onnxruntime-web');
 
@@ -49,6 +50,7 @@ module.exports = {
   becomeIdle,
   loadIncumbent,
   loadModelDoor,
+  loadModuleDoor,
   loadOnnxDoor,
   loadOnnxruntime,
   loadOurs,

@@ -1,8 +1,10 @@
 // Grey-scale morphology. Images are [batch, height, width, depth], and the filter is
-// [filter_h, filter_w, depth]. All tensors have `dtype`, which is float32 or int32.
+// [filter_h, filter_w, depth]. All tensors have `dtype`, which is float32 or int32, or but
+// for the gradients uint8. Sums of int32 wrap, and those of uint8 saturate.
 #pragma once
 
 #include "cc/api/support/arguments.h"
+#include "cc/base/morphology.h"
 #include "cc/base/window.h"
 
 namespace kernels::api {
@@ -17,6 +19,23 @@ Status Dilation2D(Input x, Input filter, Output out, DType dtype, Size batch, Si
 // Dilation2D of the result is an opening. NaN never wins.
 Status Erosion2D(Input x, Input filter, Output out, DType dtype, Size batch, Size depth,
                  const Window2D& window);
+
+struct MorphologyGeometry {
+  Size height;
+  Size width;
+  Size channels;
+  Positive element_h;
+  Positive element_w;
+  Size first_row;
+  Size rows;
+};
+
+// Applies an operation to one image of [height, width, channels], and gives `rows` rows of the
+// result from `first_row` on. The element is the cells of [element_h, element_w] that are not 0.
+// The bytes are in tensors of uint8, or of bool, which is TensorFlow.js's only dtype of that size.
+// [morphology.md](morphology.md) has the definitions.
+Status Morphology(Input x, Input element, Output out, MorphologyOperation operation,
+                  const MorphologyGeometry& geometry);
 
 using DilationGradient = Status(Input x, Input filter, Input dy, Output grad, DType dtype,
                                 Size batch, Size depth, const Window2D& window);

@@ -1,6 +1,12 @@
 import type { BuildInfo } from './builds.js';
+import type { StructuringElement } from './elements.js';
 import type { EmscriptenModule } from './emscripten.js';
-import { bindKernels, DTypeNames, type Kernels } from './generated/kernels.js';
+import {
+  bindKernels,
+  DTypeNames,
+  type Kernels,
+  type MorphologyOperation,
+} from './generated/kernels.js';
 import {
   ARRAYS,
   type Copy,
@@ -14,6 +20,7 @@ import {
 import { requireKeys } from './keys.js';
 import { loadInstance, type Instance } from './load.js';
 import { Marshaller } from './marshaller.js';
+import { type Morphed, morphology } from './morphology.js';
 import { checkLoadOptions, type LoadOptions } from './options.js';
 import { fromPixels, type Pixels, type RgbaPixels, toPixels } from './pixels.js';
 import { Plans, type PlanTensors, requirePlanTensors } from './plans.js';
@@ -50,6 +57,12 @@ export interface KernelModule {
   fromPixels(pixels: Pixels, channels?: number): number;
   /** Rounds and clamps a grey, RGB or RGBA image, with values from 0 to 255, to RGBA bytes. */
   toPixels(id: number, size: { width: number; height: number }): RgbaPixels;
+  /** Dilates, erodes, opens or closes an image of bytes, or takes a difference of those. */
+  morphology<Image extends Pixels>(
+    image: Image,
+    operation: MorphologyOperation,
+    element: StructuringElement,
+  ): Morphed<Image>;
   disposeTensor(id: number): void;
   /** Runs `calls`, and returns the id of a plan that does the same in one call. */
   recordPlan(tensors: PlanTensors, calls: () => void): number;
@@ -149,6 +162,8 @@ function wrap(running: Running | undefined, info: BuildInfo): KernelModule {
     writeTensor: (id, values) => writeTensor(live().heap, id, values),
     fromPixels: (pixels, channels) => fromPixels(live(), pixels, channels),
     toPixels: (id, size) => toPixels(live(), id, size),
+    morphology: (image, operation, element) =>
+      morphology(live(), info.threads, image, operation, element),
     disposeTensor(id) {
       if (live().heap.wasm._dispose_tensor(requireId(id)) !== 0) refuse();
     },

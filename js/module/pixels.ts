@@ -13,7 +13,7 @@ export interface RgbaPixels extends Pixels {
   data: Copy<Uint8ClampedArray>;
 }
 
-interface Module {
+export interface Module {
   heap: Heap;
   kernels: Kernels<number>;
 }
@@ -22,7 +22,7 @@ const RGBA_BYTES = 4;
 const OPAQUE = 255;
 
 /** Returns how many of `count` values each pixel has, which must be one of `allowed`. */
-function perPixel(
+export function perPixel(
   caller: string,
   count: number,
   { width, height }: Omit<Pixels, 'data'>,
@@ -42,7 +42,7 @@ function perPixel(
 }
 
 /** Calls `use` with a function that marks a tensor as one to free afterwards. */
-function withTemporaries<Result>(
+export function withTemporaries<Result>(
   { wasm }: Heap,
   use: (temporary: (id: number) => number) => Result,
 ): Result {

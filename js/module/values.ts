@@ -4,7 +4,7 @@ import { ARRAYS, type NumericDType } from './heap.js';
 export type GivenValues = ArrayLike<number | bigint>;
 
 /** Unlike `instanceof`, this knows an array from another frame or context. */
-const kindOf = (values: GivenValues): unknown => (values as Uint8Array)[Symbol.toStringTag];
+export const kindOf = (values: GivenValues): unknown => (values as Uint8Array)[Symbol.toStringTag];
 
 export function requireArray(values: GivenValues): GivenValues {
   if (typeof values === 'object' && typeof values?.length === 'number') return values;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "cc/base/morphology.h"
 #include "cc/base/resampling.h"
 #include "cc/base/scatter_reduction.h"
 #include "cc/graph/op.h"
@@ -106,6 +107,12 @@ extern const OpWith<Blocks> kDepthToSpace;
 // In windows.cc. Images have their channels last.
 
 extern const OpWith<Window> kDilation, kErosion, kDilationInputGradient, kDilationFilterGradient;
+struct Morphology {
+  MorphologyOperation operation;
+  int32_t first_row;
+};
+// [height, width, channels] and the element's [height, width], to [rows, width, channels].
+extern const OpWith<Morphology> kMorphology;
 struct Pooling {
   ops::Pooling geometry;
   // What the op's Prepare function takes besides.

@@ -9,14 +9,12 @@
 
 #include "cc/ops/candidates.h"
 #include "cc/ops/dilation/dilation.h"
+#include "cc/ops/dilation/values.h"
 #include "cc/ops/window/reduce_runs.h"
 #include "cc/ops/window/reduce_taps.h"
 #include "cc/ops/window/staged_rows.h"
 
 namespace kernels::ops {
-
-template <typename T>
-constexpr T kLowest = std::numeric_limits<T>::lowest();
 
 // An image one pixel wide is also a single row, which is long enough to fill vectors.
 inline Dilation WithColumnAsRow(Dilation dilation) {
@@ -33,8 +31,8 @@ Path PathForAnyFilter(const Dilation& dilation);
 //   using Out, State;
 //   static constexpr int32_t kTile;                 as many States as fit the registers
 //   static State Start();
-//   static State Take(State, Vec<T> candidate, int32_t tap_index);
-//   static Vec<Out> Finish(State);
+//   static State Take(State, VectorOf<T> candidate, int32_t tap_index);
+//   static VectorOf<Out> Finish(State);
 
 // Chooses for one output row at a time, from staged rows.
 template <typename T>
@@ -43,7 +41,7 @@ class StagedCandidates {
   using Slots = StagedRows<T>::Slots;
 
   static Cost RowCost(const Dilation& dilation) {
-    return SaturatingProduct(dilation.out_row_length(), dilation.taps() + 2) / simd::kLanes;
+    return SaturatingProduct(dilation.out_row_length(), dilation.taps() + 2) / simd::kLanesOf<T>;
   }
 
   StagedCandidates(const Dilation& dilation, ScratchLayout& layout, int32_t threads)
@@ -63,7 +61,7 @@ class StagedCandidates {
                    weights_.In(arguments.scratch) + tap * group.length());
     }
     if constexpr (std::is_integral_v<T>) {
-      rows_.MarkInside(std::numeric_limits<T>::max(), kLowest<T>, ceilings_.In(arguments.scratch));
+      rows_.MarkInside(kHighest<T>, kLowest<T>, ceilings_.In(arguments.scratch));
     }
   }
 
@@ -88,10 +86,10 @@ class StagedCandidates {
     static constexpr int32_t kTile = Choice::kTile;
 
     State Start() const { return Choice::Start(); }
-    ALWAYS_INLINE void Add(State& state, simd::Vec<T> input, simd::Vec<T> weights,
+    ALWAYS_INLINE void Add(State& state, simd::VectorOf<T> input, simd::VectorOf<T> weights,
                            const Tap<T>& tap, size_t in_row) const {
-      simd::Vec<T> sum = simd::Add(input, weights);
-      // Padding must never win. As a float it is NaN, but no integer survives a wrapping addition,
+      simd::VectorOf<T> sum = simd::Add(input, weights);
+      // Padding must never win. As a float it is NaN, but no integer survives every addition,
       // so there a row caps the sums.
       if constexpr (std::is_integral_v<T>) {
         sum = simd::KeepLess(sum, simd::Load(ceilings + tap.offset + in_row));

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 #include <utility>
 
 #include "cc/ops/dilation/candidates.h"
+#include "cc/ops/dilation/erosion.h"
 #include "cc/ops/dilation/flat.h"
+#include "cc/ops/dilation/flatness.h"
 
 namespace kernels::ops {
 namespace {
@@ -14,12 +15,12 @@ namespace {
 template <typename T>
 struct Greatest {
   using Out = T;
-  using State = simd::Vec<T>;
+  using State = simd::VectorOf<T>;
 
   // A maximum takes four cycles and two start in each, so eight keep the units busy.
   static constexpr int32_t kTile = 8;
 
-  static State Start() { return kLowest<T>; }
+  static State Start() { return simd::Splat(kLowest<T>); }
   ALWAYS_INLINE static State Take(State best, State candidate, int32_t /*tap_index*/) {
     return simd::KeepGreater(best, candidate);
   }
@@ -60,8 +61,7 @@ OperatorPtr PrepareWalked(const Dilation& dilation) {
 }
 
 OperatorPtr PrepareStaged(const Dilation& dilation) {
-  return dilation.dtype == DType::kFloat32 ? PrepareStagedOf<float>(dilation)
-                                           : PrepareStagedOf<int32_t>(dilation);
+  return WithValueType(dilation.dtype, [&]<typename T>(T) { return PrepareStagedOf<T>(dilation); });
 }
 
 // Starting and storing a result cost about as much as two taps.
@@ -72,44 +72,62 @@ double TapsOfAllRows(const Dilation& dilation) {
 
 // Each pixel takes whole vectors, and loads its own weights.
 Cycles CostOfWalked(const Dilation& dilation) {
+  if (dilation.dtype == DType::kUint8) return kUnfit;
   const double vectors = DivideRoundingUp(dilation.depth, simd::kLanes);
   return TapsOfAllRows(dilation) * 2 * vectors * dilation.window.columns.out;
 }
 
 Cycles CostOfStaged(const Dilation& dilation) {
   constexpr Cycles kListingTap = 32;
+  const size_t lanes = kVectorBytes / SizeOf(dilation.dtype);
   return TapsOfAllRows(dilation) *
-         (kListingTap + DivideRoundingUp<size_t>(dilation.out_row_length(), simd::kLanes));
+         (kListingTap + DivideRoundingUp(dilation.out_row_length(), lanes));
 }
 
 constexpr auto kCandidates = std::to_array<Candidate<Dilation, decltype(PrepareStaged)>>({
-    {Path::kFlatDilation, CostOfFlatDilation, PrepareFlatDilation},
     {Path::kWalkedDilation, CostOfWalked, PrepareWalked},
     {Path::kStagedDilation, CostOfStaged, PrepareStaged},
 });
-constexpr auto kForAnyFilter = std::span(kCandidates).subspan<1>();
+
+OperatorPtr PrepareForAnyFilter(const Dilation& dilation, Extreme extreme) {
+  OperatorPtr dilate = Cheapest(kCandidates, dilation)->prepare(dilation);
+  if (dilate == nullptr || extreme == Extreme::kGreatest) return dilate;
+  return PrepareErosionBy(std::move(dilate), dilation);
+}
+
+// The flat path is no row of the table, since whether it serves depends on the filter's values.
+// Those may differ from run to run, so each run looks.
+OperatorPtr PrepareExtreme(const Dilation& given, Extreme extreme) {
+  DCHECK(given.window.is_planar() && given.out_rows() > 0 && given.out_row_length() > 0);
+  const Dilation dilation = WithColumnAsRow(given);
+  OperatorPtr general = PrepareForAnyFilter(dilation, extreme);
+  if (general == nullptr || !Allows(Path::kFlatDilation)) return general;
+  ScratchLayout layout;
+  const FlatFilter flat(dilation, extreme, layout);
+  const auto rival = Cheapest(kCandidates, dilation);
+  if (Allows(rival->path) && rival.cost <= flat.cost()) return general;
+
+  const auto cells = layout.Add<uint8_t>(dilation.taps());
+  // The two paths share their scratch.
+  layout.Add<std::byte>(std::max<int64_t>(general->scratch_bytes() - layout.bytes(), 0));
+  return MakeOperator(layout, [=, general = std::move(general)](const Arguments& arguments) {
+    uint8_t* const element = cells.In(arguments.scratch);
+    const void* const level = FindFlatElement(dilation, arguments.inputs[1], element);
+    if (level == nullptr) return general->Run(arguments);
+    flat.Run(arguments.inputs[0], element, level, arguments.outputs[0], arguments.scratch);
+  });
+}
 
 }  // namespace
 
-Path PathForAnyFilter(const Dilation& dilation) { return Cheapest(kForAnyFilter, dilation)->path; }
+Path PathForAnyFilter(const Dilation& dilation) { return Cheapest(kCandidates, dilation)->path; }
 
 OperatorPtr PrepareDilation(const Dilation& dilation) {
-  DCHECK(dilation.window.is_planar() && dilation.out_rows() > 0 && dilation.out_row_length() > 0);
-  const Dilation turned = WithColumnAsRow(dilation);
-  const auto cheapest = Cheapest(kCandidates, turned);
-  OperatorPtr best = cheapest->prepare(turned);
-  if (best == nullptr || cheapest->path != Path::kFlatDilation) return best;
-  // The filter may differ from run to run, so each run looks whether it is flat.
-  OperatorPtr general = Cheapest(kForAnyFilter, turned)->prepare(turned);
-  if (general == nullptr) return nullptr;
-  ScratchLayout either;
-  either.Add<std::byte>(std::max(general->scratch_bytes(), best->scratch_bytes()));
-  return MakeOperator(either, [turned, general = std::move(general),
-                               flat = std::move(best)](const Arguments& arguments) {
-    if (!IsFlat(turned, arguments.input<void>(1))) return general->Run(arguments);
-    COUNT_PATH("dilation/flat");
-    flat->Run(arguments);
-  });
+  return PrepareExtreme(dilation, Extreme::kGreatest);
+}
+
+OperatorPtr PrepareErosion(const Dilation& geometry) {
+  return PrepareExtreme(geometry, Extreme::kLeast);
 }
 
 }  // namespace kernels::ops

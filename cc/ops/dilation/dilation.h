@@ -1,5 +1,5 @@
-// Grey-scale dilation and its gradients, in float32 or int32. The inputs are x and the filter, and
-// for a gradient also dy.
+// Grey-scale dilation and erosion in float32, int32 or uint8, and dilation's gradients in the first
+// two. The inputs are x and the filter, and for a gradient also dy.
 #pragma once
 
 #include <cstddef>

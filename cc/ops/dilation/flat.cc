@@ -2,207 +2,194 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
-#include <numeric>
+#include <utility>
 
-#include "cc/ops/dilation/candidates.h"
+#include "cc/ops/copy/block.h"
+#include "cc/runtime/parallel.h"
 
 namespace kernels::ops {
 namespace {
 
-using simd::Vec;
+constexpr int64_t kCacheLine = 64;
 
-// The pixels from the first tap of the first output to the last tap of the last.
-int32_t PaddedWidth(const WindowAxis& columns) {
-  return (columns.out - 1) * columns.stride + columns.span();
-}
+// Neighbouring tiles repeat the work on the margin that they share. So a tile is this many windows
+// long, or fewer where that would make it larger than kLargeTileBytes.
+constexpr double kMostWindows = 7;
+constexpr double kLargeTileBytes = 4 << 20;
 
-// In cycles for one image. A pass over a row takes about 1.5 for each vector, and some to start.
-int64_t FlatCost(const Dilation& dilation) {
-  constexpr int64_t kPassStart = 24;
-  const auto& [planes, rows, columns] = dilation.window;
-  const auto pass = [&](int64_t pixels) {
-    return kPassStart + SaturatingProduct(pixels, dilation.depth) * 3 / 2 / simd::kLanes;
-  };
-  const int64_t in_rows = std::min<int64_t>(rows.in, int64_t{rows.out} * rows.filter);
-  const int64_t passes = 1 + std::bit_width(static_cast<uint32_t>(columns.filter - 1));
-  return SaturatingProduct(in_rows + 1, passes, pass(PaddedWidth(columns))) +
-         SaturatingProduct(2 * in_rows + rows.out, pass(columns.out));
-}
+// Under a small element, a tile is about as large as the first-level cache. Its rows are long, for
+// prefetching.
+constexpr int64_t kSmallTileBytes = 24 << 10;
+constexpr int64_t kRowBytes = 2 << 10;
 
-// `first` wins a tie, which tells zeros of different signs apart. `out` may be `first` or `second`.
-template <typename T>
-MICRO_KERNEL void KeepGreater(const T* first, const T* second, size_t count, T* out) {
-  simd::Transform(
-      count, out, [](Vec<T> a, Vec<T> b) { return simd::KeepGreater(a, b); }, first, second);
-}
-
-// Adds the filter before any maximum is taken, because integer sums wrap, and drops NaN.
-template <typename T>
-MICRO_KERNEL void AddFilter(const T* input, const T* weights, size_t count, T* out) {
-  const auto candidate = [](Vec<T> x, Vec<T> weight) {
-    return simd::KeepGreater(simd::Splat(kLowest<T>), simd::Add(x, weight));
-  };
-  simd::Transform(count, out, candidate, input, weights);
-}
-
-// The maximum along a row. Each pass doubles the number of taps that a pixel has seen.
-template <typename T>
-void DilateRow(const Dilation& dilation, const T* input, const T* weights, T* padded, T* out) {
-  const WindowAxis columns = dilation.window.columns;
-  const size_t depth = dilation.depth;
-  const int32_t width = PaddedWidth(columns);
-  const size_t left = std::min(columns.pad, width);
-  const size_t inside = std::min<size_t>(columns.in, width - left);
-  simd::Fill(padded, left * depth, kLowest<T>);
-  AddFilter(input, weights, inside * depth, padded + left * depth);
-  simd::Fill(padded + (left + inside) * depth, (width - left - inside) * depth, kLowest<T>);
-
-  size_t length = width * depth;
-  int32_t seen = 1;
-  do {
-    const int32_t more = std::min(seen, columns.filter - seen);
-    const size_t distance = more * columns.dilation * depth;
-    seen += more;
-    length -= distance;
-    const bool is_result = seen == columns.filter && columns.stride == 1;
-    KeepGreater(padded, padded + distance, length, is_result ? out : padded);
-  } while (seen < columns.filter);
-
-  if (columns.stride == 1) return;
-  for (size_t i = 0; i < static_cast<size_t>(columns.out); ++i) {
-    simd::Copy(padded + i * columns.stride * depth, depth, out + i * depth);
-  }
-}
-
-// The maximum of a sliding window of rows, in three passes for each row whatever its height.
-// Rows before `split_` hold the maximum from themselves up to it; `newer_` holds that of the rest.
-template <typename T>
-class RowQueue {
- public:
-  // `storage` holds `capacity + 1` rows.
-  RowQueue(T* storage, int32_t capacity, size_t length)
-      : storage_(storage),
-        newer_(storage + capacity * length),
-        capacity_(capacity),
-        length_(length) {}
-
-  // Windows must move forwards and not be empty. `produce(index, row)` fills in a row.
-  template <typename Produce>
-  void Maximum(Range window, const Produce& produce, T* out) {
-    const bool has_older = window.begin < split_;
-    for (end_ = std::max(end_, window.begin); end_ < window.end; ++end_) {
-      produce(end_, Row(end_));
-      if (has_older) KeepGreater(end_ == split_ ? Row(end_) : newer_, Row(end_), length_, newer_);
-    }
-    if (!has_older) {
-      for (int32_t i = end_ - 2; i >= window.begin; --i) {
-        KeepGreater(Row(i), Row(i + 1), length_, Row(i));
-      }
-      split_ = end_;
-    }
-    const T* older = Row(window.begin);
-    KeepGreater(older, end_ > split_ ? newer_ : older, length_, out);
-  }
-
- private:
-  T* Row(int32_t index) const { return storage_ + index % capacity_ * length_; }
-
-  T* storage_;
-  T* newer_;
-  int32_t capacity_;
-  size_t length_;
-  int32_t split_ = 0;
-  int32_t end_ = 0;
-};
-
-template <typename T>
-class FlatDilation final : public Operator {
- public:
-  explicit FlatDilation(const Dilation& dilation) : dilation_(dilation) {
-    const WindowAxis& rows = dilation.window.rows;
-    capacity_ = std::min(rows.filter, DivideRoundingUp(rows.in, rows.dilation));
-    // A task's first window is filled from nothing, so bands are several windows tall.
-    bands_ = std::clamp(rows.out / capacity_ / 2, 1, 2 * ThreadCount());
-    band_cost_ = FlatCost(dilation) / bands_;
-    const int32_t threads = ThreadsFor(dilation.batch * bands_, band_cost_);
-    ScratchLayout& layout = scratch();
-    weights_ = layout.Add<T>(dilation.in_row_length());
-    padded_ = layout.AddPerThread<T>(threads, PaddedWidth(dilation.window.columns), dilation.depth);
-    queued_ = layout.AddPerThread<T>(threads, capacity_ + 1, dilation.out_row_length());
-  }
-
-  void Run(const Arguments& arguments) const override {
-    for (size_t i = 0; i < dilation_.in_row_length(); i += dilation_.depth) {
-      simd::Copy(arguments.input<T>(1), dilation_.depth, weights_.In(arguments.scratch) + i);
-    }
-    const WindowAxis& rows = dilation_.window.rows;
-    ParallelFor(dilation_.batch * bands_, band_cost_, [&](size_t begin, size_t end, size_t thread) {
-      for (size_t band = begin; band < end; ++band) {
-        const Range share = Share(rows.out, band % bands_, bands_);
-        for (int32_t phase = 0; phase < std::min(cycle(), share.size()); ++phase) {
-          DilateRows(arguments, band / bands_, {share.begin + phase, share.end}, thread);
-        }
-      }
-    });
-  }
-
- private:
-  // Output rows this far apart read input rows a whole number of dilations apart: one queue's.
-  int32_t cycle() const {
-    const WindowAxis& rows = dilation_.window.rows;
-    return rows.dilation / std::gcd(rows.stride, rows.dilation);
-  }
-
-  // Makes every cycle()-th row of `range`.
-  void DilateRows(const Arguments& arguments, size_t image, Range range, size_t thread) const {
-    const WindowAxis rows = dilation_.window.rows;
-    const size_t length = dilation_.out_row_length();
-    const T* x = arguments.input<T>(0) + image * dilation_.image_length();
-    RowQueue<T> queue(queued_.In(arguments.scratch, thread), capacity_, length);
-    for (int64_t row = range.begin, step = cycle(); row < range.end; row += step) {
-      T* out_row = arguments.output<T>() + (image * rows.out + row) * length;
-      const Range taps = rows.Taps(row);
-      if (taps.empty()) {
-        simd::Fill(out_row, length, kLowest<T>);
-        continue;
-      }
-      const int32_t top = rows.Input(row, taps.begin);
-      const auto produce = [&](int32_t index, T* to) {
-        const size_t in_row = index * rows.dilation + top % rows.dilation;
-        DilateRow(dilation_, x + in_row * dilation_.in_row_length(), weights_.In(arguments.scratch),
-                  padded_.In(arguments.scratch, thread), to);
-      };
-      queue.Maximum({top / rows.dilation, top / rows.dilation + taps.size()}, produce, out_row);
-    }
-  }
-
-  Dilation dilation_;
-  int32_t capacity_;
-  int32_t bands_;
-  Cost band_cost_;
-  // The filter's one value for each channel, repeated along a row of the input.
-  ScratchArray<T> weights_;
-  ScratchArray<T> padded_;
-  ScratchArray<T> queued_;
-};
+// Rounded up.
+int32_t Log2(int32_t taps) { return std::bit_width(static_cast<uint32_t>(taps - 1)); }
 
 }  // namespace
 
-Cycles CostOfFlatDilation(const Dilation& dilation) {
-  if (dilation.window.rows.in == 0) return kUnfit;
-  return static_cast<Cycles>(FlatCost(dilation)) * dilation.batch;
+[[gnu::noinline]] FlatFilter::Axis::Axis(const WindowAxis& window, ptrdiff_t step)
+    : WindowAxis(window), cell_step(step) {
+  // If every tap sees only padding, any one of them will do.
+  const int32_t first = std::min(Taps(out - 1).begin, filter - 1);
+  first_cell = (step < 0 ? first - (filter - 1) : first) * step;
+  filter = std::max(Taps(0).end - first, 1);
+  pad -= first * dilation;
 }
 
-bool IsFlat(const Dilation& dilation, const void* filter) {
-  const size_t tap_bytes = dilation.depth * SizeOf(dilation.dtype);
-  const auto* second_tap = static_cast<const std::byte*>(filter) + tap_bytes;
-  return std::memcmp(filter, second_tap, (dilation.taps() - 1) * tap_bytes) == 0;
+[[gnu::noinline]] void FlatFilter::Axis::Cut(int64_t length) {
+  const int64_t outputs = std::max<int64_t>((length - span()) / stride + 1, 1);
+  part_size = DivideRoundingUp<int32_t>(out, std::max<int64_t>((out + outputs / 2) / outputs, 1));
+  parts = DivideRoundingUp(out, part_size);
 }
 
-OperatorPtr PrepareFlatDilation(const Dilation& dilation) {
-  if (dilation.dtype == DType::kFloat32) return OperatorPtr(new FlatDilation<float>(dilation));
-  return OperatorPtr(new FlatDilation<int32_t>(dilation));
+Range FlatFilter::Axis::Part(size_t index) const {
+  const int32_t begin = index * part_size;
+  return {begin, begin + std::min(part_size, out - begin)};
+}
+
+[[gnu::noinline]] Range FlatFilter::Axis::Inside(Range part) const {
+  const int32_t start = Input(part.begin);
+  const int32_t reach = Reach(part.size());
+  return {std::clamp(-start, 0, reach), std::clamp(in - start, 0, reach)};
+}
+
+FlatFilter::FlatFilter(const Dilation& geometry, Extreme extreme, ScratchLayout& layout)
+    : kernels_(FlatKernelsFor(geometry.dtype, extreme)),
+      batch_(geometry.batch),
+      pixel_bytes_(geometry.depth * SizeOf(geometry.dtype)),
+      rows_(geometry.window.rows,
+            (extreme == Extreme::kLeast ? -1 : 1) * geometry.window.columns.filter),
+      columns_(geometry.window.columns, extreme == Extreme::kLeast ? -1 : 1) {
+  // An image one pixel wide is also a single row, which needs staging only once.
+  if (Window{.planes = columns_}.is_planar()) std::swap(rows_, columns_);
+  CutIntoTiles();
+
+  const int32_t height = rows_.Reach(rows_.part_size);
+  const int64_t tile_bytes = SaturatingProduct(pitch_, height);
+  plane_step_ = RoundUp<int64_t>(tile_bytes + kFlatStepBytes, kCacheLine);
+  const Cycles per_vector = 3 + 1.4 * (Log2(rows_.filter) + Log2(columns_.filter));
+  const Cycles copying = columns_.stride > 1 ? 2.0 * rows_.part_size * columns_.part_size : 0;
+  tile_cost_ = per_vector * tile_bytes / kVectorBytes + copying + 24.0 * height + 400;
+
+  rectangles_ = layout.Add<Rectangle>(rows_.filter, DivideRoundingUp(columns_.filter, 2));
+  levels_ = layout.Add<std::byte>(pitch_ + kVectorBytes);
+  planes_ = layout.AddPerThread<std::byte>(ThreadsFor(tiles(), tile_cost_),
+                                           ChordTile::kPlanes * plane_step_ + kCacheLine);
+}
+
+void FlatFilter::CutIntoTiles() {
+  const auto window_bytes =
+      static_cast<double>(SaturatingProduct(rows_.span(), columns_.span(), pixel_bytes_));
+  const auto windows = static_cast<int64_t>(
+      std::clamp(std::sqrt(kLargeTileBytes / window_bytes), 2.0, kMostWindows));
+  columns_.Cut(std::max<int64_t>(windows * columns_.span(), kRowBytes / pixel_bytes_));
+  pitch_ = SaturatingProduct(columns_.Reach(columns_.part_size), pixel_bytes_);
+  // An odd number of cache lines keeps the rows aligned, and spreads them over the cache's sets.
+  if (pitch_ > 2 * kCacheLine) pitch_ = RoundUp(pitch_, kCacheLine) | kCacheLine;
+  rows_.Cut(std::max(windows * rows_.span(), kSmallTileBytes / pitch_));
+}
+
+void FlatFilter::Run(const void* x, const uint8_t* cells, const void* level, void* out,
+                     std::byte* scratch) const {
+  COUNT_PATH("dilation/flat");
+  std::byte* const levels = levels_.In(scratch);
+  const size_t pitch = pitch_;
+  std::memset(levels, 0, pitch + kVectorBytes);
+  if (level != nullptr) {
+    CopyBlock({AddressesOf(level, levels), pixel_bytes_, pitch / pixel_bytes_, {0, pixel_bytes_}});
+  }
+  const Cells element{cells + rows_.first_cell + columns_.first_cell, rows_.filter, columns_.filter,
+                      rows_.cell_step, columns_.cell_step};
+  const Job job{static_cast<const std::byte*>(x), static_cast<std::byte*>(out), levels,
+                FindRectangles(element, rectangles_.In(scratch))};
+  ParallelFor(tiles(), tile_cost_, [&](size_t begin, size_t end, size_t thread) {
+    std::byte* planes = planes_.In(scratch, thread);
+    planes += -reinterpret_cast<uintptr_t>(planes) % kCacheLine;
+    for (size_t tile = begin; tile < end; ++tile) RunTile(job, tile, planes);
+  });
+}
+
+// Fills the plane from start to end, since each call spills into what follows. The last may spill
+// part of a row into the next plane, which holds nothing yet.
+void FlatFilter::Stage(const Job& job, size_t image, Range rows, Range columns,
+                       std::byte* plane) const {
+  const size_t pitch = pitch_;
+  std::byte* const end = plane + rows_.Reach(rows.size()) * pitch;
+  const auto pad = [&](std::byte* from, const std::byte* to) {
+    kernels_.stage({.from = job.x,
+                    .from_pitch = 0,
+                    .from_end = job.x,
+                    .rows = 1,
+                    .bytes = 0,
+                    .levels = job.levels,
+                    .to = from,
+                    .to_pitch = static_cast<size_t>(to - from)});
+  };
+  const Range down = rows_.Inside(rows);
+  const Range across = columns_.Inside(columns);
+  // Under an element with no cells, no pixel takes part.
+  if (down.empty() || across.empty() || job.rectangles.empty()) return pad(plane, end);
+
+  const size_t in_pitch = columns_.in * pixel_bytes_;
+  const size_t top = image * rows_.in + (rows_.Input(rows.begin) + down.begin);
+  const size_t left = columns_.Input(columns.begin) + across.begin;
+  std::byte* const corner = plane + down.begin * pitch + across.begin * pixel_bytes_;
+  pad(plane, corner);
+  kernels_.stage({.from = job.x + top * in_pitch + left * pixel_bytes_,
+                  .from_pitch = in_pitch,
+                  .from_end = job.x + batch_ * (rows_.in * in_pitch),
+                  .rows = static_cast<size_t>(down.size()),
+                  .bytes = across.size() * pixel_bytes_,
+                  .levels = job.levels,
+                  .to = corner,
+                  .to_pitch = pitch});
+  pad(plane + down.end * pitch, end);
+}
+
+void FlatFilter::RunTile(const Job& job, size_t tile, std::byte* planes) const {
+  const Range columns = columns_.Part(tile % columns_.parts);
+  const Range rows = rows_.Part(tile / columns_.parts % rows_.parts);
+  const size_t image = tile / columns_.parts / rows_.parts;
+  Stage(job, image, rows, columns, planes);
+
+  const size_t pitch = pitch_;
+  const size_t row_step = rows_.stride * pitch;
+  const size_t column_step = columns_.stride * pixel_bytes_;
+  const Range down = rows_.Inside(rows);
+  static constexpr Rectangle kOneCell{1, 1, 0, 0};
+  ChordPasses passes(kernels_,
+                     {.planes = planes,
+                      .plane_step = static_cast<size_t>(plane_step_),
+                      .in_bytes = rows_.Reach(rows.size()) * pitch,
+                      .image_begin = down.begin * pitch,
+                      .image_end = down.end * pitch,
+                      .out_bytes = (rows.size() - 1) * row_step +
+                                   (columns.size() - 1) * column_step + pixel_bytes_,
+                      .row_step = rows_.dilation * pitch,
+                      .column_step = columns_.dilation * pixel_bytes_},
+                     job.rectangles.empty() ? std::span(&kOneCell, 1) : job.rectangles);
+
+  const size_t out_pitch = columns_.out * pixel_bytes_;
+  const size_t row_bytes = columns.size() * pixel_bytes_;
+  const size_t height = rows.size();
+  std::byte* const out =
+      job.out + (image * rows_.out + rows.begin) * out_pitch + columns.begin * pixel_bytes_;
+  if (columns_.stride > 1) {
+    CopyBlock({AddressesOf(passes.Merge(), out),
+               pixel_bytes_,
+               static_cast<size_t>(columns.size()),
+               {column_step, pixel_bytes_},
+               height,
+               {row_step, out_pitch}});
+  } else if (row_bytes < kFlatStepBytes) {
+    CopyBlock({AddressesOf(passes.Merge(), out), row_bytes, height, {row_step, out_pitch}});
+  } else {
+    for (size_t row = 0; row < height; ++row) {
+      kernels_.combine(planes + row * row_step, passes.offsets(), row_bytes, out + row * out_pitch);
+    }
+  }
 }
 
 }  // namespace kernels::ops

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numeric>
 
+#include "cc/simd/bytes.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops {
@@ -12,10 +13,10 @@ namespace kernels::ops {
 // A row is a run of groups, each of a few whole pixels. Values that go by the channel, such as a
 // filter's, are repeated to the length of a group, and then line up with every group's vectors.
 struct PixelGroup {
-  explicit PixelGroup(int32_t channels)
+  explicit PixelGroup(int32_t channels, int32_t lanes = simd::kLanes)
       : channels(channels),
-        // From 16 channels on, a partly used last vector wastes less than longer groups would.
-        pixels(channels >= 16 ? 1 : simd::kLanes / std::gcd(channels, simd::kLanes)) {}
+        // From four vectors on, a partly used last one wastes less than longer groups would.
+        pixels(channels >= 4 * lanes ? 1 : lanes / std::gcd(channels, lanes)) {}
 
   int32_t length() const { return pixels * channels; }
 

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "cc/base/window.h"
@@ -34,14 +35,15 @@ struct Tap {
 template <typename T>
 class StagedRows {
  public:
-  // Each of the input's `channels` is repeated `multiplier` times. The output must not be empty.
+  // Each of the input's `channels` is repeated `multiplier` times, which is 1 but for floats.
+  // The output must not be empty.
   StagedRows(const Window& window, int32_t channels, int32_t multiplier, T padding)
       : rows_(window.rows),
         columns_(window.columns),
         channels_(channels),
         multiplier_(multiplier),
         padding_(padding),
-        group_(channels * multiplier),
+        group_(channels * multiplier, simd::kLanesOf<T>),
         taps_{columns_.Taps(columns_.out - 1).begin, columns_.Taps(0).end},
         slots_(std::min(rows_.filter, DivideRoundingUp(rows_.in, rows_.dilation))) {
     DCHECK(window.is_planar() && window.out_pixels() > 0 && channels > 0 && multiplier > 0);
@@ -56,7 +58,7 @@ class StagedRows {
   // `threads` is what ThreadsFor says of the loop over the output's rows.
   void LayOutScratch(ScratchLayout& layout, int32_t threads) {
     const int64_t length =
-        SaturatingProduct(phases_, phase_pixels_, group_.channels) + simd::kLanes;
+        SaturatingProduct(phases_, phase_pixels_, group_.channels) + simd::kLanesOf<T>;
     values_ = layout.AddPerThread<T>(threads, slots_, length);
     sources_ = layout.AddPerThread<const T*>(threads, slots_);
     tap_lists_ = layout.AddPerThread<Tap<T>>(threads, slots_, taps_.size());
@@ -140,20 +142,23 @@ class StagedRows {
       simd::Fill(to + inside.end * channels, (phase_pixels_ - inside.end) * channels, padding);
       to += phase_pixels_ * channels;
     }
-    simd::Fill(to, simd::kLanes, padding);
+    simd::Fill(to, simd::kLanesOf<T>, padding);
   }
 
   MICRO_KERNEL void CopyPixels(const T* from, size_t pixels, T* to) const {
     const size_t channels = channels_;
     const size_t step = columns_.stride * channels;
-    if (columns_.stride == 1) {
-      return multiplier_ == 1 ? simd::Copy(from, pixels * channels, to)
-                              : RepeatEach(from, pixels * channels, multiplier_, to);
-    }
-    if (multiplier_ > 1) {
-      for (size_t i = 0; i < pixels; ++i) {
-        RepeatEach(from + i * step, channels, multiplier_, to + i * group_.channels);
+    if constexpr (std::is_same_v<T, float>) {
+      if (multiplier_ > 1) {
+        if (columns_.stride == 1) return RepeatEach(from, pixels * channels, multiplier_, to);
+        for (size_t i = 0; i < pixels; ++i) {
+          RepeatEach(from + i * step, channels, multiplier_, to + i * group_.channels);
+        }
+        return;
       }
+    }
+    if (columns_.stride == 1) {
+      simd::Copy(from, pixels * channels, to);
     } else if (channels == 1) {
       for (size_t i = 0; i < pixels; ++i) to[i] = from[i * step];
     } else {

@@ -8,6 +8,7 @@ const { inputsOfSize } = require('./inputs.cjs');
 const programs = {
   ...require('./elementwise.cjs'),
   ...require('./indexing.cjs'),
+  ...require('./morphology.cjs'),
   ...require('./pixels.cjs'),
   ...require('./quantized.cjs'),
   ...require('./windows.cjs'),

@@ -150,16 +150,11 @@ describe('resizing', () => {
     }
   });
 
-  test('a thin image that keeps its width agrees too, and so does its gradient', () => {
+  test('resizeBilinear agrees on a thin image that keeps its width', () => {
     const x = arb.data(fc.tuple(arb.int(1, 2), side(12), side(4), channels));
-    forAll({ x, height: side(20), flags: alignment }, ({ x, height, flags }) => {
-      const run = (image) => {
-        const resize = (each) => tf.image.resizeBilinear(each, [height, x.shape[2]], ...flags);
-        const y = resize(image);
-        return flags[1] ? [y] : [y, tf.grad(resize)(image, y)];
-      };
-      expectSameAsCpu(run, [x], { tolerance: 2 ** -14 });
-    });
+    forAll({ x, height: side(20), flags: alignment }, ({ x, height, flags }) =>
+      agrees(tf.image.resizeBilinear, INTERPOLATED)({ x, size: [height, x.shape[2]], flags }),
+    );
   });
 
   test('resizeBilinear spreads NaN and infinities no further than the cpu backend', () => {

@@ -157,6 +157,16 @@ describe('resizing', () => {
     );
   });
 
+  test("a thin image's gradient is that of each of its columns", () => {
+    const gradient = (dy) =>
+      tf.grad((x) => tf.image.resizeBilinear(x, [13, dy.shape[2]]))(
+        tf.zeros(dy.shape.with(1, 5)),
+        dy,
+      );
+    const dy = R(tf, [2, 13, 3, 2]);
+    expectValues(gradient(dy), tf.concat(tf.split(dy, 3, 2).map(gradient), 2), INTERPOLATED);
+  });
+
   test('resizeBilinear spreads NaN and infinities no further than the cpu backend', () => {
     const values = [1, NaN, 2, 3, 4, 5, Infinity, 6, 7, 8, 9, -Infinity];
     expectSameAsCpu(() => tf.image.resizeBilinear(tf.tensor(values, [3, 4, 1]), [6, 8]));

@@ -12,6 +12,7 @@
 #include "cc/graph/plan_table.h"
 #include "cc/graph/run_once.h"
 #include "cc/graph/schedule.h"
+#include "cc/ops/gemm/wide_tiles.h"
 #include "cc/runtime/context.h"
 
 namespace kernels::graph {
@@ -129,6 +130,7 @@ Status Program::Run(Tensors inputs, Tensors weights, Tensors outputs, std::byte*
   const auto bind = [&](const Vector<ValueId>& ids, Tensors tensors) {
     for (size_t i = 0; i < ids.size(); ++i) addresses_[ids[i]] = tensors[i]->data;
   };
+  const ops::gemm::TileTrialTimer timer;
   has_run_ = true;
   bind(graph_.inputs, inputs);
   bind(graph_.weights, weights);

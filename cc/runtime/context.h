@@ -9,6 +9,7 @@
 #include "cc/runtime/paths.h"
 #include "cc/runtime/tensor_table.h"
 #include "cc/runtime/thread_pool.h"
+#include "cc/runtime/tile_trials.h"
 
 namespace kernels {
 
@@ -18,6 +19,7 @@ struct Context {
   PackingStore cache;
   Heap heap{cache};
   PathMask paths;
+  TileTrials tile_trials;
   // Numbers the calls: see Tensor::last_call.
   uint64_t calls = 0;
 };

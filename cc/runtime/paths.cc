@@ -33,6 +33,8 @@ const char* NameOf(Path path) {
       "matmul/gemm",
       "gemm/columns in place",
       "gemm/skipped zeros",
+      "gemm/usual tiles",
+      "gemm/wide tiles",
       "gemm/single row",
       "gemm/bfloat16 weights",
       "integer/byte dots",

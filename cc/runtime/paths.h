@@ -34,6 +34,8 @@ enum class Path : uint8_t {
   kGemm,
   kColumnsInPlace,
   kSkippedZeros,
+  kUsualTiles,
+  kWideTiles,
   kSingleRow,
   kBfloatWeights,
   kByteDots,

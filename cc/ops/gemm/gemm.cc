@@ -4,6 +4,7 @@
 
 #include "cc/ops/gemm/single_row.h"
 #include "cc/ops/gemm/sparse.h"
+#include "cc/ops/gemm/wide_tiles.h"
 #include "cc/ops/gemm/zeros.h"
 
 namespace kernels::ops::gemm {
@@ -54,6 +55,7 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
 
   takes_single_row_ = problem.rows == 1 && problem.segments == 1 && packed_.panels() != nullptr &&
                       layout_.format->multiply_row != nullptr && Allows(Path::kSingleRow);
+  if (kHasWideTiles && TakesWideTiles()) COUNT_PATH("gemm/wide tiles");
   if (takes_single_row_) COUNT_PATH("gemm/single row");
   if (layout_.format == &kBfloatFormat) COUNT_PATH("gemm/bfloat16 weights");
   const Sizes sizes{problem.batches, problem.rows, depth(), problem.columns};

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "cc/base/check.h"
+#include "cc/ops/gemm/wide_tiles.h"
 #include "cc/ops/gemm/zeros.h"
 #include "cc/simd/loops.h"
 
@@ -26,6 +27,9 @@ template <int32_t kRows, int32_t kWidth>
 class Tile {
  public:
   using Vectors = std::array<Floats, kWidth>;
+
+  // A tile that is wider than a panel goes on in the next, so many values further on.
+  explicit Tile(size_t panel_size = 0) : panel_size_(panel_size) {}
 
   template <typename Visit>
   ALWAYS_INLINE void ForEach(const Visit& visit) {
@@ -124,7 +128,7 @@ class Tile {
 
   ALWAYS_INLINE void AddStep(size_t k, const float* panel_row) {
     Vectors weights;
-    Unroll<kWidth>([&](auto i) INLINE_LAMBDA { weights[i] = Load(panel_row + i * kLanes); });
+    Unroll<kWidth>([&](auto i) INLINE_LAMBDA { weights[i] = Load(panel_row + i / 2 * panel_size_ + i % 2 * kLanes); });
     Accumulate(weights, [&](const float* row) INLINE_LAMBDA { return simd::Splat(row[k]); });
   }
 
@@ -145,6 +149,7 @@ class Tile {
     });
   }
 
+  size_t panel_size_;
   std::array<Vectors, kRows> sums_{};
   std::array<const float*, kRows> rows_;
 };
@@ -156,13 +161,15 @@ ALWAYS_INLINE bool Differ(const float& a, float b) {
   return bits != std::bit_cast<uint32_t>(b);
 }
 
-// One tile of rows times the whole panels.
-template <int32_t kRows, typename Left>
-MICRO_KERNEL void MultiplyPanels(const Left& left, const PackedMatrix& right,
-                                 const Destination& out, size_t first_row) {
+// One tile of rows times the whole panels from `column` on, `kPanels` at a time. Returns the column
+// at which too few are left.
+template <int32_t kRows, int32_t kPanels, typename Left>
+MICRO_KERNEL size_t MultiplyPanels(const Left& left, const PackedMatrix& right,
+                                   const Destination& out, size_t first_row, size_t column) {
+  constexpr size_t kColumns = kPanels * kPanelWidth;
   const size_t columns = right.layout.whole_panel_columns();
-  for (size_t column = 0; column < columns; column += kPanelWidth) {
-    Tile<kRows, 2> tile;
+  for (; column + kColumns <= columns; column += kColumns) {
+    Tile<kRows, 2 * kPanels> tile(kPanelWidth * right.layout.depth);
     tile.AddPanel(left, first_row, right.data + column * right.layout.depth);
 
     const size_t row_stride = out.row_stride;
@@ -173,7 +180,8 @@ MICRO_KERNEL void MultiplyPanels(const Left& left, const PackedMatrix& right,
     };
     if (out.accumulates) add(out.data);
     if (out.bias != nullptr) {
-      const std::array bias = {Load(out.bias + column), Load(out.bias + column + kLanes)};
+      std::array<Floats, 2 * kPanels> bias;
+      Unroll<2 * kPanels>([&](auto i) INLINE_LAMBDA { bias[i] = Load(out.bias + column + i * kLanes); });
       tile.ForEach([&](auto, auto i, Floats& sum) INLINE_LAMBDA { sum += bias[i]; });
     }
     if (out.addend != nullptr) add(out.addend);
@@ -189,6 +197,15 @@ MICRO_KERNEL void MultiplyPanels(const Left& left, const PackedMatrix& right,
     tile.ForEachIn(simd::Cursor(out.data, corner, row_stride),
                    [](float* to, Floats& sum) INLINE_LAMBDA { simd::Store(to, sum); });
   }
+  return column;
+}
+
+template <typename Left>
+void MultiplyWholeTile(const Left& left, const PackedMatrix& right, const Destination& out,
+                       size_t first_row, bool is_wide) {
+  size_t column = 0;
+  if (kHasWideTiles && is_wide) column = MultiplyPanels<kTileRows, 2>(left, right, out, first_row, 0);
+  MultiplyPanels<kTileRows, 1>(left, right, out, first_row, column);
 }
 
 // Every row times a last panel that is only partly used: `columns` of it, from `column` on.
@@ -290,18 +307,26 @@ size_t PanelColumnsFor(size_t columns, size_t length, size_t segments) {
   return as_columns < as_panel ? columns - rest : columns;
 }
 
+void MultiplyTile(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out,
+                  bool is_wide) {
+  MultiplyWholeTile(left, right, out, 0, is_wide);
+}
+
 void MultiplyBlock(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out,
                    CompressedTile* compressed) {
   const auto [depth, columns, panel_columns] = right.layout;
   DCHECK(panel_columns == 0 || left.segments * left.length == depth);
   const size_t whole = right.layout.whole_panel_columns();
+  const bool is_wide = kHasWideTiles && TakesWideTiles();
   for (size_t row = 0; row < left.rows; row += kTileRows) {
     const size_t rows = std::min(left.rows - row, kTileRows);
     if (compressed != nullptr && rows == kTileRows && compressed->Compress(left, row)) {
-      MultiplyPanels<kTileRows>(*compressed, right, out, row);
+      MultiplyWholeTile(*compressed, right, out, row, is_wide);
+    } else if (whole > 0 && rows == kTileRows) {
+      MultiplyWholeTile(left, right, out, row, is_wide);
     } else if (whole > 0) {
-      Unroll<kTileRows>([&](auto i) INLINE_LAMBDA {
-        if (rows == kTileRows - i) MultiplyPanels<kTileRows - i>(left, right, out, row);
+      Unroll<kTileRows - 1>([&](auto i) INLINE_LAMBDA {
+        if (rows == i + 1) MultiplyPanels<i + 1, 1>(left, right, out, row, 0);
       });
     }
     if (panel_columns == columns) continue;

@@ -58,6 +58,10 @@ class CompressedTile;
 void MultiplyBlock(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out,
                    CompressedTile* compressed = nullptr);
 
+// One tile of rows times whole panels, for the trials of wide_tiles.h.
+void MultiplyTile(const IndirectMatrix& left, const PackedMatrix& right, const Destination& out,
+                  bool is_wide);
+
 // As how many columns so many cost. Those beyond the whole panels leave lanes or units idle.
 constexpr double PaddedColumns(size_t columns) {
   return columns + (columns % kPanelWidth != 0 ? 1.5 : 0);

@@ -4,10 +4,11 @@ const { building } = require('./building.cjs');
 const { growth } = require('./growth.cjs');
 const { models, otherModels, sparseModels } = require('../fixtures/models.cjs');
 const { float, quantised } = require('./onnx.cjs');
-const { litert, opencv } = require('./peers.cjs');
+const { opencv } = require('./peers.cjs');
 const { pixels } = require('./pixels.cjs');
 const { steps } = require('./steps.cjs');
 const { sweep } = require('./sweep/index.cjs');
+const { mediapipe } = require('./tflite.cjs');
 const { training } = require('./training.cjs');
 const { awkward, general, headline, neighbours } = require('./workloads.cjs');
 
@@ -66,9 +67,13 @@ const suites = {
   },
   quantised: { ...onnxFiles(quantised, quantisedTargets), errorTitle: "error over the peer's" },
   litert: {
-    ...againstPeer('litert', litert, 'chromium'),
-    compiles: true,
-    targets: modelTargets({ each: 1.3, mean: 1.8 }, { each: 1.2, mean: 1.7 }),
+    report: 'compareFiles',
+    door: '/model',
+    rival: 'litert',
+    host: 'chromium',
+    rows: mediapipe,
+    targets: modelTargets({ each: 1.4, mean: 1.8 }, { each: 1.2, mean: 1.7 }),
+    extension: '.tflite',
   },
   startup: { report: 'startup', rows: { nsfw_mobilenet_v2: models.nsfw_mobilenet_v2 } },
   growth: { report: 'growth', rows: growth, once: true },

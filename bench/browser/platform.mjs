@@ -15,12 +15,8 @@ export async function loadLitert(threads) {
   return { compile: (source) => loadAndCompile(source, options), Tensor };
 }
 
-export const peers = {
-  async litert({ threads }) {
-    const { compile, Tensor } = await loadLitert(threads);
-    return { library: { compile: (path) => compile(`/peers/${path}`), Tensor }, info: { threads } };
-  },
-};
+// The peers of the tf.js backend run in Node alone.
+export const peers = {};
 
 // A page sees neither its process's memory nor its use of the processor.
 export const peakBytes = () => undefined;

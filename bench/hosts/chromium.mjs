@@ -7,13 +7,12 @@ import { launchChromium } from '../../scripts/lib/chromium.cjs';
 import { ISOLATION, serveSite } from '../../scripts/lib/site.mjs';
 import { readModel } from '../../fixtures/model-files.cjs';
 import { models, otherModels } from '../../fixtures/models.cjs';
-import { litert } from '../peers.cjs';
 
 const inBrowserFolder = (name) => fileURLToPath(new URL(`../browser/${name}`, import.meta.url));
 
 function serveModel(request, response, next) {
   const query = new URLSearchParams(request.url.split('?')[1]);
-  const model = [models, otherModels, litert]
+  const model = [models, otherModels]
     .flatMap(Object.values)
     .find(({ path }) => path === query.get('path'));
   if (!model) return next();

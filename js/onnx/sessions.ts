@@ -1,7 +1,7 @@
 /** The models that share one instance of the module. They know nothing of onnxruntime, so a worker can hold them. */
 import { Engine } from '../model/engine.js';
 import { Files } from '../model/files.js';
-import { readNetwork } from '../model/formats/read.js';
+import { readOnnxFile } from '../model/formats/read-onnx.js';
 import { Runner } from '../model/runner.js';
 import type { ExternalData, Feed, Port, Source, Tensor } from '../model/types.js';
 import { loadInstance, type Request } from '../module/load.js';
@@ -40,7 +40,7 @@ export class LocalSessions implements Sessions {
   async open({ source, externalData, sizes, instance }: SessionRequest): Promise<Opened> {
     const [engine, network] = await Promise.all([
       this.start(instance),
-      readNetwork(new Files(source, { externalData })),
+      readOnnxFile(new Files(source, { externalData })),
     ]);
     for (const port of [...network.inputs, ...network.outputs]) {
       port.shape = port.shape?.map((size) =>

@@ -17,12 +17,14 @@ const PACKAGES = {
   node20: ['nodejs=20'],
   deno: ['deno=2.8.0'],
   onnx: ['python=3.11', 'pip'],
+  litert: ['python=3.11', 'pip'],
   ruff: ['ruff'],
 };
 
 /** What pip adds to an environment, since conda-forge lacks the version. */
 const WHEELS = {
   onnx: ['onnx==1.24.0', 'numpy==2.4.6'],
+  litert: ['ai-edge-litert==2.4.1', 'numpy==2.4.6'],
 };
 
 const digest = (content) => createHash('sha256').update(content).digest('hex').slice(0, 12);

@@ -23,3 +23,7 @@ export function findImpostor(bytes: Uint8Array, impostors: Impostors): string | 
   const start = String.fromCharCode(...bytes.subarray(0, 256)).replace(/^\xef\xbb\xbf/, '');
   return impostors.find(([pattern]) => pattern.test(start))?.[1];
 }
+
+/** A flatbuffer names its schema after its first word. */
+export const isTflite = (bytes: Uint8Array): boolean =>
+  String.fromCharCode(...bytes.subarray(4, 8)) === 'TFL3';

@@ -1,19 +1,13 @@
 /** Tells a file's format from its bytes, and has it read. */
 import type { Files } from '../files.js';
 import type { Network } from '../graph/graph.js';
-import { findImpostor, OF_MODELS, OF_WEIGHTS } from './impostors.js';
-import { readOnnx } from './onnx/reader.js';
+import { isTflite } from './impostors.js';
+import { readOnnxFile } from './read-onnx.js';
+import { readTflite } from './tflite/reader.js';
 
-async function readWeights(files: Files, path: string): Promise<Uint8Array> {
-  const bytes = await files.readExternal(path);
-  const impostor = findImpostor(bytes, OF_WEIGHTS);
-  if (impostor) throw new Error(`The file "${path}" holds no weights: it is ${impostor}`);
-  return bytes;
-}
-
-export async function readNetwork(files: Files): Promise<Network> {
+export async function readNetwork(files: Files, signature?: string): Promise<Network> {
   const bytes = await files.readModel();
-  const impostor = findImpostor(bytes, OF_MODELS);
-  if (impostor) throw new Error(`The file is no model: it is ${impostor}`);
-  return readOnnx(bytes, (path) => readWeights(files, path));
+  if (isTflite(bytes)) return readTflite(bytes, signature);
+  if (signature !== undefined) throw new Error('Only a TFLite model has signatures');
+  return readOnnxFile(files, bytes);
 }

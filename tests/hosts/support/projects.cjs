@@ -3,6 +3,7 @@
 const { createHash } = require('node:crypto');
 const { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } = require('node:fs');
 const { join } = require('node:path');
+const { MEDIAPIPE_PACKAGES } = require('../../../fixtures/mediapipe.cjs');
 const { run, scratch, tarball, writeFiles } = require('../../package/support/project.cjs');
 
 /** Milliseconds for a step that may install a host or build a site. */
@@ -33,6 +34,7 @@ const HOSTS = {
     '@vladmandic/human': '3.3.6',
   },
   'onnx-libraries': { '@huggingface/transformers': '4.3.2', '@ricky0123/vad-web': '0.0.31' },
+  mediapipe: MEDIAPIPE_PACKAGES,
   'tfjs-3.21': { '@spotify/basic-pitch': '1.0.1', '@tensorflow/tfjs': '3.21.0' },
   'tfjs-4.11': { '@tensorflow/tfjs': '4.11.0', upscaler: '1.0.0' },
 };

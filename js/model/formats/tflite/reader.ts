@@ -6,9 +6,6 @@ import { decodeModel, itemOf, type Model, type Signature } from './schema.js';
 import { Scope } from './scope.js';
 import { Variables } from './variables.js';
 
-export const isTflite = (bytes: Uint8Array): boolean =>
-  String.fromCharCode(...bytes.subarray(4, 8)) === 'TFL3';
-
 /** By default that of the first subgraph, which may have none. */
 function chooseSignature({ signatures, subgraphs }: Model, key: string | undefined): Omit<Signature, 'key'> {
   const first = itemOf(subgraphs, 0, 'subgraph');

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "cc/simd/constant.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::quantized {
@@ -57,7 +58,8 @@ MICRO_KERNEL void Dequantize(const Blocks& given, Interval rows, size_t column, 
       codes = (codes ^ FlipOf(blocks)) >> (row - word * per_word) * blocks.bits;
 #pragma nounroll
       for (const size_t stop = std::min(end, (word + 1) * per_word); row < stop; ++row) {
-        const Floats steps = simd::Convert<float>(simd::BitCast<int32_t>(codes & mask) - zero_points);
+        const Floats steps =
+            simd::Convert<float>(simd::BitCast<int32_t>(codes & mask) - zero_points);
         lanes == kLanes ? simd::Store(to, steps * scales) : simd::StoreFirst(to, steps * scales, 1);
         to += stride;
         codes >>= blocks.bits;
@@ -108,19 +110,22 @@ MICRO_KERNEL void MultiplyColumns(const Blocks& given, const float* arranged, In
       const Floats negated_sums = simd::Load(std::exchange(x, x + kLanes));
       Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
         parts[i] = blocks.zero_points == nullptr
-                       ? negated_sums * (1 << (kBits - 1))
+                       ? negated_sums * simd::Constant<float{1 << (kBits - 1)}>()
                        : negated_sums * static_cast<float>(ZeroPointOf(blocks, block + i * next));
       });
       const uint32_t* const end = from + words;
       do {
         std::array<Words, kColumns> codes;
-        Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
-          codes[i] = simd::Load(from + i * next * words) ^ flip;
-        });
+        Unroll<kColumns>(
+            [&](size_t i) INLINE_LAMBDA { codes[i] = simd::Load(from + i * next * words) ^ flip; });
         Unroll<2 * kPerHalf>([&](size_t k) INLINE_LAMBDA {
           const Floats factors = simd::Load(x + k * kLanes);
           Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
-            if (k == kPerHalf) codes[i] >>= 16;
+            if (k == kPerHalf) {
+              codes[i] >>= 16;
+              // Or the compiler converts them as unsigned, which takes x86 eight instructions.
+              simd::ComputeNow(codes[i]);
+            }
             const auto weights = simd::BitCast<int32_t>(codes[i] & masks[k % kPerHalf]);
             parts[i] = simd::MulAdd(simd::Convert<float>(weights), factors, parts[i]);
             simd::ComputeNow(parts[i]);

@@ -17,6 +17,7 @@ function wrap(running: { engine: Engine; runner: Runner } | undefined): Model {
     outputs: structuredClone(live().outputs),
     run: (feeds) => live().run(feeds) as never,
     profile: (feeds) => live().profile(feeds),
+    reset: () => live().reset(),
     dispose() {
       running?.engine.instance.dispose();
       running = undefined;
@@ -30,7 +31,7 @@ export async function loadModel(source: Source, options: ModelOptions = {}): Pro
   try {
     const [instance, network] = await Promise.all([
       starting,
-      readNetwork(new Files(source, options)),
+      readNetwork(new Files(source, options), options.signature),
     ]);
     options.signal?.throwIfAborted();
     const engine = new Engine(instance);

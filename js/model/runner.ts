@@ -17,7 +17,7 @@ import { type Result, Run } from './trace/stage.js';
 import type { Tracer } from './trace/tracer.js';
 import { Traces } from './trace/traces.js';
 import { fromHeap, fromHost, toHeap } from './transfer.js';
-import type { Data, Feed, Port, StepTime, Tensor } from './types.js';
+import type { Data, DType, Feed, Port, StepTime, Tensor } from './types.js';
 
 /** A model's one use of that entry point is for wide integers. */
 const explained = (error: Error): Error =>
@@ -33,6 +33,13 @@ function asOutput(value: Value): Value {
   return value.dtype === 'float16' ? toHalves(value) : value;
 }
 
+/** A feed, or a variable as the last run left it. */
+interface Given {
+  dtype: DType;
+  shape: Shape;
+  data: Data;
+}
+
 export class Runner {
   readonly inputs: readonly Port[];
   readonly outputs: readonly Port[];
@@ -40,6 +47,7 @@ export class Runner {
   private readonly constants: Constants;
   private readonly traces: Traces;
   private readonly cutter: Cutter;
+  private state: Given[] = [];
 
   constructor(
     private readonly engine: Engine,
@@ -62,16 +70,17 @@ export class Runner {
 
   /** Returns the outputs whose names are `wanted`, by default all. */
   run(feeds: Record<string, Feed>, wanted?: readonly string[]): Record<string, Tensor> {
-    const given = checkFeeds(this.inputs, feeds);
-    const shapes = given.map(({ shape }) => shape);
+    const given = checkFeeds(this.inputs, feeds)
+      .map((feed, i): Given => ({ ...feed, dtype: this.inputs[i].dtype }))
+      .concat(this.state);
     const run = new Run(this.engine);
     try {
       run.registers.push(toHeap(this.engine.heap, 'int32', Int32Array.of(this.traces.runs)));
-      given.forEach(({ data }, i) => run.registers.push(this.upload(this.inputs[i], data)));
+      given.forEach((each, i) => run.registers.push(this.upload(each, this.inputs[i]?.name)));
       let slots: Slots | undefined;
       const lower = (tracer: Tracer) =>
-        this.lower(tracer, shapes, (slots = new Slots(this.constants.slots)));
-      const { stage } = follow(this.traces, run, shapes.join(';'), lower);
+        this.lower(tracer, given, (slots = new Slots(this.constants.slots)));
+      const { stage } = follow(this.traces, run, given.map(({ shape }) => shape).join(';'), lower);
       if (slots && this.cutter.learn(this.graph, slots.seen)) this.traces.clear();
       return this.download(run, stage.results!, wanted);
     } catch (error) {
@@ -92,12 +101,16 @@ export class Runner {
     }
   }
 
+  reset(): void {
+    this.state = [];
+  }
+
   dispose(): void {
     this.traces.clear();
     this.constants.dispose();
   }
 
-  private upload({ name, dtype }: Port, data: Data): number {
+  private upload({ dtype, data }: Given, name = 'the state'): number {
     try {
       return toHeap(this.engine.heap, dtype, data);
     } catch (cause) {
@@ -110,23 +123,25 @@ export class Runner {
     results: Result[],
     wanted?: readonly string[],
   ): Record<string, Tensor> {
-    const entries = results.flatMap(({ dtype, shape, source }, i) => {
-      const { name } = this.outputs[i];
-      if (wanted && !wanted.includes(name)) return [];
-      const data =
+    const tensorOf = ({ dtype, shape, source }: Result) => ({
+      data:
         typeof source === 'number'
           ? fromHeap(this.engine.heap, dtype, run.registers[source])
-          : fromHost(dtype, source);
-      return [[name, { data, shape: shape.slice() }] as const];
+          : fromHost(dtype, source),
+      shape: shape.slice(),
     });
+    const entries = this.outputs.flatMap(({ name }, i) =>
+      wanted && !wanted.includes(name) ? [] : [[name, tensorOf(results[i])] as const],
+    );
+    this.state = results.slice(this.outputs.length).map((result) => ({ ...tensorOf(result), dtype: result.dtype }));
     return Object.fromEntries(entries);
   }
 
-  private lower(tracer: Tracer, shapes: Shape[], slots: Slots): Value[] {
+  private lower(tracer: Tracer, given: Given[], slots: Slots): Value[] {
     tracer.runNumber = new Value('int32', [], tracer.addRegister('int32', 1));
-    const feeds = this.inputs.map(
-      ({ dtype }, i) =>
-        new Value(dtype, shapes[i], tracer.addRegister(storedDType(dtype), sizeOf(shapes[i]))),
+    const feeds = given.map(
+      ({ dtype, shape }) =>
+        new Value(dtype, shape, tracer.addRegister(storedDType(dtype), sizeOf(shape))),
     );
     return interpretIn(slots, this.graph, feeds).map(asOutput);
   }

@@ -28,6 +28,9 @@ export interface Port {
   dtype: DType;
   /** An open size is a string: its name, or '' if it has none. Undefined if the file gives no rank. */
   shape: (number | string)[] | undefined;
+  /** Set for a quantised one of a TFLite model: the integer `n` stands for `(n - zeroPoint) * scale`. */
+  scale?: number;
+  zeroPoint?: number;
 }
 
 export interface Feed {
@@ -69,7 +72,10 @@ export interface FileOptions {
   externalData?: ExternalData;
 }
 
-export type ModelOptions = LoadOptions & FileOptions;
+export interface ModelOptions extends LoadOptions, FileOptions {
+  /** Which of a TFLite file's signatures to run. By default that of its first subgraph. */
+  signature?: string;
+}
 
 /** A model, with an instance of the module of its own. */
 export interface Model {
@@ -84,6 +90,8 @@ export interface Model {
   run<Of extends DType = 'float32'>(feeds: Record<string, Feed>): Record<string, Tensor<Of>>;
   /** Runs the model, and gives the time of each step. */
   profile(feeds: Record<string, Feed>): StepTime[];
+  /** Gives the variables of a TFLite model, which last from run to run, their first values again. */
+  reset(): void;
   /** Ends the workers and frees the heap. Any later run throws. */
   dispose(): void;
 }

@@ -30,7 +30,7 @@ test('one error lists all that is lacking', async () => {
   ];
   expect((await refusalOf(outputs)).split('\n')).toEqual([
     'tfjs-wasm-kernels cannot run this model. It lacks:',
-    expect.stringMatching(/^- tensors of string, in "g"/),
+    '- tensors of string, in "g" and 1 more',
     '- the op LSH_PROJECTION, in node "a" and 1 more',
     '- the custom op FlexErf, in node "c"',
     '- ADD with the activation TANH, in node "d"',

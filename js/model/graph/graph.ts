@@ -39,6 +39,7 @@ export interface Stored {
 }
 
 export interface Network {
+  /** Its outputs beyond `outputs` are the next run's inputs beyond `inputs`. A first run has none. */
   graph: Graph;
   slotCount: number;
   constants: Map<number, Stored & { name: string }>;

@@ -48,7 +48,7 @@ function evaluate(onHost: OnHost, a: Value, b: Value, shape: readonly number[]) 
   return numbers;
 }
 
-function binary(name: BinaryName, onHost?: OnHost, dtype?: DType): Binary {
+export function binary(name: BinaryName, onHost?: OnHost, dtype?: DType): Binary {
   return (left, right) => {
     const a = valueOf(left, right);
     const b = valueOf(right, left);

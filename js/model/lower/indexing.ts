@@ -1,4 +1,4 @@
-/** Ops that read or write where indices say. A negative index counts from the end. */
+/** Ops that read or write where indices say. A negative index counts from the end, unless it claims to be uint32. */
 import type { ScatterReduction } from '../../module/generated/kernels.js';
 import { builder, holding, output, outputLike, readScalar } from './builder.js';
 import { cast, exact, toFloat } from './cast.js';
@@ -13,7 +13,7 @@ import { around, hostValue, relabel, reshape, type Value } from './value.js';
 /** `sizes` go along the last axis, or there is one for all. Kernels refuse what is still outside. */
 function fromStart(given: Value, sizes: Shape): Value {
   const indices = relabel(given, 'int32');
-  if (indices.known?.every((index) => index >= 0)) return indices;
+  if (given.dtype === 'uint32' || indices.known?.every((index) => index >= 0)) return indices;
   const ends = hostValue('int32', sizes.length > 1 ? [sizes.length] : [], sizes);
   return select(less(indices, 0), add(indices, ends), indices);
 }

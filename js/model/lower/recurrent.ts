@@ -25,18 +25,25 @@ export interface Lstm {
   peepholes?: Value[];
   /** Whether it forgets as much as it takes in. */
   coupled?: boolean;
+  /** What each gate's sums go through before their activation, the cell's state after each step, and the output. */
+  normalize?(sums: Value, gate: number): Value;
+  limit?: Unary;
+  project?: Unary;
 }
 
-export function lstm({ weights, activations, peepholes, coupled }: Lstm): Cell {
+const unchanged: Unary = (x) => x;
+
+export function lstm({ weights, activations, peepholes, coupled, ...stages }: Lstm): Cell {
   const [gate, candidate, squash] = activations;
+  const { normalize = unchanged, limit = unchanged, project = unchanged } = stages;
   const step: Cell['step'] = (projected, [hidden, cell]) => {
     const sums = splitEvenly(add(timesWeights(hidden, weights), projected), 1, 4);
     const open = (index: number, seen: Value) =>
-      gate(peepholes ? add(sums[index], multiply(peepholes[index], seen)) : sums[index]);
+      gate(normalize(peepholes ? add(sums[index], multiply(peepholes[index], seen)) : sums[index], index));
     const taken = open(0, cell);
     const kept = coupled ? subtract(1, taken) : open(2, cell);
-    const next = add(multiply(kept, cell), multiply(taken, candidate(sums[3])));
-    return [multiply(open(1, next), squash(next)), next];
+    const next = limit(add(multiply(kept, cell), multiply(taken, candidate(normalize(sums[3], 3)))));
+    return [project(multiply(open(1, next), squash(next))), next];
   };
   return { step, parameters: [...tensorsOf(weights), ...(peepholes ?? [])] };
 }

@@ -25,7 +25,7 @@ const userEnvironment = () =>
 /** Resolves to `{stdout, stderr}` once the program has ended by itself with status 0. */
 const run = (program, args, options) =>
   new Promise((resolve, reject) => {
-    const all = { cwd: app(), env: userEnvironment(), timeout: 100_000, ...options };
+    const all = { cwd: options?.cwd ?? app(), env: userEnvironment(), timeout: 100_000, ...options };
     execFile(program, args, all, (error, stdout, stderr) =>
       error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve({ stdout, stderr }),
     );

@@ -79,6 +79,7 @@ const table = ($table, fields) => ({ $table, ...fields });
 const named = ($enum, name) => ({ $enum, name });
 const bytes = (data) => ({ $bytes: base64Of(data) });
 
+const OLDEST_VERSIONS = { BROADCAST_TO: 2 };
 const SECOND_UNION = ['StableHLOComposite'];
 
 function optionsOf({ custom, ...options }) {
@@ -131,7 +132,7 @@ function describe(model) {
   };
   const codeOf = (name) => {
     const isCustom = /[a-z]/.test(name);
-    return table('OperatorCode', { builtinCode: named('BuiltinOperator', isCustom ? 'CUSTOM' : name), customCode: isCustom ? name : undefined });
+    return table('OperatorCode', { builtinCode: named('BuiltinOperator', isCustom ? 'CUSTOM' : name), customCode: isCustom ? name : undefined, version: OLDEST_VERSIONS[name] ?? 1 });
   };
   const signatureOf = ([signatureKey, { subgraphIndex = 0, inputs, outputs }]) => {
     const aliases = (record) =>

@@ -7,10 +7,12 @@ export function readNumbers<Key extends string>(bytes: Uint8Array, keys: readonl
   const numbers: Partial<Record<Key, number>> = {};
   // The library reads through a DataView, which checks each offset. Its own errors are strings.
   try {
-    const map = toReference(new Uint8Array(bytes).buffer);
+    const { buffer } = new Uint8Array(bytes);
+    const map = toReference(buffer);
     if (!map.isMap() || map.length() > bytes.length) throw new RangeError('no map');
     for (const key of keys) {
-      const entry = entryOf(map, key);
+      // A reference to a map of 64-bit entries serves only once: it then has its length as a BigInt.
+      const entry = entryOf(toReference(buffer), key);
       const value = entry && (entry.floatValue() ?? entry.intValue() ?? entry.boolValue());
       if (value !== undefined && value !== null) numbers[key] = Number(value);
     }

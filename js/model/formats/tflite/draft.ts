@@ -26,6 +26,7 @@ export class Draft {
 
   /** Converters give equal constants one buffer. */
   private readonly byBuffer = new Map<Uint8Array, Map<string | Tensor, number>>();
+  private readonly refused = new Set<Tensor>();
   private bytesLeft: number;
 
   constructor(fileBytes: number) {
@@ -33,10 +34,12 @@ export class Draft {
   }
 
   /** The type of a tensor's own elements, or undefined if we lack it. */
-  typeOf({ name, type, lack }: Tensor): Type | undefined {
+  typeOf(tensor: Tensor): Type | undefined {
+    const { name, type, lack } = tensor;
     const isKnown = type === 'complex64' || type === 'resource' || Object.hasOwn(ARRAYS, type);
     if (isKnown && type !== 'float64' && !lack) return type as Type;
-    this.lacks.add(lack ?? `tensors of ${type}`, `"${name}"`);
+    if (!this.refused.has(tensor)) this.lacks.add(lack ?? `tensors of ${type}`, `"${name}"`);
+    this.refused.add(tensor);
     return undefined;
   }
 

@@ -126,12 +126,12 @@ export const transposeWithBias = op('float32, float32, float32 -> float32', (nod
   if (!((padding === SAME || padding === VALID) && strideW > 0 && strideH > 0))
     node.lack(`with the padding ${padding} and the strides ${strideH} and ${strideW}`);
   permuteFilter(node, [1, 2, 0, 3]);
-  const strides = [strideH, strideW];
+  const conv = { strides: [strideH, strideW], pads: padding === SAME ? 'same upper' : 'valid', groups: 1 } as const;
+  // Its runtimes disagree on the size for an odd input, so the file must have the usual one.
+  const [, height, width] = node.outputTensors[0].signature.map((size) => (size < 0 ? undefined : size));
   return ([x, filter, bias]) => {
-    requireRank('the input', x.shape, 4, 4);
-    // It crops what a convolution of an image of the input's size would pad.
-    const axes = slide(x.shape.slice(1, 3), filter.shape.slice(0, 2), { strides, pads: 'same upper' });
-    const crops = { before: axes.map(({ before }) => before), after: axes.map(({ after }) => after) };
-    return convolveTransposed(x, filter, bias, { strides, pads: padding === SAME ? crops : 'valid', groups: 1 });
+    const result = convolveTransposed(x, filter, bias, conv);
+    requireShape('the result', result.shape, [undefined, height, width, undefined]);
+    return result;
   };
 });

@@ -1,5 +1,4 @@
 import { read, readScalar } from '../../../lower/builder.js';
-import { requireRange } from '../../../lower/cast.js';
 import { expand, fill, sliceAxis, stack, transpose, unsqueeze, unstack } from '../../../lower/copy.js';
 import { isFloat, RANGES } from '../../../lower/dtypes.js';
 import { add, clip, equal, less, notEqual, select, subtract } from '../../../lower/elementwise.js';
@@ -12,12 +11,11 @@ import { relabel, reshape, scalar, type Value } from '../../../lower/value.js';
 import { KEEPS_RANGE, MOVES, type NodeView, op, type Op, type Ops, plain } from '../op.js';
 import { valuesOf } from '../quantized.js';
 
-/** Here no index counts from the end. */
+/** Here no index counts from the end, so the kernels are to refuse a negative one. */
 function unsigned(indices: Value): Value {
-  const least = indices.known && Math.min(...indices.known);
-  if (least === undefined) requireRange(indices, 0, Infinity, 'an index is negative');
-  else if (least < 0) throw new Error(`an index is ${least}`);
-  return relabel(indices, 'int32');
+  const negative = indices.known?.find((index) => index < 0);
+  if (negative !== undefined) throw new Error(`an index is ${negative}`);
+  return relabel(indices, 'uint32');
 }
 
 /** A table that is quantised stays so in the heap. */
@@ -131,7 +129,7 @@ export const indexing: Ops = {
       return ([x, lengths]) => {
         const [along, across] = [sequenceAxis, batchAxis].map((axis) => axisOf(axis, x.rank));
         requireShape('the tensor of lengths', lengths.shape, [x.shape[across]]);
-        const ends = reshape(unsigned(lengths), list(x.rank, (axis) => (axis === across ? lengths.size : 1)));
+        const ends = reshape(relabel(lengths, 'int32'), list(x.rank, (axis) => (axis === across ? lengths.size : 1)));
         const steps = indexAlong(along, x.rank, x.shape[along]);
         const sources = select(less(steps, ends), subtract(subtract(ends, 1), steps), steps);
         return gatherElements(x, expand(sources, x.shape), along);

@@ -5,6 +5,8 @@ import { median, timeInStep } from '../timing.mjs';
 
 const MOST_ERROR = 1e-3;
 const MOST_DRIFT = 1.25;
+const MOST_STEPS = 2;
+const VARIED_INPUTS = 8;
 
 /** Resolves to a fresh contender that has given its first result. */
 async function open(session, runtime, { file, drive }, ports) {
@@ -34,6 +36,24 @@ async function driftOf(session, { rival }, row, ports, [ours, theirs]) {
   return { value: distance(ours, exact) / distance(theirs, exact), limit: MOST_DRIFT };
 }
 
+const takesBytes = ({ inputs }) => inputs.some(({ dtype }) => dtype.endsWith('int8'));
+
+/**
+ * A quantised TFLite file has no float original. Our distance is held against that which the peer's
+ * result moves when each input moves by a step. Both are rounding noise, so several inputs are pooled.
+ */
+async function stepsOf({ sizes }, [ours, theirs]) {
+  const [apart, moved] = [[], []];
+  for (let turn = 0; turn < VARIED_INPUTS; turn++) {
+    const outputsOf = ({ ask }, moves) => ask('outputsOfVaried', sizes, turn, moves);
+    const expected = await outputsOf(theirs, false);
+    apart.push(distance(await outputsOf(ours, false), expected));
+    moved.push(distance(await outputsOf(theirs, true), expected));
+  }
+  const value = Math.hypot(...apart) && Math.hypot(...apart) / Math.hypot(...moved);
+  return { value, limit: MOST_STEPS };
+}
+
 const errorOf = (...results) => ({
   value: Math.max(...results.map(([ours, theirs]) => distance(ours, theirs))),
   limit: MOST_ERROR,
@@ -55,6 +75,6 @@ export async function measureFile(session, suite, row) {
     threads: pair.map(({ threads }) => threads),
     error: row.original
       ? await driftOf(session, suite, row, pair[0].ports, first)
-      : errorOf(first, await askEach(pair, 'outputs')),
+      : suite.rival === 'litert' && takesBytes(pair[0].ports) ? await stepsOf(session, pair) : errorOf(first, await askEach(pair, 'outputs')),
   };
 }

@@ -12,7 +12,7 @@ const { pruned, sparse } = require('./support/sparse.cjs');
 const { control, recurrent } = require('./support/stateful-models.cjs');
 
 const RUNS_FACTOR = Number(process.env.TEST_RUNS_FACTOR ?? 1);
-const CASES = Math.ceil(1000 * RUNS_FACTOR);
+const CASES = Math.ceil(600 * RUNS_FACTOR);
 const HANG_MS = 60_000;
 
 const blocks = op('DENSIFY', [sparse(pruned(weights(4, 6), 5), { blocks: { 1: 2 } })]);

@@ -4,12 +4,13 @@ const detection = require('./support/detection-models.cjs');
 const { fed, feedsOf, floats, int, ints, op, sizeOf, tensor, weights } = require('./support/files.cjs');
 const { runInLitert, useLitert, write } = require('./support/litert.cjs');
 const MODELS = require('./support/op-models.cjs');
-const { control, recurrent } = require('./support/stateful-models.cjs');
+const { control, longLstm, recurrent } = require('./support/stateful-models.cjs');
 
 useLitert();
 
 describe('builtin ops', () => testModels(MODELS));
 describe('recurrent ops, over two runs', () => testModels(recurrent));
+test('a long LSTM', () => expectAsLitert(longLstm()));
 describe('subgraphs and variables', () => testModels(control));
 
 describe('picking boxes', () => {

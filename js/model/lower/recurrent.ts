@@ -25,8 +25,9 @@ export interface Lstm {
   peepholes?: Value[];
   /** Whether it forgets as much as it takes in. */
   coupled?: boolean;
-  /** What each gate's sums go through before their activation, the cell's state after each step, and the output. */
+  /** What each gate's sums go through before their activation. */
   normalize?(sums: Value, gate: number): Value;
+  /** What the cell's state goes through at each step, and what the output does. */
   limit?: Unary;
   project?: Unary;
 }

@@ -33,6 +33,13 @@ function bidirectionalLstm(mergeOutputs, timeMajor) {
 }
 
 const rnnOperands = () => [weights(CELLS, INPUTS), weights(CELLS, CELLS), weights(CELLS), variable(BATCH, CELLS)];
+/** It has more steps than one plan holds. Small gains keep its rounding from growing. */
+function longLstm() {
+  const { parameters, states, gains } = lstmOperands({ outputs: 3 });
+  const inputs = [floats(BATCH, 700, INPUTS), ...parameters, ...states, ...gains.map((gain) => ({ ...gain, data: gain.data.map((x) => x / 8) }))];
+  return op('UNIDIRECTIONAL_SEQUENCE_LSTM', inputs, { UnidirectionalSequenceLSTM: { fusedActivationFunction: TANH } });
+}
+
 const oneStep = lstmOperands({ peepholes: true });
 
 const recurrent = {
@@ -126,4 +133,4 @@ const control = {
   'resource variables': accumulating(),
 };
 
-module.exports = { control, handle, less, looping, read, recurrent, subgraphOf };
+module.exports = { control, handle, less, longLstm, looping, read, recurrent, subgraphOf };

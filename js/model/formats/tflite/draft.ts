@@ -3,7 +3,7 @@ import { ABSENT, type Graph, type Network, type Node } from '../../graph/graph.j
 import type { Lowering } from '../../lower/builder.js';
 import type { DType } from '../../lower/dtypes.js';
 import { clampToRange, dequantize, quantize } from '../../lower/quantization.js';
-import { show, sizeOf } from '../../lower/shapes.js';
+import { show } from '../../lower/shapes.js';
 import { checkedSize } from '../../lower/value.js';
 import { ARRAYS } from '../../transfer.js';
 import { Lacks } from '../lacks.js';
@@ -16,6 +16,8 @@ import { damaged } from './table.js';
 /** A sparse tensor takes next to nothing for any number of zeros. */
 const MOST_GROWTH = 100;
 const SPARE_BYTES = 1 << 24;
+
+const CONVERSIONS = { quantize, dequantize, clampToRange };
 
 export const slotOf = (operand: Operand | undefined): number => operand?.slot ?? ABSENT;
 
@@ -103,7 +105,7 @@ export class Draft {
       throw new Error(`The model's weights are more than ${MOST_GROWTH} times as large as its file`);
     // LiteRT lets a buffer be longer than its tensor.
     const bytes = sparsity ? densify(tensor, width) : tensor.bytes.subarray(0, size * width);
-    if (bytes.length !== sizeOf(shape) * width)
+    if (bytes.length !== size * width)
       throw damaged(`the tensor "${name}" has the shape ${show(shape)}, but ${bytes.length / width} elements`);
     this.constants.set(this.slotCount, { name, dtype, shape, bytes });
     return this.slotCount++;
@@ -114,5 +116,3 @@ export class Draft {
     return this.derive(graph, `The tensor "${name}"`, `${how} ${quantized.key}`, [from], type, lower);
   }
 }
-
-const CONVERSIONS = { quantize, dequantize, clampToRange };

@@ -6,7 +6,7 @@ import { matMul } from '../../../lower/matmul.js';
 import { affine, standardize, withOffset } from '../../../lower/normalize.js';
 import { type Cell, lstm, simpleRnn, unroll } from '../../../lower/recurrent.js';
 import { sum } from '../../../lower/reduce.js';
-import { requireRank, requireShape } from '../../../lower/shapes.js';
+import { list, requireRank, requireShape } from '../../../lower/shapes.js';
 import { reshape, type Value } from '../../../lower/value.js';
 import { type NodeView, op, type Op, type Operand, type Ops } from '../op.js';
 import type { Options } from '../options.js';
@@ -35,15 +35,16 @@ const within = (limit: number): Unary => (x) => (limit > 0 ? clip(x, -limit, lim
 
 /** The signature of so many floats, of which those at `optional` may be absent. */
 const floats = (count: number, optional: number[] = []): string =>
-  Array.from({ length: count }, (_, i) => (optional.includes(i) ? 'float32?' : 'float32')).join();
+  list(count, (i) => (optional.includes(i) ? 'float32?' : 'float32')).join();
 
 /**
  * One tensor of the parameters of all gates, from the file's order: input, forget, candidate and output.
  * An absent input gate takes in as much as is forgotten, which the negated forget gate does.
  */
-function joinGates(node: NodeView, gates: Operands, sign: 1 | -1 = -1): Operand | undefined {
-  if (!gates.some(Boolean)) return undefined;
-  if (!gates[1] || !gates[gates.length - 1]) node.lack('with parameters for only some of its gates');
+function joinGates(node: NodeView, given: Operands, isCoupled: boolean, sign: 1 | -1 = -1): Operand | undefined {
+  if (!given.some(Boolean)) return undefined;
+  if (!given.slice(+isCoupled).every(Boolean)) node.lack('with parameters for only some of its gates');
+  const gates = isCoupled ? [undefined, ...given.slice(1)] : given;
   return node.derive(`gates ${sign}`, gates, ([input, forget, ...rest]) => {
     const taking = input ?? (sign < 0 ? negate(forget) : forget);
     const parts = [taking, rest[rest.length - 1], forget, ...rest.slice(0, -1)];
@@ -62,11 +63,10 @@ function lstmDirection(
 ): Direction {
   const activate = cellActivation(node, activation);
   const isCoupled = !given[0];
-  if (!given[4] !== isCoupled || !given[11] !== isCoupled) node.lack('with a part of an input gate');
   const [inputWeights, recurrentWeights, peepholes, biases] = [[0, 4], [4, 8], [8, 11], [11, 15]].map(([begin, end]) =>
-    joinGates(node, [isCoupled ? undefined : given[begin], ...given.slice(begin + 1, end)]),
+    joinGates(node, given.slice(begin, end), isCoupled),
   );
-  const gains = joinGates(node, givenGains, 1);
+  const gains = joinGates(node, list(4, (i) => givenGains[i]), isCoupled, 1);
   // With a layer norm, the biases come after it.
   const [before, after] = gains ? [undefined, biases] : [biases, undefined];
   return {

@@ -2,7 +2,10 @@
 const { MEDIAPIPE_MODELS } = require('../fixtures/mediapipe.cjs');
 
 const mediapipe = Object.fromEntries(
-  Object.entries(MEDIAPIPE_MODELS).map(([name, peer]) => [name, { file: { peer }, drive: ['madeUp'] }]),
+  Object.entries(MEDIAPIPE_MODELS).map(([name, peer]) => [
+    name,
+    { file: { peer }, drive: ['madeUp'] },
+  ]),
 );
 
 module.exports = { mediapipe };

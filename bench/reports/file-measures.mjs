@@ -75,6 +75,8 @@ export async function measureFile(session, suite, row) {
     threads: pair.map(({ threads }) => threads),
     error: row.original
       ? await driftOf(session, suite, row, pair[0].ports, first)
-      : suite.rival === 'litert' && takesBytes(pair[0].ports) ? await stepsOf(session, pair) : errorOf(first, await askEach(pair, 'outputs')),
+      : suite.rival === 'litert' && takesBytes(pair[0].ports)
+        ? await stepsOf(session, pair)
+        : errorOf(first, await askEach(pair, 'outputs')),
   };
 }

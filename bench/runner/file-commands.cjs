@@ -32,7 +32,11 @@ function varied({ dtype, shape, data }, turn, moves) {
   const [low, high] = dtype === 'int8' ? [-128, 127] : [0, 255];
   const goesUp = (byte, i) => byte === low || (byte < high && Math.imul(i, 0x9e3779b1) < 0);
   const others = data.map((_, i) => data[(i * (turn + 1)) % data.length]);
-  return { dtype, shape, data: moves ? others.map((byte, i) => byte + (goesUp(byte, i) ? 1 : -1)) : others };
+  return {
+    dtype,
+    shape,
+    data: moves ? others.map((byte, i) => byte + (goesUp(byte, i) ? 1 : -1)) : others,
+  };
 }
 
 const commands = {
@@ -72,7 +76,9 @@ const commands = {
   /** Those of one more run, on made-up inputs whose bytes have been changed. */
   async outputsOfVaried(sizes, turn, moves) {
     const feeds = Object.entries(makeFeeds(model.inputs, sizes));
-    const results = await model.run(Object.fromEntries(feeds.map(([name, feed]) => [name, varied(feed, turn, moves)])));
+    const results = await model.run(
+      Object.fromEntries(feeds.map(([name, feed]) => [name, varied(feed, turn, moves)])),
+    );
     outputs = model.outputs.map(({ name }) => results[name]);
     return commands.outputs();
   },

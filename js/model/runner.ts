@@ -133,7 +133,9 @@ export class Runner {
     const entries = this.outputs.flatMap(({ name }, i) =>
       wanted && !wanted.includes(name) ? [] : [[name, tensorOf(results[i])] as const],
     );
-    this.state = results.slice(this.outputs.length).map((result) => ({ ...tensorOf(result), dtype: result.dtype }));
+    this.state = results
+      .slice(this.outputs.length)
+      .map((result) => ({ ...tensorOf(result), dtype: result.dtype }));
     return Object.fromEntries(entries);
   }
 

@@ -48,7 +48,10 @@ function tfliteList({ BUILTIN, CUSTOM }) {
   const introduction = `## TFLite
 
 A model may use ${count} builtin ops, and ${Object.keys(CUSTOM).length} custom ones.`;
-  return [introduction, ...Object.entries(namesByFamily({ ...BUILTIN, Custom: CUSTOM })).map(section)];
+  return [
+    introduction,
+    ...Object.entries(namesByFamily({ ...BUILTIN, Custom: CUSTOM })).map(section),
+  ];
 }
 
 const INTRODUCTION = `# The ops of model files

@@ -1,7 +1,23 @@
 // What a file says beside its ops: names, open sizes, and where and how its weights lie.
 const { load, withModel } = require('../onnx/support/models.cjs');
-const { expectAsLitert, expectSame, runHere, runInOrder, testModels } = require('./support/compare.cjs');
-const { fed, feedsOf, floats, int, ints, op, random, SAME, weights } = require('./support/files.cjs');
+const {
+  expectAsLitert,
+  expectSame,
+  runHere,
+  runInOrder,
+  testModels,
+} = require('./support/compare.cjs');
+const {
+  fed,
+  feedsOf,
+  floats,
+  int,
+  ints,
+  op,
+  random,
+  SAME,
+  weights,
+} = require('./support/files.cjs');
 const { runInLitert, useLitert, write } = require('./support/litert.cjs');
 const { watching } = require('./support/paths.cjs');
 const { pruned, sparse } = require('./support/sparse.cjs');
@@ -10,7 +26,8 @@ const { control, recurrent } = require('./support/stateful-models.cjs');
 useLitert();
 
 const WINDOW = { padding: SAME, strideH: 1, strideW: 1 };
-const namesOf = ({ inputs, outputs }) => [inputs, outputs].map((ports) => ports.map(({ name }) => name));
+const namesOf = ({ inputs, outputs }) =>
+  [inputs, outputs].map((ports) => ports.map(({ name }) => name));
 
 describe('names', () => {
   const [a, b, c] = ['a:0', 'b:0', 'c:0'].map((name) => fed(random([2]), { name }));
@@ -23,8 +40,13 @@ describe('names', () => {
 
   test("are the signature's, in the subgraph's order", async () => {
     await withModel(await write({ subgraphs, signatures }), (model) => {
-      expect(namesOf(model)).toEqual([['left', 'right'], ['difference', 'negated']]);
-      expect(model.run({ right: b, left: a }).difference.data).toEqual(a.data.map((x, i) => x - b.data[i]));
+      expect(namesOf(model)).toEqual([
+        ['left', 'right'],
+        ['difference', 'negated'],
+      ]);
+      expect(model.run({ right: b, left: a }).difference.data).toEqual(
+        a.data.map((x, i) => x - b.data[i]),
+      );
     });
   });
 
@@ -32,38 +54,65 @@ describe('names', () => {
     const file = await write({ subgraphs, signatures });
     const { y } = await withModel(file, ({ run }) => run({ x: c }), { signature: 'double' });
     expect(y.data).toEqual(c.data.map((x) => 2 * x));
-    await expect(load(file, { signature: 'triple' })).rejects.toThrow('The model has no signature "triple". It has "double", "subtract"');
+    await expect(load(file, { signature: 'triple' })).rejects.toThrow(
+      'The model has no signature "triple". It has "double", "subtract"',
+    );
   });
 
   test("without one they are the tensors', made distinct", async () => {
     const y = op('ADD', [a, fed(random([2]), { name: '' })], {}, { dtype: 'float32', name: 'y' });
-    expect(await withModel(await write([y, y]), namesOf)).toEqual([['a:0', 'input_1'], ['y', 'y_1']]);
+    expect(await withModel(await write([y, y]), namesOf)).toEqual([
+      ['a:0', 'input_1'],
+      ['y', 'y_1'],
+    ]);
   });
 });
 
 describe('open sizes', () => {
   const image = fed(random([1, 1, 1, 3]), { name: 'image', open: [-1, -1, -1, 3] });
   const features = op('CONV_2D', [image, weights(4, 3, 3, 3), weights(4)], { Conv2D: WINDOW });
-  const batch = op('STRIDED_SLICE', [op('SHAPE', [features], { Shape: { outType: 2 } }, 'int32'), ints(0), ints(1), ints(1)], { StridedSlice: { shrinkAxisMask: 1 } });
+  const batch = op(
+    'STRIDED_SLICE',
+    [op('SHAPE', [features], { Shape: { outType: 2 } }, 'int32'), ints(0), ints(1), ints(1)],
+    { StridedSlice: { shrinkAxisMask: 1 } },
+  );
   const flat = { dtype: 'float32', shape: [1, 4], open: [-1, -1] };
   const outputs = [
-    op('RESHAPE', [features, op('PACK', [batch, int(-1)], { Pack: { valuesCount: 2 } })], { Reshape: { newShape: [1, 4] } }, flat),
+    op(
+      'RESHAPE',
+      [features, op('PACK', [batch, int(-1)], { Pack: { valuesCount: 2 } })],
+      { Reshape: { newShape: [1, 4] } },
+      flat,
+    ),
     op('RESHAPE', [features, ints(-1, 4)], {}, { ...flat, open: [-1, 4] }),
   ];
 
   test('are shown as such', async () => {
-    const shapes = await withModel(await write(outputs), (model) => [...model.inputs, ...model.outputs].map(({ shape }) => shape));
-    expect(shapes).toEqual([['', '', '', 3], ['', ''], ['', 4]]);
+    const shapes = await withModel(await write(outputs), (model) =>
+      [...model.inputs, ...model.outputs].map(({ shape }) => shape),
+    );
+    expect(shapes).toEqual([
+      ['', '', '', 3],
+      ['', ''],
+      ['', 4],
+    ]);
   });
 
   test('a feed of another size works as a resize does', () => {
-    const runs = [[1, 1, 1], [2, 5, 4], [1, 9, 3], [2, 5, 4]].map((sizes) => [random([...sizes, 3])]);
+    const runs = [
+      [1, 1, 1],
+      [2, 5, 4],
+      [1, 9, 3],
+      [2, 5, 4],
+    ].map((sizes) => [random([...sizes, 3])]);
     return expectAsLitert(outputs, { runs });
   });
 
   test('a size that the file fixes is refused, as is one that a RESHAPE does not fit', async () => {
     const file = await write(op('RESHAPE', [features, ints(1, 4)]));
-    await expect(runHere(file, [[random([1, 1, 1, 4])]])).rejects.toThrow(`Input "image" takes the shape [?, ?, ?, 3]`);
+    await expect(runHere(file, [[random([1, 1, 1, 4])]])).rejects.toThrow(
+      `Input "image" takes the shape [?, ?, ?, 3]`,
+    );
     const runs = [[random([2, 1, 1, 3])]];
     await expect(runInLitert(file, runs)).rejects.toThrow('LiteRT');
     await expect(runHere(file, runs)).rejects.toThrow('[2, 1, 1, 4] cannot be reshaped to [1, 4]');
@@ -94,8 +143,12 @@ describe('sparse weights', () => {
 
   testModels({
     'by rows': plus(sparse(pruned(weights(9, 12), 3))),
-    'in blocks': plus(sparse(pruned(weights(8, 12), 13), { blocks: { 0: 2, 1: 3 }, indexType: 'Uint16' })),
-    'of a filter': plus(sparse(pruned(weights(8, 1, 1, 12), 7), { blocks: { 0: 4 }, indexType: 'Uint8' })),
+    'in blocks': plus(
+      sparse(pruned(weights(8, 12), 13), { blocks: { 0: 2, 1: 3 }, indexType: 'Uint16' }),
+    ),
+    'of a filter': plus(
+      sparse(pruned(weights(8, 1, 1, 12), 7), { blocks: { 0: 4 }, indexType: 'Uint8' }),
+    ),
   });
 
   test('go straight into a product too', async () => {
@@ -120,13 +173,17 @@ describe('sparse weights', () => {
 test('weights may lie after the flatbuffer', async () => {
   const [x, addend, OFFSET] = [floats(100), weights(100), 1024];
   const model = op('ADD', [x, addend]);
-  const head = await write(model, ({ buffers }) => Object.assign(buffers[1], { data: undefined, offset: OFFSET, size: 400 }));
+  const head = await write(model, ({ buffers }) =>
+    Object.assign(buffers[1], { data: undefined, offset: OFFSET, size: 400 }),
+  );
   const file = new Uint8Array(OFFSET + 400);
   file.set(head);
   file.set(new Uint8Array(addend.data.buffer), OFFSET);
   const [expected] = await runInLitert(file, [[x]]);
   expectSame((await runHere(file, [[x]]))[0], expected);
-  await expect(load(file.subarray(0, -1))).rejects.toThrow('The TFLite file is damaged: it points at 400 bytes from byte 1024, but has 1423');
+  await expect(load(file.subarray(0, -1))).rejects.toThrow(
+    'The TFLite file is damaged: it points at 400 bytes from byte 1024, but has 1423',
+  );
 });
 
 test('a file may lie anywhere in shared memory', async () => {
@@ -139,6 +196,8 @@ test('a file may lie anywhere in shared memory', async () => {
 
 test('old files give the code of an op in one byte', async () => {
   const x = floats(3);
-  const file = await write(op('NEG', [x]), ({ operatorCodes: [code] }) => Object.assign(code, { deprecatedBuiltinCode: code.builtinCode, builtinCode: 0 }));
+  const file = await write(op('NEG', [x]), ({ operatorCodes: [code] }) =>
+    Object.assign(code, { deprecatedBuiltinCode: code.builtinCode, builtinCode: 0 }),
+  );
   expect((await runHere(file, [[x]]))[0][0].data).toEqual(x.data.map((value) => -value));
 });

@@ -16,7 +16,15 @@ const CASES = Math.ceil(600 * RUNS_FACTOR);
 const HANG_MS = 60_000;
 
 const blocks = op('DENSIFY', [sparse(pruned(weights(4, 6), 5), { blocks: { 1: 2 } })]);
-const MODELS = [OPS, control, recurrent, detection.models, exact, modelsOf('int8'), { DENSIFY: op('ADD', [floats(6), blocks]) }].flatMap(Object.entries);
+const MODELS = [
+  OPS,
+  control,
+  recurrent,
+  detection.models,
+  exact,
+  modelsOf('int8'),
+  { DENSIFY: op('ADD', [floats(6), blocks]) },
+].flatMap(Object.entries);
 
 useLitert();
 

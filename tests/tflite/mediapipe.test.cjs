@@ -33,7 +33,9 @@ test.each(Object.entries(MEDIAPIPE_MODELS))('%s', async (name, path) => {
     const actual = runInOrder(model, feeds);
     const [expected] = await runInLitert(file, [feeds], { xnnpack: true });
     expect(actual.map(({ shape }) => shape)).toEqual(expected.map(({ shape }) => shape));
-    expected.forEach((output, i) => expect(distance(actual[i], output)).toBeLessThanOrEqual(1e-4 * norm(output.data)));
+    expected.forEach((output, i) =>
+      expect(distance(actual[i], output)).toBeLessThanOrEqual(1e-4 * norm(output.data)),
+    );
     if (name.includes('sparse')) expect(pathsTaken()).toContain('gemm/sparse weights');
   });
 });

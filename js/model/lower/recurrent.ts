@@ -40,10 +40,17 @@ export function lstm({ weights, activations, peepholes, coupled, ...stages }: Ls
   const step: Cell['step'] = (projected, [hidden, cell]) => {
     const sums = splitEvenly(add(timesWeights(hidden, weights), projected), 1, 4);
     const open = (index: number, seen: Value) =>
-      gate(normalize(peepholes ? add(sums[index], multiply(peepholes[index], seen)) : sums[index], index));
+      gate(
+        normalize(
+          peepholes ? add(sums[index], multiply(peepholes[index], seen)) : sums[index],
+          index,
+        ),
+      );
     const taken = open(0, cell);
     const kept = coupled ? subtract(1, taken) : open(2, cell);
-    const next = limit(add(multiply(kept, cell), multiply(taken, candidate(normalize(sums[3], 3)))));
+    const next = limit(
+      add(multiply(kept, cell), multiply(taken, candidate(normalize(sums[3], 3)))),
+    );
     return [project(multiply(open(1, next), squash(next))), next];
   };
   return { step, parameters: [...tensorsOf(weights), ...(peepholes ?? [])] };

@@ -15,7 +15,8 @@ const ARRAYS = {
 };
 
 const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
-const base64Of = ({ buffer, byteOffset, byteLength }) => Buffer.from(buffer, byteOffset, byteLength).toString('base64');
+const base64Of = ({ buffer, byteOffset, byteLength }) =>
+  Buffer.from(buffer, byteOffset, byteLength).toString('base64');
 
 const tensor = (dtype, shape, values) => ({
   dtype,
@@ -29,7 +30,11 @@ let draws = 0;
 function random(shape, low = -1, high = 1, dtype = 'float32') {
   const { next } = seeded(++draws);
   const round = dtype === 'float32' ? Number : Math.floor;
-  return tensor(dtype, shape, Array.from({ length: sizeOf(shape) }, () => round(low + next() * (high - low))));
+  return tensor(
+    dtype,
+    shape,
+    Array.from({ length: sizeOf(shape) }, () => round(low + next() * (high - low))),
+  );
 }
 
 /** An input, with its feed. `more` may have `open`, a shape with -1 in it. */
@@ -52,12 +57,18 @@ function op(name, inputs, options = {}, gives = inputs[0].dtype) {
     ...(typeof each === 'string' ? { dtype: each } : each),
     operator,
   }));
-  return Array.isArray(gives) || operator.outputs.length === 0 ? Object.assign(operator.outputs, { operator }) : operator.outputs[0];
+  return Array.isArray(gives) || operator.outputs.length === 0
+    ? Object.assign(operator.outputs, { operator })
+    : operator.outputs[0];
 }
 
 /** `effects` are ops that run first, in order. Inputs that are not listed come as they are first read. */
 function subgraph(given) {
-  const { outputs, effects = [], inputs: listed = [] } = given.outputs ? given : { outputs: [given].flat() };
+  const {
+    outputs,
+    effects = [],
+    inputs: listed = [],
+  } = given.outputs ? given : { outputs: [given].flat() };
   const [tensors, operators] = [new Set(listed), new Set()];
   function visit(operator) {
     if (!operator || operators.has(operator)) return;
@@ -83,7 +94,8 @@ const OLDEST_VERSIONS = { BROADCAST_TO: 2 };
 const SECOND_UNION = ['StableHLOComposite'];
 
 function optionsOf({ custom, ...options }) {
-  if (custom) return { customOptions: ArrayBuffer.isView(custom) ? bytes(custom) : { $map: custom } };
+  if (custom)
+    return { customOptions: ArrayBuffer.isView(custom) ? bytes(custom) : { $map: custom } };
   const [[name, fields] = []] = Object.entries(options);
   if (!name) return {};
   const union = SECOND_UNION.includes(name) ? '2' : '';
@@ -99,7 +111,10 @@ function describe(model) {
   const buffers = [table('Buffer')];
   const names = [...new Set(graphs.flatMap(({ operators }) => operators.map(({ name }) => name)))];
 
-  const tensorOf = ({ name, dtype, shape, open, data, isInput, isVariable, scale, zeroPoint = 0, axis, sparsity }, index) =>
+  const tensorOf = (
+    { name, dtype, shape, open, data, isInput, isVariable, scale, zeroPoint = 0, axis, sparsity },
+    index,
+  ) =>
     table('Tensor', {
       name: name ?? `t${index}`,
       type: named('TensorType', dtype.toUpperCase()),
@@ -108,11 +123,13 @@ function describe(model) {
       buffer: data && !isInput ? buffers.push(table('Buffer', { data: bytes(data) })) - 1 : 0,
       isVariable,
       sparsity,
-      quantization: scale && table('QuantizationParameters', {
-        scale: [scale].flat(),
-        zeroPoint: [scale].flat().map(() => zeroPoint),
-        quantizedDimension: axis,
-      }),
+      quantization:
+        scale &&
+        table('QuantizationParameters', {
+          scale: [scale].flat(),
+          zeroPoint: [scale].flat().map(() => zeroPoint),
+          quantizedDimension: axis,
+        }),
     });
   const subgraphOf = ({ tensors, operators, inputs, outputs }) => {
     const indices = (list) => list.map((each) => tensors.indexOf(each));
@@ -132,12 +149,23 @@ function describe(model) {
   };
   const codeOf = (name) => {
     const isCustom = /[a-z]/.test(name);
-    return table('OperatorCode', { builtinCode: named('BuiltinOperator', isCustom ? 'CUSTOM' : name), customCode: isCustom ? name : undefined, version: OLDEST_VERSIONS[name] ?? 1 });
+    return table('OperatorCode', {
+      builtinCode: named('BuiltinOperator', isCustom ? 'CUSTOM' : name),
+      customCode: isCustom ? name : undefined,
+      version: OLDEST_VERSIONS[name] ?? 1,
+    });
   };
   const signatureOf = ([signatureKey, { subgraphIndex = 0, inputs, outputs }]) => {
     const aliases = (record) =>
-      Object.entries(record).map(([name, each]) => table('TensorMap', { name, tensorIndex: graphs[subgraphIndex].tensors.indexOf(each) }));
-    return table('SignatureDef', { signatureKey, subgraphIndex, inputs: aliases(inputs), outputs: aliases(outputs) });
+      Object.entries(record).map(([name, each]) =>
+        table('TensorMap', { name, tensorIndex: graphs[subgraphIndex].tensors.indexOf(each) }),
+      );
+    return table('SignatureDef', {
+      signatureKey,
+      subgraphIndex,
+      inputs: aliases(inputs),
+      outputs: aliases(outputs),
+    });
   };
 
   return table('Model', {

@@ -42,7 +42,8 @@ function runTwice({ inputs, run }, feeds) {
     parentPort.postMessage({ starting: `seed ${seed}, ${name}` });
     const result = await withModel(changed(file, random), (model) => runTwice(model, feeds)).then(
       () => ({ outcome: 'ran' }),
-      (error) => (isOurs(error) ? { outcome: 'refused' } : { outcome: 'failed', fault: error.stack }),
+      (error) =>
+        isOurs(error) ? { outcome: 'refused' } : { outcome: 'failed', fault: error.stack },
     );
     parentPort.postMessage(result);
   }

@@ -62,20 +62,26 @@ def run(file, runs, xnnpack):
         inputs = interpreter.get_input_details()
         for port, feed in zip(inputs, feeds, strict=True):
             if list(port["shape"]) != feed["shape"]:
-                interpreter.resize_tensor_input(port["index"], feed["shape"], strict=True)
+                interpreter.resize_tensor_input(
+                    port["index"], feed["shape"], strict=True
+                )
         interpreter.allocate_tensors()
         for port, feed in zip(inputs, feeds, strict=True):
             interpreter.set_tensor(port["index"], decode(**feed))
         interpreter.invoke()
         outputs = interpreter.get_output_details()
-        results.append([encode(interpreter.get_tensor(port["index"])) for port in outputs])
+        results.append(
+            [encode(interpreter.get_tensor(port["index"])) for port in outputs]
+        )
     return results
 
 
 for line in sys.stdin:
     request = json.loads(line)
     try:
-        reply = {"result": {"write": write, "run": run}[request.pop("command")](**request)}
+        reply = {
+            "result": {"write": write, "run": run}[request.pop("command")](**request)
+        }
     except (KeyError, RuntimeError, ValueError) as error:
         reply = {"error": str(error)}
     print(json.dumps(reply), flush=True)

@@ -15,7 +15,8 @@ async function loadWatched(file) {
   const model = await load(file).finally(() => (WebAssembly.instantiate = instantiate));
   function pathsTaken() {
     const [heap, names] = [Buffer.from(memory.buffer), []];
-    for (let at; (at = exports.internal_take_path()) && heap[at]; ) names.push(heap.toString('utf8', at, heap.indexOf(0, at)));
+    for (let at; (at = exports.internal_take_path()) && heap[at];)
+      names.push(heap.toString('utf8', at, heap.indexOf(0, at)));
     return names;
   }
   return { model, pathsTaken, bytesInUse: exports.memory_in_use };

@@ -3,7 +3,10 @@ import { toReference } from 'flatbuffers/mjs/flexbuffers/reference.js';
 import { damaged } from './table.js';
 
 /** Returns the numbers that the map has under any of `keys`. A flag is 0 or 1. */
-export function readNumbers<Key extends string>(bytes: Uint8Array, keys: readonly Key[]): Partial<Record<Key, number>> {
+export function readNumbers<Key extends string>(
+  bytes: Uint8Array,
+  keys: readonly Key[],
+): Partial<Record<Key, number>> {
   const numbers: Partial<Record<Key, number>> = {};
   // The library reads through a DataView, which checks each offset. Its own errors are strings.
   try {

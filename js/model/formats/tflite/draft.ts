@@ -56,9 +56,24 @@ export class Draft {
   }
 
   /** Adds a node of one output, which takes its inputs as the heap holds them. */
-  derive(graph: Graph, label: string, key: string, inputs: (Operand | undefined)[], type: Type | undefined, lower: Lowering): Operand {
+  derive(
+    graph: Graph,
+    label: string,
+    key: string,
+    inputs: (Operand | undefined)[],
+    type: Type | undefined,
+    lower: Lowering,
+  ): Operand {
     const result = this.fresh(type);
-    this.add(graph, { label, key, inputs: inputs.map(slotOf), outputs: [result.slot], lower, narrow: 'all', graphs: [] });
+    this.add(graph, {
+      label,
+      key,
+      inputs: inputs.map(slotOf),
+      outputs: [result.slot],
+      lower,
+      narrow: 'all',
+      graphs: [],
+    });
     return result;
   }
 
@@ -76,17 +91,22 @@ export class Draft {
   }
 
   clamped(graph: Graph, name: string, quantized: Quantized, values: Operand): Operand {
-    return { ...this.convert(graph, name, 'clampToRange', quantized, values, 'float32'), quantized };
+    return {
+      ...this.convert(graph, name, 'clampToRange', quantized, values, 'float32'),
+      quantized,
+    };
   }
 
   constant(graph: Graph, tensor: Tensor): Operand {
     const type = this.typeOf(tensor);
-    if (type === 'complex64' || type === 'resource') this.lacks.add(`constants of ${type}`, `"${tensor.name}"`);
+    if (type === 'complex64' || type === 'resource')
+      this.lacks.add(`constants of ${type}`, `"${tensor.name}"`);
     if (!type || type === 'complex64' || type === 'resource') return this.fresh(undefined);
     const size = this.sizeOf(tensor);
     const slots = this.byBuffer.get(tensor.bytes) ?? new Map();
     const form = tensor.sparsity ? tensor : `${type} ${tensor.shape.join()}`;
-    if (!slots.has(form)) this.byBuffer.set(tensor.bytes, slots.set(form, this.store(tensor, type, size)));
+    if (!slots.has(form))
+      this.byBuffer.set(tensor.bytes, slots.set(form, this.store(tensor, type, size)));
     return this.fromElements(graph, tensor, { slot: slots.get(form), type, isConstant: true });
   }
 
@@ -102,17 +122,35 @@ export class Draft {
     const { name, shape, sparsity } = tensor;
     const width = ARRAYS[dtype].BYTES_PER_ELEMENT;
     if ((this.bytesLeft -= size * width) < 0)
-      throw new Error(`The model's weights are more than ${MOST_GROWTH} times as large as its file`);
+      throw new Error(
+        `The model's weights are more than ${MOST_GROWTH} times as large as its file`,
+      );
     // LiteRT lets a buffer be longer than its tensor.
     const bytes = sparsity ? densify(tensor, width) : tensor.bytes.subarray(0, size * width);
     if (bytes.length !== size * width)
-      throw damaged(`the tensor "${name}" has the shape ${show(shape)}, but ${bytes.length / width} elements`);
+      throw damaged(
+        `the tensor "${name}" has the shape ${show(shape)}, but ${bytes.length / width} elements`,
+      );
     this.constants.set(this.slotCount, { name, dtype, shape, bytes });
     return this.slotCount++;
   }
 
-  private convert(graph: Graph, name: string, how: keyof typeof CONVERSIONS, quantized: Quantized, from: Operand, type: Type): Operand {
+  private convert(
+    graph: Graph,
+    name: string,
+    how: keyof typeof CONVERSIONS,
+    quantized: Quantized,
+    from: Operand,
+    type: Type,
+  ): Operand {
     const lower: Lowering = ([x]) => CONVERSIONS[how](x, valuesOf(quantized));
-    return this.derive(graph, `The tensor "${name}"`, `${how} ${quantized.key}`, [from], type, lower);
+    return this.derive(
+      graph,
+      `The tensor "${name}"`,
+      `${how} ${quantized.key}`,
+      [from],
+      type,
+      lower,
+    );
   }
 }

@@ -93,7 +93,8 @@ export const plain = (signature: string, lower: Lowering, traits?: Partial<Op>):
 /** The dtype of an output that may be either of those that indices have. */
 export function indexType(node: NodeView, output = 0): DType {
   const type = node.outputTypes[output];
-  if (type && type !== 'int32' && type !== 'int64') node.lack(`with ${type} as its output ${output}`);
+  if (type && type !== 'int32' && type !== 'int64')
+    node.lack(`with ${type} as its output ${output}`);
   return type as DType;
 }
 

@@ -53,14 +53,20 @@ const OPTIONS = {
   Pool2D: [5, { ...STRIDES, filterW: count, filterH: count, activation }],
   SVDF: [6, { rank: count, activation, asymmetric: unused }],
   RNN: [7, { activation, asymmetric: unused }],
-  FullyConnected: [8, { activation, weightsFormat: zero, keepsAxes: flag, asymmetric: unused, biasType: unused }],
+  FullyConnected: [
+    8,
+    { activation, weightsFormat: zero, keepsAxes: flag, asymmetric: unused, biasType: unused },
+  ],
   Softmax: [9, { beta: float }],
   Concatenation: [10, { axis: int, activation }],
   Add: [11, { activation, powerOfTwo: unused }],
   L2Norm: [12, { activation }],
   LocalResponseNormalization: [13, { radius: int, bias: float, alpha: float, beta: float }],
   LSTM: [14, { ...LSTM, kernelType: zero, asymmetric: unused }],
-  ResizeBilinear: [15, { height: unused, width: unused, alignCorners: flag, halfPixelCenters: flag }],
+  ResizeBilinear: [
+    15,
+    { height: unused, width: unused, alignCorners: flag, halfPixelCenters: flag },
+  ],
   Reshape: [17, { newShape: ints }],
   SpaceToDepth: [19, { blockSize: count }],
   Mul: [21, { activation }],
@@ -72,16 +78,32 @@ const OPTIONS = {
   SequenceRNN: [31, { timeMajor: flag, activation, asymmetric: unused }],
   StridedSlice: [
     32,
-    { beginMask: int, endMask: int, ellipsisMask: int, newAxisMask: int, shrinkMask: int, isOffset: flag },
+    {
+      beginMask: int,
+      endMask: int,
+      ellipsisMask: int,
+      newAxisMask: int,
+      shrinkMask: int,
+      isOffset: flag,
+    },
   ],
   TransposeConv: [49, { ...STRIDES, activation, biasType: unused }],
   FakeQuant: [58, { min: float, max: float, bits: count, narrowRange: zero }],
   Pack: [59, { count: unused, axis: int }],
   OneHot: [61, { axis: int }],
   Unpack: [64, { count: unused, axis: int }],
-  BidirectionalSequenceLSTM: [69, { ...LSTM, mergesOutputs: flag, timeMajor: trueByDefault, asymmetric: unused }],
-  BidirectionalSequenceRNN: [70, { timeMajor: flag, activation, mergesOutputs: flag, asymmetric: unused }],
-  UnidirectionalSequenceLSTM: [71, { ...LSTM, timeMajor: flag, asymmetric: unused, diagonalRecurrence: zero }],
+  BidirectionalSequenceLSTM: [
+    69,
+    { ...LSTM, mergesOutputs: flag, timeMajor: trueByDefault, asymmetric: unused },
+  ],
+  BidirectionalSequenceRNN: [
+    70,
+    { timeMajor: flag, activation, mergesOutputs: flag, asymmetric: unused },
+  ],
+  UnidirectionalSequenceLSTM: [
+    71,
+    { ...LSTM, timeMajor: flag, asymmetric: unused, diagonalRecurrence: zero },
+  ],
   ResizeNearestNeighbor: [74, { alignCorners: flag, halfPixelCenters: flag }],
   LeakyRelu: [75, { alpha: float }],
   MirrorPad: [77, { mode: choice('reflect', 'symmetric') }],
@@ -94,7 +116,15 @@ const OPTIONS = {
   CallOnce: [103, { subgraph: int }],
   Conv3D: [
     106,
-    { padding, strideD: count, strideW: count, strideH: count, activation, dilationD: dilation, ...DILATIONS },
+    {
+      padding,
+      strideD: count,
+      strideW: count,
+      strideH: count,
+      activation,
+      dilationD: dilation,
+      ...DILATIONS,
+    },
   ],
   VarHandle: [111, { container: string, name: string }],
   Random: [114, { seed: long, secondSeed: long }],
@@ -112,7 +142,6 @@ type Fields<Name extends OptionsName> = (typeof OPTIONS)[Name][1];
 export type Options<Name extends OptionsName> = {
   [Key in keyof Fields<Name>]: Fields<Name>[Key] extends Field<infer Value> ? Value : never;
 };
-
 
 export function readOptions<Name extends OptionsName>(
   name: Name,

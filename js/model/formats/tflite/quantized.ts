@@ -19,7 +19,10 @@ export interface Quantized {
 let tablesOfScales = 0;
 
 /** Wider integers are quantised only as biases. Old files give other tensors a scale of 0. */
-export function readQuantized(table: Table, { name, type, shape, bytes }: Tensor): Quantized | undefined {
+export function readQuantized(
+  table: Table,
+  { name, type, shape, bytes }: Tensor,
+): Quantized | undefined {
   const isBias = (type === 'int32' || type === 'int64') && bytes.length > 0;
   if (!isBias && type !== 'int8' && type !== 'uint8' && type !== 'int16') return undefined;
   const [scales, given] = [table.numbers(2, 'float32'), table.numbers(3, 'int64')];
@@ -30,10 +33,14 @@ export function readQuantized(table: Table, { name, type, shape, bytes }: Tensor
   // A depthwise convolution's bias may name the axis of its filter.
   const axis = shape.length === 1 ? 0 : table.number(6, 'int32');
   const faults = {
-    'a scale that is negative or not finite': !scales.every((scale) => scale >= 0 && scale < Infinity),
+    'a scale that is negative or not finite': !scales.every(
+      (scale) => scale >= 0 && scale < Infinity,
+    ),
     [`a zero point that is no ${dtype}`]: given.some((point) => point < low || point > high),
-    [`${scales.length} scales and ${given.length} zero points`]: given.length > 1 && given.length !== scales.length,
-    [`${scales.length} scales, which do not fit its axis ${axis}`]: scales.length > 1 && scales.length !== shape[axis],
+    [`${scales.length} scales and ${given.length} zero points`]:
+      given.length > 1 && given.length !== scales.length,
+    [`${scales.length} scales, which do not fit its axis ${axis}`]:
+      scales.length > 1 && scales.length !== shape[axis],
   };
   for (const [fault, isFound] of Object.entries(faults))
     if (isFound) throw damaged(`the tensor "${name}" has ${fault}`);
@@ -55,7 +62,15 @@ export function valuesOf({ dtype, scales, zeroPoints, axis }: Quantized): Quanti
 }
 
 /** Whether the codes reach no further than the codes that are nearest to the bounds. */
-export function liesWithin({ dtype, scales, zeroPoints }: Quantized, low: number, high: number): boolean {
+export function liesWithin(
+  { dtype, scales, zeroPoints }: Quantized,
+  low: number,
+  high: number,
+): boolean {
   const [least, greatest] = RANGES[dtype].map((code) => code - zeroPoints[0]);
-  return scales.length === 1 && least >= Math.round(low / scales[0]) && greatest <= Math.round(high / scales[0]);
+  return (
+    scales.length === 1 &&
+    least >= Math.round(low / scales[0]) &&
+    greatest <= Math.round(high / scales[0])
+  );
 }

@@ -7,9 +7,14 @@ import { Scope } from './scope.js';
 import { Variables } from './variables.js';
 
 /** By default that of the first subgraph, which may have none. */
-function chooseSignature({ signatures, subgraphs }: Model, key: string | undefined): Omit<Signature, 'key'> {
+function chooseSignature(
+  { signatures, subgraphs }: Model,
+  key: string | undefined,
+): Omit<Signature, 'key'> {
   const first = itemOf(subgraphs, 0, 'subgraph');
-  const found = signatures.find((each) => (key === undefined ? each.subgraph === first : each.key === key));
+  const found = signatures.find((each) =>
+    key === undefined ? each.subgraph === first : each.key === key,
+  );
   if (found || key === undefined) return found ?? { subgraph: first, inputs: [], outputs: [] };
   const keys = signatures.map((each) => `"${each.key}"`).join(', ');
   throw new Error(`The model has no signature "${key}". It has ${keys || 'none'}`);
@@ -22,12 +27,21 @@ export function readTflite(bytes: Uint8Array, signatureKey?: string): Network {
   const draft = new Draft(model.byteLength);
   const graph: Graph = { inputs: [], outputs: [], nodes: [] };
   const variables = new Variables(draft, graph);
-  const scope = new Scope({ model, draft, variables, main: graph, operands: 0 }, subgraph, graph, 'main');
+  const scope = new Scope(
+    { model, draft, variables, main: graph, operands: 0 },
+    subgraph,
+    graph,
+    'main',
+  );
 
   const feeds = subgraph.inputs.map((tensor) => draft.fresh(draft.typeOf(tensor)));
   graph.inputs = feeds.map(slotOf);
-  const results = scope.read(feeds.map((feed, i) => draft.fromElements(graph, subgraph.inputs[i], feed)));
-  graph.outputs = results.map((result, i) => draft.toElements(graph, subgraph.outputs[i], result).slot);
+  const results = scope.read(
+    feeds.map((feed, i) => draft.fromElements(graph, subgraph.inputs[i], feed)),
+  );
+  graph.outputs = results.map(
+    (result, i) => draft.toElements(graph, subgraph.outputs[i], result).slot,
+  );
   variables.close();
 
   const { lacks, slotCount, constants } = draft;

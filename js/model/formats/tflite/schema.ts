@@ -109,7 +109,9 @@ export function decodeModel(file: Uint8Array): Model {
       const secondType = operator.number(11, 'uint8');
       return {
         ...itemOf(codes, operator.number(0, 'uint32'), 'op'),
-        inputs: operator.numbers(1, 'int32').map((index) => (index === -1 ? undefined : tensorAt(index))),
+        inputs: operator
+          .numbers(1, 'int32')
+          .map((index) => (index === -1 ? undefined : tensorAt(index))),
         outputs: operator.numbers(2, 'int32').map(tensorAt),
         optionsType: secondType ? SECOND_UNION + secondType : operator.number(3, 'uint8'),
         options: operator.table(secondType ? 12 : 4),

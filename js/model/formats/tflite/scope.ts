@@ -40,9 +40,12 @@ export class Scope {
   /** Returns its outputs. */
   read(given: readonly (Operand | undefined)[]): Operand[] {
     const { inputs, outputs, operators } = this.subgraph;
-    if (this.depth > MAX_DEPTH) throw new Error(`The model's subgraphs lie more than ${MAX_DEPTH} deep`);
+    if (this.depth > MAX_DEPTH)
+      throw new Error(`The model's subgraphs lie more than ${MAX_DEPTH} deep`);
     if (given.length !== inputs.length || given.includes(undefined))
-      throw damaged(`a subgraph of ${inputs.length} inputs is given ${given.filter(Boolean).length}`);
+      throw damaged(
+        `a subgraph of ${inputs.length} inputs is given ${given.filter(Boolean).length}`,
+      );
     this.count(this.subgraph);
     inputs.forEach((tensor, i) => this.bind(tensor, given[i]!));
     for (const operator of operators) {
@@ -102,7 +105,11 @@ export class Scope {
     if (this.operands.has(tensor)) throw damaged(`"${tensor.name}" is written twice`);
     const type = this.typeOf(tensor);
     const fits = !type || !operand.type || type === operand.type;
-    if (!fits) this.reading.draft.lacks.add(`a way from ${operand.type} to ${tensor.type}`, `"${tensor.name}"`);
+    if (!fits)
+      this.reading.draft.lacks.add(
+        `a way from ${operand.type} to ${tensor.type}`,
+        `"${tensor.name}"`,
+      );
     this.operands.set(tensor, fits ? operand : { ...operand, type: undefined });
   }
 
@@ -114,7 +121,10 @@ export class Scope {
     if (tensor.bytes.length > 0 || type === 'complex64' || type === 'resource')
       throw damaged(`"${tensor.name}" can be no variable`);
     const label = `The tensor "${tensor.name}"`;
-    const first = () => draft.derive(main, label, `zeros of ${name}`, [], type, () => zeros(type as DType, tensor.shape));
+    const first = () =>
+      draft.derive(main, label, `zeros of ${name}`, [], type, () =>
+        zeros(type as DType, tensor.shape),
+      );
     return { ...(variables.read(name) ?? variables.declare(name, first())), variable: name };
   }
 }

@@ -77,6 +77,7 @@ export function densify({ name, shape, bytes, sparsity }: Tensor, width: number)
   if (!places || places.length * width !== bytes.length)
     throw damaged(`the indices of the sparse tensor "${name}" do not fit its shape and its values`);
   for (let i = 0; i < places.length; i++)
-    for (let byte = 0; byte < width; byte++) dense[places[i] * width + byte] = bytes[i * width + byte];
+    for (let byte = 0; byte < width; byte++)
+      dense[places[i] * width + byte] = bytes[i * width + byte];
   return dense;
 }

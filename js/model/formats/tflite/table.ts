@@ -112,7 +112,9 @@ export class Table {
   /** Bytes that lie after the flatbuffer if the table gives their offset and size, or else in `field`. */
   bytesOrAfter(field: number, offsetField: number): Uint8Array {
     const offset = this.number(offsetField, 'uint64');
-    return offset > 1 ? this.span(offset, this.number(offsetField + 1, 'uint64')) : this.bytes(field);
+    return offset > 1
+      ? this.span(offset, this.number(offsetField + 1, 'uint64'))
+      : this.bytes(field);
   }
 
   private offsetOf(field: number): number {

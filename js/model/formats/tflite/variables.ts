@@ -34,8 +34,19 @@ export class Variables {
 
   /** `first` is its value until a run assigns another. */
   declare(name: string, first: Operand): Operand {
-    const value = this.draft.derive(this.graph, '', `variable ${name}`, [first], first.type, ([x]) => x);
-    this.all.set(name, { start: this.graph.nodes[this.graph.nodes.length - 1], value, isAssigned: false });
+    const value = this.draft.derive(
+      this.graph,
+      '',
+      `variable ${name}`,
+      [first],
+      first.type,
+      ([x]) => x,
+    );
+    this.all.set(name, {
+      start: this.graph.nodes[this.graph.nodes.length - 1],
+      value,
+      isAssigned: false,
+    });
     return value;
   }
 

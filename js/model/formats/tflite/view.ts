@@ -3,6 +3,7 @@ import type { Graph } from '../../graph/graph.js';
 import type { Lowering } from '../../lower/builder.js';
 import type { DType } from '../../lower/dtypes.js';
 import type { Unary } from '../../lower/elementwise.js';
+// eslint-disable-next-line no-restricted-imports -- It is the other format's reader, not js/onnx.
 import { matchSignature } from '../onnx/signature.js';
 import { slotOf } from './draft.js';
 import type { Branch, NodeView, Op, Operand, Type } from './op.js';
@@ -83,7 +84,11 @@ class View implements NodeView {
   }
 
   codesOf(input: number): Operand {
-    return this.scope.reading.draft.toElements(this.scope.graph, this.inputTensors[input]!, this.inputs[input]!);
+    return this.scope.reading.draft.toElements(
+      this.scope.graph,
+      this.inputTensors[input]!,
+      this.inputs[input]!,
+    );
   }
 
   givesCodes(): void {
@@ -126,7 +131,8 @@ class View implements NodeView {
   assignVariable(name: string, value: Operand): void {
     const { role, reading } = this.scope;
     const before = reading.variables.read(name)?.type;
-    if (before && value.type && before !== value.type) this.lack(`of both ${before} and ${value.type}`);
+    if (before && value.type && before !== value.type)
+      this.lack(`of both ${before} and ${value.type}`);
     if (role === 'nested') this.lack('in a branch or a loop');
     else if (role === 'set-up') reading.variables.declare(name, value);
     else reading.variables.assign(name, value);
@@ -147,7 +153,11 @@ class View implements NodeView {
   }
 
   /** Returns the types that the signature gives its outputs, or undefined if the op cannot be read. */
-  private checkOperands({ signature, narrow, hasWeights }: Op): (Type | 'set' | undefined)[] | undefined {
+  private checkOperands({
+    signature,
+    narrow,
+    hasWeights,
+  }: Op): (Type | 'set' | undefined)[] | undefined {
     let fits = true;
     const lack = (what: string) => {
       fits = false;
@@ -160,11 +170,20 @@ class View implements NodeView {
         lack(`with ${type} as its input ${i}`);
       return { isPresent: input !== undefined, dtype: type as DType };
     });
-    const types = matchSignature(signature, given, this.outputTensors.map(() => 'wanted'), lack);
+    const types = matchSignature(
+      signature,
+      given,
+      this.outputTensors.map(() => 'wanted'),
+      lack,
+    );
     const needed = signature.split('->')[1].match(/\w+(?![\w*?])/g)?.length ?? 0;
     if (types.length < needed) lack(`without its output ${types.length}`);
     // The first converter wrote signed bytes there.
-    if (hasWeights && this.outputTensors[0]?.type === 'float32' && this.inputTensors.some((each) => each?.type === 'uint8'))
+    if (
+      hasWeights &&
+      this.outputTensors[0]?.type === 'float32' &&
+      this.inputTensors.some((each) => each?.type === 'uint8')
+    )
       lack('with floats and uint8 weights');
     return fits ? types : undefined;
   }
@@ -188,8 +207,11 @@ class View implements NodeView {
     const { graph, reading } = this.scope;
     const { name, quantized } = tensor;
     if (!quantized || this.areCodes) return reading.draft.fromElements(graph, tensor, result);
-    const isAlike = (input?: Operand) => input?.type !== 'float32' || input.quantized?.key === quantized.key;
-    return bounding?.every(isAlike) ? { ...result, quantized } : reading.draft.clamped(graph, name, quantized, result);
+    const isAlike = (input?: Operand) =>
+      input?.type !== 'float32' || input.quantized?.key === quantized.key;
+    return bounding?.every(isAlike)
+      ? { ...result, quantized }
+      : reading.draft.clamped(graph, name, quantized, result);
   }
 
   private own(branch: Branch): Branch {
@@ -203,4 +225,5 @@ class View implements NodeView {
   }
 }
 
-export const readOperator = (operator: Operator, scope: Scope): Operand[] => new View(operator, scope).read();
+export const readOperator = (operator: Operator, scope: Scope): Operand[] =>
+  new View(operator, scope).read();

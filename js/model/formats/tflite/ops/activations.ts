@@ -29,7 +29,9 @@ const limit = (name: string): Op =>
   });
 
 export const activations: Ops = {
-  ...Object.fromEntries(['RELU', 'RELU6', 'RELU_N1_TO_1', 'RELU_0_TO_1'].map((name) => [name, limit(name)])),
+  ...Object.fromEntries(
+    ['RELU', 'RELU6', 'RELU_N1_TO_1', 'RELU_0_TO_1'].map((name) => [name, limit(name)]),
+  ),
   LOGISTIC: unary(sigmoid),
   TANH: unary(tanh),
   HARD_SWISH: unary(hardSwish),

@@ -50,5 +50,8 @@ export function batchToSpace(x: Value, blocks: Shape, crops: Shape[]): Value {
     [length, ...axesUpTo(length).flatMap((i) => [length + 1 + i, i]), 2 * length + 1],
     [batch, ...counts.map((count, i) => count * blocks[i]), ...rest],
   );
-  return padBlocked(whole, crops.map((amounts) => amounts.map((amount) => -amount)));
+  return padBlocked(
+    whole,
+    crops.map((amounts) => amounts.map((amount) => -amount)),
+  );
 }

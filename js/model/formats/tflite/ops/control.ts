@@ -5,8 +5,12 @@ import { builder, holding, readScalar } from '../../../lower/builder.js';
 import { type Operand, op, type Ops, type Type } from '../op.js';
 
 /** A type that we lack has been refused already. */
-const haveTypes = (operands: readonly (Operand | undefined)[], types: readonly (Type | undefined)[]): boolean =>
-  operands.length === types.length && operands.every((each, i) => !each?.type || !types[i] || each.type === types[i]);
+const haveTypes = (
+  operands: readonly (Operand | undefined)[],
+  types: readonly (Type | undefined)[],
+): boolean =>
+  operands.length === types.length &&
+  operands.every((each, i) => !each?.type || !types[i] || each.type === types[i]);
 
 export const control: Ops = {
   IF: op(
@@ -28,9 +32,16 @@ export const control: Ops = {
       const options = node.options('While');
       const [condition, body] = [options.condition, options.body].map((index) => node.body(index));
       const { inputs, outputTypes } = node;
-      const keepsResources = body.outputs.every((each, i) => each.type !== 'resource' || each.variable === inputs[i]?.variable);
-      if (!haveTypes(condition.outputs, ['bool'])) node.lack('with a condition that is not one bool');
-      if (!haveTypes(inputs, outputTypes) || !haveTypes(body.outputs, outputTypes) || !keepsResources)
+      const keepsResources = body.outputs.every(
+        (each, i) => each.type !== 'resource' || each.variable === inputs[i]?.variable,
+      );
+      if (!haveTypes(condition.outputs, ['bool']))
+        node.lack('with a condition that is not one bool');
+      if (
+        !haveTypes(inputs, outputTypes) ||
+        !haveTypes(body.outputs, outputTypes) ||
+        !keepsResources
+      )
         node.lack('with a body whose outputs do not fit');
       const [test, step] = [condition.graph, body.graph];
       return (initial) => {
@@ -46,7 +57,11 @@ export const control: Ops = {
     },
     { narrow: 'all' },
   ),
-  STABLEHLO_COMPOSITE: op('any* -> set*', (node) => node.inline(node.options('Composite').subgraph), { narrow: 'all' }),
+  STABLEHLO_COMPOSITE: op(
+    'any* -> set*',
+    (node) => node.inline(node.options('Composite').subgraph),
+    { narrow: 'all' },
+  ),
   CALL_ONCE: op('->', (node) => {
     node.setUp(node.options('CallOnce').subgraph);
     return [];

@@ -1,7 +1,27 @@
 import { read, readScalar } from '../../../lower/builder.js';
-import { concat, expand, reverse, sliceAxis, split, splitEvenly, stack, tile, transpose, unsqueeze, unstack } from '../../../lower/copy.js';
+import {
+  concat,
+  expand,
+  reverse,
+  sliceAxis,
+  split,
+  splitEvenly,
+  stack,
+  tile,
+  transpose,
+  unsqueeze,
+  unstack,
+} from '../../../lower/copy.js';
 import { pad, padAxis, type Padding } from '../../../lower/pad.js';
-import { axesOf, axisOf, replaced, requireLength, requireShape, type Shape, show } from '../../../lower/shapes.js';
+import {
+  axesOf,
+  axisOf,
+  replaced,
+  requireLength,
+  requireShape,
+  type Shape,
+  show,
+} from '../../../lower/shapes.js';
 import { reshape, type Value } from '../../../lower/value.js';
 import { KEEPS_RANGE, MOVES, op, type Op, type Ops, plain } from '../op.js';
 import { batchToSpace, depthToSpace, spaceToBatch, spaceToDepth } from './blocks.js';
@@ -25,7 +45,12 @@ function dilate(x: Value, axis: number, factor: number, filler: number): Value {
   if (!(factor >= 1)) throw new Error(`a dilation is ${factor}`);
   const length = x.shape[axis] * factor;
   const spaced = padAxis(unsqueeze(x, [axis + 1]), axis + 1, 0, factor - 1, filler);
-  return sliceAxis(reshape(spaced, replaced(x.shape, axis, length)), axis, 0, Math.max(length - factor + 1, 0));
+  return sliceAxis(
+    reshape(spaced, replaced(x.shape, axis, length)),
+    axis,
+    0,
+    Math.max(length - factor + 1, 0),
+  );
 }
 
 const byBlock = (options: 'SpaceToDepth' | 'DepthToSpace', move: typeof spaceToDepth): Op =>
@@ -39,7 +64,11 @@ const byBlock = (options: 'SpaceToDepth' | 'DepthToSpace', move: typeof spaceToD
   );
 
 const byBlocks = (move: typeof spaceToBatch): Op =>
-  plain('T:any, index, index -> T', ([x, blocks, pads]) => move(x, read(blocks), readPads(pads, blocks.size)), KEEPS_RANGE);
+  plain(
+    'T:any, index, index -> T',
+    ([x, blocks, pads]) => move(x, read(blocks), readPads(pads, blocks.size)),
+    KEEPS_RANGE,
+  );
 
 function requireCount(pieces: Value[], count: number): Value[] {
   if (pieces.length === count) return pieces;
@@ -48,7 +77,11 @@ function requireCount(pieces: Value[], count: number): Value[] {
 
 export const copies: Ops = {
   TRANSPOSE: plain('T:any, index -> T', ([x, perm]) => transpose(x, read(perm)), MOVES),
-  SLICE: plain('T:any, index, index -> T', ([x, begin, size]) => sliceBox(x, read(begin), read(size)), MOVES),
+  SLICE: plain(
+    'T:any, index, index -> T',
+    ([x, begin, size]) => sliceBox(x, read(begin), read(size)),
+    MOVES,
+  ),
   STRIDED_SLICE: op(
     'T:any, index, index, index -> T',
     (node) => {
@@ -57,7 +90,11 @@ export const copies: Ops = {
     },
     MOVES,
   ),
-  REVERSE_V2: plain('T:any, index -> T', ([x, axes]) => axesOf(read(axes), x.rank).reduce(reverse, x), MOVES),
+  REVERSE_V2: plain(
+    'T:any, index -> T',
+    ([x, axes]) => axesOf(read(axes), x.rank).reduce(reverse, x),
+    MOVES,
+  ),
   TILE: plain('T:any, index -> T', ([x, repeats]) => tile(x, read(repeats)), MOVES),
   BROADCAST_TO: plain(
     'T:any, index -> T',
@@ -115,7 +152,11 @@ export const copies: Ops = {
   ...Object.fromEntries(
     ['PAD', 'PADV2'].map((name) => [
       name,
-      plain('T:any, index, T? -> T', ([x, pairs, filler]) => padBy(x, pairs, filler ? readScalar(filler) : 0), KEEPS_RANGE),
+      plain(
+        'T:any, index, T? -> T',
+        ([x, pairs, filler]) => padBy(x, pairs, filler ? readScalar(filler) : 0),
+        KEEPS_RANGE,
+      ),
     ]),
   ),
   MIRROR_PAD: op(

@@ -8,7 +8,8 @@ type Binary = (a: Value, b: Value) => Value;
 const unary = (kind: string, apply: each.Unary): Op => plain(`T:${kind} -> T`, ([x]) => apply(x));
 const binary = (kind: string, apply: Binary, traits?: Partial<Op>): Op =>
   plain(`T:${kind}, T -> T`, ([a, b]) => apply(a, b), traits);
-const comparison = (kind: string, apply: Binary): Op => plain(`T:${kind}, T -> bool`, ([a, b]) => apply(a, b));
+const comparison = (kind: string, apply: Binary): Op =>
+  plain(`T:${kind}, T -> bool`, ([a, b]) => apply(a, b));
 
 const fused = (options: 'Add' | 'Sub' | 'Mul' | 'Div', apply: Binary): Op =>
   op('T:number, T -> T', (node) => {
@@ -20,7 +21,10 @@ const squaredFloatDifference = each.binary('SquaredDifference');
 
 function bitwiseXor(a: Value, b: Value): Value {
   const [left, right] = [relabel(a, 'int32'), relabel(b, 'int32')];
-  return relabel(each.subtract(each.add(left, right), each.multiply(each.bitwiseAnd(left, right), 2)), a.dtype);
+  return relabel(
+    each.subtract(each.add(left, right), each.multiply(each.bitwiseAnd(left, right), 2)),
+    a.dtype,
+  );
 }
 
 /** In two steps, since 2^31 is no int32. */
@@ -88,5 +92,9 @@ export const elementwise: Ops = {
     },
     KEEPS_RANGE,
   ),
-  SELECT_V2: plain('bool, T:any, T -> T', ([condition, a, b]) => each.select(condition, a, b), KEEPS_RANGE),
+  SELECT_V2: plain(
+    'bool, T:any, T -> T',
+    ([condition, a, b]) => each.select(condition, a, b),
+    KEEPS_RANGE,
+  ),
 };

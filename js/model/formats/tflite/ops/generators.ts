@@ -26,7 +26,8 @@ export const generators: Ops = {
     const { dtype } = inputs[0];
     const round = dtype === 'float32' ? Math.fround : (number: number) => number;
     const count = Math.ceil(round(round(limit - start) / step));
-    if (!(count >= 0 && count < Infinity)) throw new Error(`no steps of ${step} lead from ${start} to ${limit}`);
+    if (!(count >= 0 && count < Infinity))
+      throw new Error(`no steps of ${step} lead from ${start} to ${limit}`);
     return range(dtype, count + 0, start, step);
   }),
   RANDOM_UNIFORM: random(uniform),
@@ -36,7 +37,10 @@ export const generators: Ops = {
     return ([logits, count]) => {
       requireRank('the tensor of logits', logits.shape, 2, 2);
       const [[rows, classes], samples] = [logits.shape, readScalar(count)];
-      const [chances, out] = [uniform('float32', [rows, samples], seed), output('int32', [rows, samples])];
+      const [chances, out] = [
+        uniform('float32', [rows, samples], seed),
+        output('int32', [rows, samples]),
+      ];
       builder.kernels.Multinomial(logits, chances, out, rows, classes, samples, false);
       return relabel(out, dtype);
     };

@@ -42,4 +42,5 @@ export const CUSTOM: Ops = {
 const builtin = new Map(Object.values(BUILTIN).flatMap((ops) => Object.entries(ops)));
 const custom = new Map(Object.entries(CUSTOM));
 
-export const findOp = (name: string, isCustom: boolean): Op | undefined => (isCustom ? custom : builtin).get(name);
+export const findOp = (name: string, isCustom: boolean): Op | undefined =>
+  (isCustom ? custom : builtin).get(name);

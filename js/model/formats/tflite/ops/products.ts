@@ -17,7 +17,9 @@ export const products: Ops = {
         requireRank('the tensor of weights', weights.shape, 2, 2);
         const [units, depth] = weights.shape;
         const rows = keepsAxes ? x : reshapeTo(x, [-1, depth]);
-        const sums = factors ? quantizedMatMul(rows, ...factors(weights)) : matMul(rows, weights, false, true);
+        const sums = factors
+          ? quantizedMatMul(rows, ...factors(weights))
+          : matMul(rows, weights, false, true);
         return activate(bias ? add(sums, reshape(bias, [units])) : sums);
       };
     },
@@ -30,7 +32,8 @@ export const products: Ops = {
       const isMatrix = !transposeA && node.inputTensors[1]!.shape.length === 2;
       const factors = isMatrix && takeCodes(node, transposeB ? 0 : 1);
       if (!factors) return ([a, b]) => matMul(a, b, transposeA, transposeB);
-      if (!transposeB) node.inputs[1] = node.derive('transposed', [node.inputs[1]], ([b]) => transpose(b, [1, 0]));
+      if (!transposeB)
+        node.inputs[1] = node.derive('transposed', [node.inputs[1]], ([b]) => transpose(b, [1, 0]));
       return ([a, b]) => quantizedMatMul(a, ...factors(b));
     },
     WEIGHTED,

@@ -31,7 +31,10 @@ interface Layout {
 
 const LAYER_NORM_EPSILON = 1e-8;
 
-const within = (limit: number): Unary => (x) => (limit > 0 ? clip(x, -limit, limit) : x);
+const within =
+  (limit: number): Unary =>
+  (x) =>
+    limit > 0 ? clip(x, -limit, limit) : x;
 
 /** The signature of so many floats, of which those at `optional` may be absent. */
 const floats = (count: number, optional: number[] = []): string =>
@@ -41,9 +44,15 @@ const floats = (count: number, optional: number[] = []): string =>
  * One tensor of the parameters of all gates, from the file's order: input, forget, candidate and output.
  * An absent input gate takes in as much as is forgotten, which the negated forget gate does.
  */
-function joinGates(node: NodeView, given: Operands, isCoupled: boolean, sign: 1 | -1 = -1): Operand | undefined {
+function joinGates(
+  node: NodeView,
+  given: Operands,
+  isCoupled: boolean,
+  sign: 1 | -1 = -1,
+): Operand | undefined {
   if (!given.some(Boolean)) return undefined;
-  if (!given.slice(+isCoupled).every(Boolean)) node.lack('with parameters for only some of its gates');
+  if (!given.slice(+isCoupled).every(Boolean))
+    node.lack('with parameters for only some of its gates');
   const gates = isCoupled ? [undefined, ...given.slice(1)] : given;
   return node.derive(`gates ${sign}`, gates, ([input, forget, ...rest]) => {
     const taking = input ?? (sign < 0 ? negate(forget) : forget);
@@ -56,21 +65,42 @@ function joinGates(node: NodeView, given: Operands, isCoupled: boolean, sign: 1 
 /** `given` are the 17 parameters that every LSTM op lists in one order. */
 function lstmDirection(
   node: NodeView,
-  { activation, cellClip, projectionClip }: Pick<Options<'LSTM'>, 'activation' | 'cellClip' | 'projectionClip'>,
+  {
+    activation,
+    cellClip,
+    projectionClip,
+  }: Pick<Options<'LSTM'>, 'activation' | 'cellClip' | 'projectionClip'>,
   given: Operands,
   states: Operands,
   givenGains: Operands = [],
 ): Direction {
   const activate = cellActivation(node, activation);
   const isCoupled = !given[0];
-  const [inputWeights, recurrentWeights, peepholes, biases] = [[0, 4], [4, 8], [8, 11], [11, 15]].map(([begin, end]) =>
-    joinGates(node, given.slice(begin, end), isCoupled),
+  const [inputWeights, recurrentWeights, peepholes, biases] = [
+    [0, 4],
+    [4, 8],
+    [8, 11],
+    [11, 15],
+  ].map(([begin, end]) => joinGates(node, given.slice(begin, end), isCoupled));
+  const gains = joinGates(
+    node,
+    list(4, (i) => givenGains[i]),
+    isCoupled,
+    1,
   );
-  const gains = joinGates(node, list(4, (i) => givenGains[i]), isCoupled, 1);
   // With a layer norm, the biases come after it.
   const [before, after] = gains ? [undefined, biases] : [biases, undefined];
   return {
-    parameters: [inputWeights, before, recurrentWeights, peepholes, gains, after, given[15], given[16]],
+    parameters: [
+      inputWeights,
+      before,
+      recurrentWeights,
+      peepholes,
+      gains,
+      after,
+      given[15],
+      given[16],
+    ],
     states,
     cell([weights, allPeepholes, allGains, allOffsets, projection, projectionBias]) {
       requireRank('the tensor of recurrent weights', weights.shape, 2, 2);
@@ -79,9 +109,15 @@ function lstmDirection(
         weights,
         activations: [sigmoid, activate, activate],
         peepholes: allPeepholes && splitEvenly(allPeepholes, 0, 3),
-        normalize: gain && ((sums, gate) => affine(standardize(sums, [1], LAYER_NORM_EPSILON).value, gain[gate], offset[gate])),
+        normalize:
+          gain &&
+          ((sums, gate) =>
+            affine(standardize(sums, [1], LAYER_NORM_EPSILON).value, gain[gate], offset[gate])),
         limit: within(cellClip),
-        project: projection && ((x) => within(projectionClip)(withOffset(matMul(x, projection, false, true), projectionBias))),
+        project:
+          projection &&
+          ((x) =>
+            within(projectionClip)(withOffset(matMul(x, projection, false, true), projectionBias))),
       });
       cell.parameters.push(...(gain ? [...gain, ...offset] : []));
       return [cell, [weights.shape[1], weights.shape[0] / 4]];
@@ -89,7 +125,11 @@ function lstmDirection(
   };
 }
 
-function rnnDirection(node: NodeView, activation: string, [input, recurrent, bias, state]: Operands): Direction {
+function rnnDirection(
+  node: NodeView,
+  activation: string,
+  [input, recurrent, bias, state]: Operands,
+): Direction {
   const activate = cellActivation(node, activation);
   return {
     parameters: [input, bias, recurrent],
@@ -99,10 +139,17 @@ function rnnDirection(node: NodeView, activation: string, [input, recurrent, bia
 }
 
 /** The second direction, if there is one, goes backwards. */
-function layer(node: NodeView, { timeMajor, mergesOutputs }: Layout, directions: Direction[]): (inputs: Value[]) => Value[] {
+function layer(
+  node: NodeView,
+  { timeMajor, mergesOutputs }: Layout,
+  directions: Direction[],
+): (inputs: Value[]) => Value[] {
   if (node.outputTypes.length !== (mergesOutputs ? 1 : directions.length))
     node.lack(`with ${node.outputTypes.length} outputs`);
-  node.inputs = [node.inputs[0], ...directions.flatMap(({ states, parameters }) => [...states, ...parameters])];
+  node.inputs = [
+    node.inputs[0],
+    ...directions.flatMap(({ states, parameters }) => [...states, ...parameters]),
+  ];
   node.updates(directions.flatMap(({ states }) => states));
   const swap = (x: Value) => (timeMajor === false ? transpose(x, [1, 0, 2]) : x);
   return ([x, ...rest]) => {
@@ -116,7 +163,9 @@ function layer(node: NodeView, { timeMajor, mergesOutputs }: Layout, directions:
       const steps = rank === 2 ? unsqueeze(x, [0]) : swap(x);
       const projected = withOffset(matMul(steps, weights, false, true), bias);
       const initial = kept.map((state, i) => reshape(state, [steps.shape[1], sizes[i]]));
-      const [all, ...last] = holding([...outputs, ...ends], () => unroll(cell, projected, initial, direction > 0));
+      const [all, ...last] = holding([...outputs, ...ends], () =>
+        unroll(cell, projected, initial, direction > 0),
+      );
       outputs.push(rank === 2 ? reshape(all, all.shape.slice(1)) : swap(all));
       ends.push(...last.map((state, i) => reshape(state, kept[i].shape)));
     });
@@ -125,14 +174,25 @@ function layer(node: NodeView, { timeMajor, mergesOutputs }: Layout, directions:
 }
 
 /** Among the 17 parameters of an LSTM that start at `first`. */
-const optionalFrom = (first: number): number[] => [0, 4, 8, 9, 10, 11, 15, 16].map((i) => first + i);
+const optionalFrom = (first: number): number[] =>
+  [0, 4, 8, 9, 10, 11, 15, 16].map((i) => first + i);
 
 const ONE_LSTM = `${floats(24, [...optionalFrom(1), 20, 21, 22, 23])} -> float32`;
 
-const oneLstm = (node: NodeView, options: Options<'LSTM' | 'UnidirectionalSequenceLSTM'>): Direction =>
-  lstmDirection(node, options, node.inputs.slice(1, 18), node.inputs.slice(18, 20), node.inputs.slice(20));
+const oneLstm = (
+  node: NodeView,
+  options: Options<'LSTM' | 'UnidirectionalSequenceLSTM'>,
+): Direction =>
+  lstmDirection(
+    node,
+    options,
+    node.inputs.slice(1, 18),
+    node.inputs.slice(18, 20),
+    node.inputs.slice(20),
+  );
 
-const weighted = (signature: string, read: Op['read']): Op => op(signature, read, { hasWeights: true });
+const weighted = (signature: string, read: Op['read']): Op =>
+  op(signature, read, { hasWeights: true });
 
 export const recurrent: Ops = {
   LSTM: weighted(ONE_LSTM, (node) => layer(node, {}, [oneLstm(node, node.options('LSTM'))])),
@@ -145,7 +205,12 @@ export const recurrent: Ops = {
     (node) => {
       const [options, { inputs }] = [node.options('BidirectionalSequenceLSTM'), node];
       const direction = (first: number, state: number) =>
-        lstmDirection(node, options, inputs.slice(first, first + 17), inputs.slice(state, state + 2));
+        lstmDirection(
+          node,
+          options,
+          inputs.slice(first, first + 17),
+          inputs.slice(state, state + 2),
+        );
       return layer(node, options, [direction(1, 35), direction(18, 37)]);
     },
   ),
@@ -158,7 +223,8 @@ export const recurrent: Ops = {
   }),
   BIDIRECTIONAL_SEQUENCE_RNN: weighted(`${floats(9)} -> float32, float32?`, (node) => {
     const options = node.options('BidirectionalSequenceRNN');
-    const direction = (first: number) => rnnDirection(node, options.activation, node.inputs.slice(first));
+    const direction = (first: number) =>
+      rnnDirection(node, options.activation, node.inputs.slice(first));
     return layer(node, options, [direction(1), direction(5)]);
   }),
   // Each filter has a memory of its last features, and a unit sums `rank` filters.

@@ -14,7 +14,8 @@ const reduction = (kind: string, name: Parameters<typeof reduce>[0], traits?: Pa
     (node) => {
       const { keepsAxes } = node.options('Reducer');
       return ([x, given]) => {
-        const axes = x.rank === 0 ? [] : [...new Set(read(given).map((axis) => axisOf(axis, x.rank)))];
+        const axes =
+          x.rank === 0 ? [] : [...new Set(read(given).map((axis) => axisOf(axis, x.rank)))];
         const reduced = reduce(name, x, axes);
         return keepsAxes ? reduced : squeeze(reduced, axes);
       };
@@ -44,7 +45,8 @@ export const reductions: Ops = {
   ARG_MIN: search('ArgMin'),
   CUMSUM: op('T:number, int32 -> T', (node) => {
     const { exclusive, backwards } = node.options('Cumsum');
-    return ([x, axis]) => cumulate('Cumsum', x, axisOf(readScalar(axis), x.rank), exclusive, backwards);
+    return ([x, axis]) =>
+      cumulate('Cumsum', x, axisOf(readScalar(axis), x.rank), exclusive, backwards);
   }),
   TOPK_V2: op(
     'T:number, integer -> T, set',
@@ -67,9 +69,13 @@ export const reductions: Ops = {
   }),
   BUCKETIZE: op('number -> int32', (node) => {
     const { boundaries } = node.options('Bucketize');
-    if (boundaries.some((each, i) => i > 0 && !(each >= boundaries[i - 1]))) node.lack('with boundaries out of order');
+    if (boundaries.some((each, i) => i > 0 && !(each >= boundaries[i - 1])))
+      node.lack('with boundaries out of order');
     return ([x]) => {
-      const [sorted, out] = [hostValue('float32', [boundaries.length], boundaries), output('int32', x.shape)];
+      const [sorted, out] = [
+        hostValue('float32', [boundaries.length], boundaries),
+        output('int32', x.shape),
+      ];
       builder.kernels.SearchSorted(sorted, toFloat(x), out, 1, sorted.size, x.size, true);
       return out;
     };

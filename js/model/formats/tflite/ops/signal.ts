@@ -18,7 +18,8 @@ function transform(x: Value, axis: number): Value {
   })[0];
 }
 
-const toReal = (name: UnaryName): Op => plain('complex64 -> float32', ([x]) => unary(name)(x), { narrow: [0] });
+const toReal = (name: UnaryName): Op =>
+  plain('complex64 -> float32', ([x]) => unary(name)(x), { narrow: [0] });
 
 export const signal: Ops = {
   RFFT2D: op('float32, int32 -> complex64', (node) => {
@@ -31,10 +32,19 @@ export const signal: Ops = {
       if (lengths.some((length) => length < 1)) throw new Error(`fft_length is ${show(lengths)}`);
       const rows = x.rank - 2;
       const after = x.shape.map((size, axis) => (axis < rows ? 0 : lengths[axis - rows] - size));
-      const real = pad(x, list(x.rank, () => 0), after);
+      const real = pad(
+        x,
+        list(x.rank, () => 0),
+        after,
+      );
       const complex = complexLike(real);
       builder.kernels.Cast(real, complex);
-      const half = sliceAxis(transform(complex, rows + 1), rows + 1, 0, Math.floor(lengths[1] / 2) + 1);
+      const half = sliceAxis(
+        transform(complex, rows + 1),
+        rows + 1,
+        0,
+        Math.floor(lengths[1] / 2) + 1,
+      );
       return transform(half, rows);
     };
   }),

@@ -9,18 +9,29 @@ export function sliceBox(x: Value, begin: Shape, given: Shape): Value {
   requireLength('begin', begin, x.rank);
   requireLength('size', given, x.rank);
   const sizes = given.map((size, axis) => (size === -1 ? x.shape[axis] - begin[axis] : size));
-  const fits = (size: number, axis: number) => size >= 0 && begin[axis] >= 0 && begin[axis] + size <= x.shape[axis];
+  const fits = (size: number, axis: number) =>
+    size >= 0 && begin[axis] >= 0 && begin[axis] + size <= x.shape[axis];
   if (sizes.every(fits)) return slice(x, begin, sizes);
   throw new Error(`${show(given)} from ${show(begin)} leaves ${show(x.shape)}`);
 }
 
 /** Each entry of the lists is what stands between two commas in NumPy, as its bit in the masks says. */
-export function sliceByMasks(x: Value, [begin, end, steps]: Shape[], masks: Options<'StridedSlice'>): Value {
+export function sliceByMasks(
+  x: Value,
+  [begin, end, steps]: Shape[],
+  masks: Options<'StridedSlice'>,
+): Value {
   requireLength('end', end, begin.length);
   requireLength('strides', steps, begin.length);
   const has = (mask: number, entry: number) => entry < 32 && ((mask >> entry) & 1) === 1;
   const kinds = begin.map((_, i) =>
-    has(masks.ellipsisMask, i) ? 'rest' : has(masks.newAxisMask, i) ? 'new' : has(masks.shrinkMask, i) ? 'index' : 'span',
+    has(masks.ellipsisMask, i)
+      ? 'rest'
+      : has(masks.newAxisMask, i)
+        ? 'new'
+        : has(masks.shrinkMask, i)
+          ? 'index'
+          : 'span',
   );
   if (!kinds.includes('rest')) kinds.push('rest');
   const rest = x.rank - kinds.filter((kind) => kind === 'index' || kind === 'span').length;
@@ -41,7 +52,8 @@ export function sliceByMasks(x: Value, [begin, end, steps]: Shape[], masks: Opti
     const start = has(masks.beginMask, i) ? (step > 0 ? 0 : -1) : begin[i];
     const first = start < 0 ? start + size : start;
     if (kind === 'index') {
-      if (!(first >= 0 && first < size)) throw new Error(`the index ${start} is outside axis ${axis} of ${show(x.shape)}`);
+      if (!(first >= 0 && first < size))
+        throw new Error(`the index ${start} is outside axis ${axis} of ${show(x.shape)}`);
       return void spans.push({ axis: axis++, start: first, end: first + 1, step: 1 });
     }
     const stop = masks.isOffset ? first + end[i] : has(masks.endMask, i) ? step * Infinity : end[i];
@@ -50,5 +62,8 @@ export function sliceByMasks(x: Value, [begin, end, steps]: Shape[], masks: Opti
     sources.push(axis++);
   });
   const part = sliceSpans(x, spans);
-  return reshape(part, sources.map((source) => part.shape[source] ?? 1));
+  return reshape(
+    part,
+    sources.map((source) => part.shape[source] ?? 1),
+  );
 }

@@ -6,7 +6,9 @@ import type { NodeView } from '../op.js';
 import { valuesOf } from '../quantized.js';
 
 /** From the codes to the arguments of a quantised product. */
-export type Factors = (codes: Value) => [input: Quantization | undefined, weights: QuantizedWeights];
+export type Factors = (
+  codes: Value,
+) => [input: Quantization | undefined, weights: QuantizedWeights];
 
 /** Puts the codes in the place of input 1, if it has such as a product takes. Its outputs go along `axis`. */
 export function takeCodes(node: NodeView, axis: number): Factors | undefined {

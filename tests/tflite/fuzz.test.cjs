@@ -50,6 +50,7 @@ test(
       if (starting) return void (current = starting);
       counts[outcome]++;
       if (fault) note(fault);
+      if (counts.ran + counts.refused + counts.failed === CASES) void worker.terminate();
     });
     await once(worker, 'exit').catch((error) => note(error.stack));
     clearTimeout(watchdog);

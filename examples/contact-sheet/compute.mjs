@@ -4,24 +4,28 @@ import * as tf from '@tensorflow/tfjs-core';
 import { loadLayersModel } from '@tensorflow/tfjs-layers';
 import { loadModel } from '../../fixtures/models.cjs';
 import { fromPixels, toPixels } from '../effects.mjs';
-import { timeEffect } from '../timing.mjs';
+import { RUNS_TO_COMPILE, timeRuns } from '../timing.mjs';
 import { steps } from './steps.mjs';
 
 const BUDGET_MS = 250;
 
-/** Two calls record, and a third prepares the plan. */
-function timeCompiled(compiled, input) {
-  for (let call = 0; call < 3; call++) compiled(input).dispose();
-  const ms = timeEffect(() => compiled(input), BUDGET_MS);
+const time = (run, warmUps) =>
+  timeRuns(() => tf.tidy(() => void run()), { budgetMs: BUDGET_MS, warmUps });
+
+async function timeCompiled(compiled, input) {
+  const ms = await time(() => compiled(input), RUNS_TO_COMPILE);
   compiled.dispose();
   return ms;
 }
 
-function makePanel({ input, run, show = (result) => result, describe, ...panel }, compile) {
-  const result = run?.(input); // Also the warm-up.
-  const ms = run && timeEffect(() => run(input), BUDGET_MS);
-  const compiledMs = input && compile && timeCompiled(compile(run), input);
-  return { ...panel, pixels: toPixels(show(result)), remark: describe?.(result), ms, compiledMs };
+async function makePanel({ input, run, show = (result) => result, describe, ...panel }, compile) {
+  tf.tidy(() => {
+    const result = run?.(input); // Also the warm-up.
+    Object.assign(panel, { pixels: toPixels(show(result)), remark: describe?.(result) });
+  });
+  const ms = run && (await time(() => run(input)));
+  const compiledMs = input && compile && (await timeCompiled(compile(run), input));
+  return { ...panel, ms, compiledMs };
 }
 
 const [{ backendPackage, pixels }] = await once(process, 'message');
@@ -32,7 +36,8 @@ const network = await loadModel(
   { loadLayersModel },
   '@upscalerjs/esrgan-slim/models/x2/model.json',
 );
-const panels = steps(fromPixels(pixels), network).map((step) =>
-  tf.tidy(() => makePanel(step, backend.compile)),
-);
+const panels = [];
+for (const step of steps(fromPixels(pixels), network)) {
+  panels.push(await makePanel(step, backend.compile));
+}
 process.send({ panels, info: backend.getBuildInfo?.() }, () => process.disconnect());

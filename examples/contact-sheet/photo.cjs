@@ -1,14 +1,9 @@
 // Decodes a photo into upright, opaque, 8-bit RGB at a size that is quick to work on.
 const { readFile } = require('node:fs/promises');
 const sharp = require('sharp');
+const { FILE_PROBLEMS } = require('../file-problems.cjs');
 
 const WORKING_SIZE = 512;
-
-const FILE_PROBLEMS = {
-  ENOENT: 'there is no such file',
-  EISDIR: 'it is a folder',
-  EACCES: 'permission is denied',
-};
 
 async function decode(bytes) {
   const image = sharp(bytes, { autoOrient: true });

@@ -7,3 +7,17 @@ export function create(tag, properties, ...children) {
   element.append(...children);
   return element;
 }
+
+/** Calls `take` with the files that are dropped anywhere on the page, or chosen in `#file`. */
+export function onFiles(take) {
+  const offer = (files) => files.length > 0 && take([...files]);
+  find('#file').onchange = ({ target }) => {
+    offer(target.files);
+    target.value = ''; // So that the same file can be chosen again.
+  };
+  document.ondragover = (event) => event.preventDefault();
+  document.ondrop = (event) => {
+    event.preventDefault();
+    offer(event.dataTransfer.files);
+  };
+}

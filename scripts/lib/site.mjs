@@ -1,5 +1,5 @@
-// Bundles a page with Vite and serves it on this machine alone, isolated so that threads work.
-import { mkdtempSync, rmSync } from 'node:fs';
+// Bundles pages with Vite and serves them on this machine alone, isolated so that threads work.
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build, preview } from 'vite';
@@ -9,17 +9,24 @@ export const ISOLATION = {
   'Cross-Origin-Embedder-Policy': 'require-corp',
 };
 
-/** Serves the index.html of `root`, on `port` or the next free one. Resolves to `{url, close}`. */
+/** Serves the HTML files of `root`, on `port` or the next free one. Resolves to `{url, close}`. */
 export async function serveSite(root, { port = 0, plugins = [] } = {}) {
   const outDir = mkdtempSync(join(tmpdir(), 'tfjs-wasm-kernels-site-'));
   process.on('exit', () => rmSync(outDir, { recursive: true, force: true }));
+  const pages = readdirSync(root).filter((name) => name.endsWith('.html'));
   const config = {
     root,
     plugins,
+    appType: 'mpa', // A missing file is a 404, and not the first page.
     configFile: false,
     logLevel: 'error',
-    // The incumbent makes its workers from its own source text, which minifying breaks.
-    build: { outDir, minify: false, reportCompressedSize: false },
+    build: {
+      outDir,
+      // The incumbent makes its workers from its own source text, which minifying breaks.
+      minify: false,
+      reportCompressedSize: false,
+      rolldownOptions: { input: pages.map((name) => join(root, name)) },
+    },
     worker: { format: 'es' },
     preview: { host: '127.0.0.1', port, headers: ISOLATION },
   };

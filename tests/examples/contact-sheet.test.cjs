@@ -1,21 +1,8 @@
-const { spawnSync } = require('node:child_process');
-const { existsSync, mkdtempSync, rmSync, writeFileSync } = require('node:fs');
-const { tmpdir } = require('node:os');
-const { join } = require('node:path');
+const { existsSync, writeFileSync } = require('node:fs');
 const sharp = require('sharp');
+const { useStart } = require('./start.cjs');
 
-const MAIN = join(__dirname, '../../examples/contact-sheet/main.mjs');
-
-let folder;
-beforeEach(() => (folder = mkdtempSync(join(tmpdir(), 'contact-sheet-'))));
-afterEach(() => rmSync(folder, { recursive: true }));
-
-/** Runs the example as npm would from `folder`. */
-const start = (...args) =>
-  spawnSync(process.execPath, [MAIN, ...args], {
-    encoding: 'utf8',
-    env: { ...process.env, INIT_CWD: folder },
-  });
+const { inFolder, start } = useStart();
 
 /** A square of the sheet's panel, in RGB. */
 function panel(index, { left = 0, top = 0, size = 384 } = {}) {
@@ -23,7 +10,7 @@ function panel(index, { left = 0, top = 0, size = 384 } = {}) {
     left: 20 + 404 * (index % 4) + left,
     top: 84 + 460 * Math.floor(index / 4) + top,
   };
-  return sharp(join(folder, 'contact-sheet.png'))
+  return sharp(inFolder('contact-sheet.png'))
     .extract({ ...corner, width: size, height: size })
     .removeAlpha()
     .raw()
@@ -59,17 +46,17 @@ test('the default photo gives a sheet on which each effect shows', async () => {
 
 test('a photo one pixel high works, named from where npm was called', async () => {
   const create = { width: 2000, height: 1, channels: 3, background: 'teal' };
-  await sharp({ create }).toFile(join(folder, 'a <thin> & long one.png'));
+  await sharp({ create }).toFile(inFolder('a <thin> & long one.png'));
   const { status, stdout, stderr } = start('a <thin> & long one.png', '--out', 'sheet.png');
   expect({ status, stderr }).toMatchObject({ status: 0 });
   expect(stdout).toContain('2000×1, working size 512×1');
-  expect(await sharp(join(folder, 'sheet.png')).metadata()).toMatchObject({ format: 'png' });
+  expect(await sharp(inFolder('sheet.png')).metadata()).toMatchObject({ format: 'png' });
 });
 
 test('a file that is no image gets one line, and no sheet', () => {
-  writeFileSync(join(folder, 'notes.jpg'), 'no picture');
+  writeFileSync(inFolder('notes.jpg'), 'no picture');
   const { status, stdout, stderr } = start('notes.jpg');
   expect({ status, stdout }).toEqual({ status: 1, stdout: '' });
-  expect(stderr).toMatch(/^error: cannot read ".*notes.jpg" as an image: .+\n$/);
-  expect(existsSync(join(folder, 'contact-sheet.png'))).toBe(false);
+  expect(stderr).toMatch(/^error: cannot read ".*notes.jpg" as an image: .+ \.onnx, .+\n$/);
+  expect(existsSync(inFolder('contact-sheet.png'))).toBe(false);
 });

@@ -4,6 +4,8 @@ const { once } = require('node:events');
 const { join } = require('node:path');
 const { launchChromium } = require('../../scripts/lib/chromium.cjs');
 
+const CAMERA_FPS = 10;
+
 class DemoPage {
   constructor(page) {
     this.page = page;
@@ -15,10 +17,18 @@ class DemoPage {
   timed = () => this.page.waitForSelector('main[aria-busy=false]');
   caption = (id, words) => this.page.waitForSelector(`#${id} figcaption:has-text("${words}")`);
   problem = async () => (await this.page.waitForSelector('#problem:not(:empty)')).textContent();
+  notice = () => this.page.innerText('#notice:not([hidden]) p');
+  times = () => this.page.locator('.time').allTextContents();
   cell = (row, column) => this.page.getByLabel(`Row ${row}, column ${column}`, { exact: true });
 
   async press(label) {
-    await this.page.locator('aside').getByText(label, { exact: true }).click();
+    await this.page.locator('form .button:not(select)').getByText(label, { exact: true }).click();
+    await this.shown();
+  }
+
+  /** Picks an effect from the list that a small screen has. */
+  async pick(label) {
+    await this.page.getByLabel('Effect', { exact: true }).selectOption({ label });
     await this.shown();
   }
 
@@ -51,11 +61,33 @@ class DemoPage {
       cells.map((cell) => cell.ariaLabel.match(/\d+/g).map(Number)),
     );
 
-  /** The `[x, y]` of each point drawn over the result. */
-  async points() {
-    const path = await this.page.getAttribute('#points', 'd');
-    return Array.from(path.matchAll(/M(.*?),(.*?)h/g), (match) => match.slice(1).map(Number));
+  /** For each face or body, the `[x, y]` of each point drawn over the result. */
+  async figures() {
+    const paths = await this.page.$$eval('.points', (all) =>
+      all.map((each) => each.getAttribute('d')),
+    );
+    return paths.map((path) =>
+      Array.from(path.matchAll(/M(.*?),(.*?)h/g), (match) => match.slice(1).map(Number)),
+    );
   }
+
+  /** The original picture, as a PNG. */
+  original = async () =>
+    Buffer.from(
+      await this.page.$eval('#before canvas', (canvas) => canvas.toDataURL().split(',')[1]),
+      'base64',
+    );
+
+  /** The visible elements whose text or box does not fit the window, or their own box. */
+  spills = () =>
+    this.page.$$eval('html, header, form, #race, #race *, #drop', (elements) =>
+      elements
+        .filter(
+          (each) =>
+            each.scrollWidth > each.clientWidth || each.getBoundingClientRect().right > innerWidth,
+        )
+        .map((each) => each.outerHTML.slice(0, 80)),
+    );
 
   /** Whether all of an element is in the window, with nothing over it. */
   isInSight = (selector) =>
@@ -67,7 +99,10 @@ class DemoPage {
     });
 }
 
-/** Returns the function that opens a page, given Playwright's options for its context. */
+/**
+ * Returns the function that opens a page. It takes Playwright's options for the context, the page's
+ * `path`, and `routes`, which are pairs of a URL's pattern and Playwright's handler.
+ */
 function useDemo() {
   let server, browser, url;
   const pageErrors = [];
@@ -79,7 +114,10 @@ function useDemo() {
     const [line] = await Promise.race([once(server.stdout, 'data'), once(server, 'exit')]);
     [url] = String(line).match(/http\S+/);
     browser = await launchChromium({
-      args: ['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream'],
+      args: [
+        `--use-fake-device-for-media-stream=fps=${CAMERA_FPS}`,
+        '--use-fake-ui-for-media-stream',
+      ],
     });
   });
   afterEach(() => expect(pageErrors).toEqual([]));
@@ -88,15 +126,14 @@ function useDemo() {
     server.kill('SIGINT');
   });
 
-  return async (options) => {
+  return async ({ path = '', routes = [], ...options } = {}) => {
     const page = await browser.newPage(options);
     page.setDefaultTimeout(100_000);
+    for (const route of routes) await page.route(...route);
     page.on('pageerror', (error) => pageErrors.push(error.message));
-    await page.goto(url);
-    const demo = new DemoPage(page);
-    await demo.shown();
-    return demo;
+    await page.goto(url + path);
+    return new DemoPage(page);
   };
 }
 
-module.exports = { useDemo };
+module.exports = { CAMERA_FPS, useDemo };

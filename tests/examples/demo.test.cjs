@@ -1,6 +1,6 @@
 const { join } = require('node:path');
 const sharp = require('sharp');
-const { useDemo } = require('./demo-page.cjs');
+const { CAMERA_FPS, useDemo } = require('./demo-page.cjs');
 
 const open = useDemo();
 
@@ -21,9 +21,9 @@ const whites = async (demo) =>
     red === 255 ? [[Math.floor(i / 11) + 1, (i % 11) + 1]] : [],
   );
 
-async function startDrawing(demo) {
+async function startDrawing(demo, choose = 'press') {
   await demo.drop(await dot());
-  await demo.press('Dilate');
+  await demo[choose]('Dilate');
   await demo.press('Clear');
 }
 
@@ -32,6 +32,11 @@ async function centreOf(locator) {
   return { x: x + width / 2, y: y + height / 2 };
 }
 
+const middleOf = (points) =>
+  [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+
+const distance = ([x, y], [u, v]) => Math.hypot(x - u, y - v);
+
 const DIAGONAL = Array.from({ length: 11 }, (_, i) => [i + 1, i + 1]);
 
 describe('in a low window, with a mouse and a keyboard', () => {
@@ -39,17 +44,18 @@ describe('in a low window, with a mouse and a keyboard', () => {
   beforeAll(async () => {
     demo = await open({ viewport: { width: 1366, height: 650 } });
     ({ page } = demo);
+    await demo.shown();
   });
 
-  test('the page is isolated, and shows the build, the threads and every rate', async () => {
+  test('the page is isolated, and shows the build, the threads and every time', async () => {
     await demo.timed();
     expect(await page.evaluate(() => crossOriginIsolated)).toBe(true);
     const threads = await page.evaluate(() => Math.min(navigator.hardwareConcurrency, 8));
-    expect(await page.textContent('#eager .build')).toMatch(
+    expect(await page.textContent('#eager small')).toMatch(
       new RegExp(`^relaxed-simd.*, ${threads} thread`),
     );
     for (const lane of ['compiled', 'eager', 'incumbent']) {
-      expect(await page.textContent(`#${lane} .figures`)).toMatch(/^[\d.]+ fps[\d.]+ ms$/);
+      expect(await page.textContent(`#${lane} .time`)).toMatch(/^[\d.]+ ms$/);
     }
     expect(await demo.isInSight('#race')).toBe(true);
   });
@@ -64,7 +70,7 @@ describe('in a low window, with a mouse and a keyboard', () => {
 
   test("the pose has all its joints, each on the sample's figure", async () => {
     await demo.press('Body pose');
-    const joints = await demo.points();
+    const [joints] = await demo.figures();
     expect(joints).toHaveLength(17);
     // The nose, the hands and the ankles, as fractions of the picture.
     const landmarks = { 0: [0.47, 0.1], 9: [0.75, 0.44], 10: [0.23, 0.43], 16: [0.5, 0.91] };
@@ -73,17 +79,63 @@ describe('in a low window, with a mouse and a keyboard', () => {
     }
   });
 
+  test('a person at full length has landmarks on the face', async () => {
+    const figure = await demo.original();
+    await demo.press('Face landmarks');
+    const portrait = await demo.original();
+    await demo.drop(['figure.png', figure]);
+    const faces = await demo.figures();
+    expect(faces).toHaveLength(1);
+    expect(distance(middleOf(faces[0]), [0.48 * 640, 0.1 * 640])).toBeLessThan(15);
+    await demo.drop(['portrait.png', portrait]);
+  });
+
+  test('each face of a group has its landmarks, whatever its size', async () => {
+    const portrait = await demo.original();
+    const [x, y] = middleOf((await demo.figures())[0]).map((position) => position / 256);
+    // The left, the top and the side of each copy.
+    const places = [
+      [20, 40, 260],
+      [320, 30, 120],
+      [500, 60, 90],
+      [350, 250, 70],
+      [480, 240, 140],
+    ];
+    const copies = places.map(async ([left, top, side]) => ({
+      input: await sharp(portrait).resize(side).toBuffer(),
+      left,
+      top,
+    }));
+    const group = plain(640, 400, '#dde').composite(await Promise.all(copies));
+    await demo.drop(['group.png', await group.toBuffer()]);
+    const found = (await demo.figures()).map(middleOf).sort(([a], [b]) => a - b);
+    const expected = places
+      .map(([left, top, side]) => [left + x * side, top + y * side])
+      .sort(([a], [b]) => a - b);
+    expect(found).toHaveLength(places.length);
+    found.forEach((middle, i) => expect(distance(middle, expected[i])).toBeLessThan(6));
+    await demo.drop(['portrait.png', portrait]);
+  });
+
+  test('a few stray joints are no person', async () => {
+    // The network is sure of the portrait's nose and eyes, and of nothing else.
+    await demo.press('Body pose');
+    expect(await demo.figures()).toEqual([]);
+    expect(await demo.notice()).toMatch(/^No person was found/);
+  });
+
   test('the landmarks follow a face that is moved and turned', async () => {
     await demo.press('Face landmarks');
-    const before = await demo.points();
+    const [before] = await demo.figures();
     expect(before).toHaveLength(468);
-    const sample = await page.$eval('#before canvas', (canvas) => canvas.toDataURL().split(',')[1]);
-    const turned = await sharp(Buffer.from(sample, 'base64')).rotate(30).toBuffer();
+    const turned = await sharp(await demo.original())
+      .rotate(30)
+      .toBuffer();
     const centre = (await sharp(turned).metadata()).width / 2;
     await demo.drop(['face.png', await sharp(turned).extend({ left: 200 }).toBuffer()]);
 
     const [cos, sin] = [Math.cos(Math.PI / 6), Math.sin(Math.PI / 6)];
-    const errors = (await demo.points()).map(([x, y], i) => {
+    const errors = (await demo.figures()).flat().map(([x, y], i) => {
       const [u, v] = before[i].map((position) => position - 128);
       return Math.hypot(200 + centre + u * cos - v * sin - x, centre + u * sin + v * cos - y);
     });
@@ -95,8 +147,9 @@ describe('in a low window, with a mouse and a keyboard', () => {
   test.each(['Body pose', 'Face landmarks'])('%s says when nobody is there', async (model) => {
     await demo.drop(await dot());
     await demo.press(model);
-    await demo.caption('after', 'nobody found');
-    expect(await demo.points()).toEqual([]);
+    expect(await demo.notice()).toMatch(/^No (person|face) was found/);
+    expect(await demo.isInSight('#notice')).toBe(true);
+    expect(await demo.figures()).toEqual([]);
   });
 
   test('a dot dilates into the L that is drawn, and follows the stroke', async () => {
@@ -141,12 +194,14 @@ describe('in a low window, with a mouse and a keyboard', () => {
     expect((await whites(demo)).join(' ')).toBe('6,1 7,2');
   });
 
-  test('an empty element leaves the photo unchanged, and the caption says why', async () => {
+  test('an empty element leaves the photo unchanged, says why, and is not timed', async () => {
     await demo.drop(['flower.png', await flower()]);
     await demo.press('Clear');
     for (const effect of ['Open', 'Close']) {
       await demo.press(effect);
-      await demo.caption('after', 'the element is empty');
+      await demo.timed();
+      expect(await demo.notice()).toMatch(/^The element is empty/);
+      expect(await page.innerText('#race')).not.toMatch(/\d/);
       expect(await demo.reds('after')).toEqual(await demo.reds('before'));
     }
   });
@@ -196,7 +251,7 @@ describe('in a low window, with a mouse and a keyboard', () => {
         globalThis.release = () => this.postMessage(job);
       };
     });
-    await page.getByText('Blur').click();
+    await page.locator('#effects').getByText('Blur').click();
     await page.waitForSelector('#working');
     await page.evaluate(() => globalThis.release());
     await demo.shown();
@@ -239,7 +294,7 @@ describe('in a low window, with a mouse and a keyboard', () => {
     expect(await demo.reds('after')).toEqual(before);
   });
 
-  test('the camera gives frame after frame, until it is turned off or lost', async () => {
+  test('the camera gives frame after frame at its own rate, until it is turned off or lost', async () => {
     await page.evaluate(() => {
       const getUserMedia = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
       navigator.mediaDevices.getUserMedia = async (wishes) =>
@@ -247,6 +302,18 @@ describe('in a low window, with a mouse and a keyboard', () => {
     });
     await demo.press('Camera');
     await demo.caption('after', 'shown at');
+    const { shown, given } = await page.evaluate(async () => {
+      const frames = () => globalThis.stream.getTracks()[0].stats.totalFrames;
+      const counts = { shown: 0, given: -frames() };
+      const observer = new MutationObserver(() => counts.shown++);
+      observer.observe(document.querySelector('#after figcaption'), { childList: true });
+      await new Promise((resolve) => setTimeout(resolve, 1500));
+      return { shown: counts.shown, given: counts.given + frames() };
+    });
+    // One frame may be on its way as the count starts.
+    expect(shown).toBeLessThanOrEqual(given + 2);
+    const [, rate] = /([\d.]+) fps/.exec(await page.textContent('#after figcaption'));
+    expect(Number(rate)).toBeLessThan(1.25 * CAMERA_FPS);
     const first = await page.$eval('#after canvas', (canvas) => canvas.toDataURL());
     await page.waitForFunction(
       (frame) => document.querySelector('#after canvas').toDataURL() !== frame,
@@ -263,6 +330,18 @@ describe('in a low window, with a mouse and a keyboard', () => {
     expect(await page.getAttribute('#camera', 'aria-pressed')).toBe('false');
   });
 
+  test('after Back, the controls and the result agree', async () => {
+    await startDrawing(demo);
+    await page.getByRole('link', { name: 'Your model' }).click();
+    await page.waitForSelector('#drop');
+    await page.goBack();
+    await demo.timed();
+    const marked = await page.textContent('#effects label:has(:checked)');
+    expect(await page.textContent('#after figcaption')).toContain(marked);
+    expect(await page.textContent('#effect-list :checked')).toBe(marked);
+    expect(await page.isVisible('#element')).toBe(marked === 'Dilate');
+  });
+
   afterAll(() => page.close());
 });
 
@@ -271,8 +350,9 @@ describe('on a phone', () => {
   beforeAll(async () => {
     demo = await open({ viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true });
     ({ page } = demo);
+    await demo.shown();
   });
-  beforeEach(() => startDrawing(demo));
+  beforeEach(() => startDrawing(demo, 'pick'));
 
   test('a tap toggles a cell once', async () => {
     await demo.cell(2, 3).tap();
@@ -297,12 +377,99 @@ describe('on a phone', () => {
   test.each([
     ['upright', { width: 375, height: 667 }],
     ['on its side', { width: 667, height: 375 }],
-  ])('held %s, it shows the grid, the result and the rates at once', async (_, size) => {
+  ])('held %s, it shows the grid, the result and the times at once', async (_, size) => {
     await page.setViewportSize(size);
     await page.locator('#grid').scrollIntoViewIfNeeded();
     for (const part of ['#grid', '#after', '#race']) {
       expect([part, await demo.isInSight(part)]).toEqual([part, true]);
     }
     expect((await page.locator('#after canvas').boundingBox()).height).toBeGreaterThan(200);
+  });
+
+  test.each([
+    [375, 553],
+    [568, 320],
+  ])(
+    'at %i×%i, all is in sight with no scrolling, and so are the threads',
+    async (width, height) => {
+      await page.setViewportSize({ width, height });
+      await demo.press('Disc');
+      for (const [effect, ...more] of [['Dilate', '#grid', '#presets'], ['Edges']]) {
+        await demo.pick(effect);
+        await demo.timed();
+        const parts = ['nav', '#source', '#effect-list', '#before', '#after', '#race', ...more];
+        for (const part of parts) expect([part, await demo.isInSight(part)]).toEqual([part, true]);
+        expect(await demo.spills()).toEqual([]);
+      }
+      const threads = await page.locator('.threads:visible').allTextContents();
+      const [ours, , theirs] = threads.map((text) => parseInt(text));
+      const terms = ours === theirs ? 'each' : `against ${theirs}`;
+      expect(await page.innerText('#verdict')).toMatch(new RegExp(`on ${ours} threads? ${terms}$`));
+    },
+  );
+
+  afterAll(() => page.close());
+});
+
+describe('on a bad network', () => {
+  const TIME = expect.stringMatching(/^[\d.]+ ms$/);
+  // Chromium has relaxed SIMD, so these names are never asked for on our behalf.
+  const INCUMBENT_BINARY = /tfjs-backend-wasm(-threaded)?-simd-[^/]*\.wasm/;
+  let demo;
+  afterEach(() => demo.page.close());
+
+  test('an effect does not wait for a model whose download has stalled', async () => {
+    let onStall;
+    const stalled = new Promise((resolve) => (onStall = resolve));
+    demo = await open({ routes: [[/facemesh.*\.bin/, onStall]] });
+    await stalled;
+    await demo.press('Edges');
+    await demo.timed();
+    await demo.caption('after', 'Edges');
+    expect(await demo.times()).toEqual([TIME, TIME, TIME]);
+  });
+
+  test.each([
+    ["a model's weights", /movenet.*\.bin/, 'Body pose', 'movenet-lightning.bin'],
+    ['a sample', /result.*\.png/, 'Edges', 'The sample photo'],
+  ])(
+    'if %s cannot be had, that is said in place of the last result',
+    async (_, url, effect, name) => {
+      demo = await open({
+        routes: [[url, (route) => route.fulfill({ status: 503 }), { times: 1 }]],
+      });
+      await demo.shown();
+      await demo.press(effect);
+      expect(await demo.notice()).toBe(`${effect} failed. ${name} could not be downloaded.`);
+      expect([await demo.figures(), Math.max(...new Set(await demo.reds('after')))]).toEqual([
+        [],
+        0,
+      ]);
+      expect(await demo.page.innerText('#race')).not.toMatch(/\d/);
+
+      await demo.page.getByText('Try again').click();
+      await demo.caption('after', '×');
+      expect(await demo.page.isVisible('#notice')).toBe(false);
+    },
+  );
+
+  test("if the peer's binary is blocked, its lane says so, and ours are timed", async () => {
+    demo = await open({ routes: [[INCUMBENT_BINARY, (route) => route.abort()]] });
+    await demo.timed();
+    expect(await demo.times()).toEqual([TIME, TIME, 'failed']);
+    expect(await demo.page.innerText('#verdict')).toBe(
+      '@tensorflow/tfjs-backend-wasm failed. Its WebAssembly did not load.',
+    );
+    expect(await demo.figures()).toHaveLength(1);
+    expect(await demo.page.textContent('#problem')).toBe('');
+  });
+
+  test("if the peer's binary stalls, the camera goes on", async () => {
+    demo = await open({ routes: [[INCUMBENT_BINARY, () => {}]] });
+    await demo.press('Edges');
+    await demo.press('Camera');
+    await demo.page.waitForSelector('#eager .time:has-text("ms")');
+    await demo.caption('after', 'shown at');
+    expect(await demo.times()).toEqual([TIME, TIME, '…']);
   });
 });

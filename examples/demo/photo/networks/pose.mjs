@@ -4,6 +4,8 @@ import { crop, frameOf, toFrame, transformOf, wholeFrame } from './region.mjs';
 
 const SIZE = 192;
 const LEAST_CONFIDENCE = 0.3;
+/** The network finds a stray joint or two in most things. A head with its shoulders has seven. */
+const FEWEST_JOINTS = 5;
 
 // Chains of joints, by their indices in the output.
 const HEAD = [3, 1, 0, 2, 4];
@@ -17,7 +19,7 @@ const BONES = [HEAD, ARMS, LEGS, ...SIDES].flatMap((chain) =>
   chain.slice(1).map((joint, i) => [chain[i], joint]),
 );
 
-/** Returns a function from ImageData to `{points, lines}`. */
+/** Returns a function from ImageData to a list of one `{points, lines}`, or of none. */
 export function poseTracker([network], compile) {
   const findJoints = compile((frame, transform) =>
     network.execute(tf.cast(crop(frame, transform, SIZE), 'int32')),
@@ -28,9 +30,10 @@ export function poseTracker([network], compile) {
     const joints = found.map(
       ([y, x, confidence]) => confidence >= LEAST_CONFIDENCE && toFrame(region, x, y),
     );
-    return {
-      points: joints.filter(Boolean),
-      lines: BONES.map((bone) => bone.map((i) => joints[i])).filter((ends) => ends.every(Boolean)),
-    };
+    const points = joints.filter(Boolean);
+    const lines = BONES.map((bone) => bone.map((i) => joints[i])).filter((ends) =>
+      ends.every(Boolean),
+    );
+    return points.length < FEWEST_JOINTS ? [] : [{ points, lines }];
   };
 }

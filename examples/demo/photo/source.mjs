@@ -1,5 +1,6 @@
 // Where the pixels come from: the camera while it is on, else the visitor's photo, else a sample.
-import { create } from './dom.mjs';
+import { create } from '../dom.mjs';
+import { download } from '../download.mjs';
 import { decode, pixelsOf } from './picture.mjs';
 
 const stopStream = (stream) => stream?.getTracks().forEach((track) => track.stop());
@@ -57,12 +58,18 @@ export class Source {
     this.#video = undefined;
   }
 
-  /** Resolves to a function that gives the current picture as ImageData, for a choice of the menu. */
+  /**
+   * Resolves to `read`, which gives the current picture as ImageData for a choice of the menu, and
+   * `nextFrame`, which waits until the camera has a new one.
+   */
   async reader({ sample, size }) {
     const picture =
       this.#video ??
       this.#photo ??
-      (this.#samples[sample] ??= await decode(await (await fetch(sample)).blob()));
-    return () => pixelsOf(picture, size);
+      (this.#samples[sample] ??= await decode(await download(sample, 'The sample photo')));
+    return {
+      read: () => pixelsOf(picture, size),
+      nextFrame: () => new Promise((resolve) => picture.requestVideoFrameCallback(resolve)),
+    };
   }
 }

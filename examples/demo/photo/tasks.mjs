@@ -1,10 +1,11 @@
 // What a worker can compute. A task takes a job, and returns `run`, which is what gets timed, and
 // `present`, which turns its result into `{pixels}` to show or an `{overlay}` to draw on the input.
+// Its `inputs` are tensors to dispose of after the job.
 import * as tf from '@tensorflow/tfjs-core';
-import * as effects from '../effects.mjs';
-import { faceTracker } from './models/face.mjs';
-import { loadGraphs, loadUpscaler } from './models/networks.mjs';
-import { poseTracker } from './models/pose.mjs';
+import * as effects from '../../effects.mjs';
+import { faceTracker } from './networks/face.mjs';
+import { loadGraphs, loadUpscaler } from './networks/load.mjs';
+import { poseTracker } from './networks/pose.mjs';
 
 /** A whole frame is timed, from its bytes to the points. */
 const tracking = (track) => (job) => ({
@@ -13,9 +14,10 @@ const tracking = (track) => (job) => ({
 });
 
 const filtering = (effect) => (job) => {
-  const photo = effects.fromPixels(job.pixels);
+  const photo = tf.tidy(() => effects.fromPixels(job.pixels));
   const element = tf.tensor(job.element);
   return {
+    inputs: [photo, element],
     run: () => effect(photo, element),
     present: (result) => ({ pixels: effects.toPixels(result) }),
   };
@@ -24,10 +26,10 @@ const filtering = (effect) => (job) => {
 /** Resolves to the task for a choice of the menu. `compile` is given each function of tensors. */
 export async function loadTask(name, compile) {
   switch (name) {
-    case 'face':
-      return tracking(
-        faceTracker(await loadGraphs('facemesh-detection-short', 'facemesh'), compile),
-      );
+    case 'face': {
+      const names = ['facemesh-detection-short', 'facemesh-detection-full', 'facemesh'];
+      return tracking(faceTracker(await loadGraphs(...names), compile));
+    }
     case 'pose':
       return tracking(poseTracker(await loadGraphs('movenet-lightning'), compile));
     case 'upscale': {

@@ -1,6 +1,6 @@
 // A grid of checkboxes on which to draw a structuring element, and buttons for the usual ones.
-import { disc, drawElement, ring } from '../elements.mjs';
-import { create, find } from './dom.mjs';
+import { disc, drawElement, ring } from '../../elements.mjs';
+import { create, find } from '../dom.mjs';
 
 const SIZE = 11;
 
@@ -101,7 +101,9 @@ export function editElement(onChange) {
       );
       onChange();
     };
-    find('#presets').append(create('button', { className: 'button', onclick }, name));
+    find('#presets').append(
+      create('button', { type: 'button', className: 'button', onclick }, name),
+    );
   }
   return () => cells.map((row) => row.map((cell) => Number(cell.checked)));
 }

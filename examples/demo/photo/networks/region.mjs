@@ -10,6 +10,13 @@ export const wholeFrame = ({ width, height }) => ({
   angle: 0,
 });
 
+/** Two or four regions that overlap and cover the frame, in which small things look larger. */
+export function tilesOf({ width, height }) {
+  const side = 0.6 * Math.max(width, height);
+  const centres = (length) => (length > side ? [side / 2, length - side / 2] : [length / 2]);
+  return centres(height).flatMap((y) => centres(width).map((x) => ({ x, y, side, angle: 0 })));
+}
+
 /** Where a point lies in the frame, given as fractions of the region's side. */
 export function toFrame({ x, y, side, angle }, across, down) {
   const [u, v] = [across, down].map((fraction) => (fraction - 0.5) * side);

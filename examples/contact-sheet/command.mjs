@@ -1,10 +1,8 @@
 // Takes a photo through our backend and through the incumbent, and writes a contact sheet.
 import { fork } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parseArgs } from 'node:util';
-import { formatNumber, formatThreads } from '../timing.mjs';
+import { formatMs, formatNumber, formatThreads } from '../text.mjs';
 import { readPhoto } from './photo.cjs';
 import { drawSheet } from './sheet.mjs';
 
@@ -15,18 +13,10 @@ const DEFAULT_PHOTO = new URL(
   import.meta.url,
 );
 
-function readArguments() {
-  const { values, positionals } = parseArgs({
-    options: { out: { type: 'string', default: 'contact-sheet.png' } },
-    allowPositionals: true,
-  });
-  if (positionals.length > 1) throw new Error('give one photo: npm start -- PHOTO [--out FILE]');
-  // npm runs scripts in the package's folder, and paths are meant from where it was called.
-  const fromCaller = (path) => resolve(process.env.INIT_CWD ?? '', path);
-  return {
-    path: fromCaller(positionals[0] ?? fileURLToPath(DEFAULT_PHOTO)),
-    out: fromCaller(values.out),
-  };
+/** A file that can be read, but is no image, may have been meant as a model. */
+function mentionModels(error) {
+  if (!error.cause.code) error.message += ". A model's name ends in .onnx, .tflite or .json";
+  throw error;
 }
 
 const compute = (backendPackage, pixels) =>
@@ -39,11 +29,9 @@ const compute = (backendPackage, pixels) =>
 
 const sizeOf = ({ width, height }) => `${width}×${height}`;
 
-const formatMs = (ms) => (ms === undefined ? '' : `${formatNumber(ms)} ms`);
-
 /** Our eager and compiled times, the incumbent's, and its ratio to our last, as text. */
 const comparison = ({ ms, compiledMs }, theirs) => [
-  ...[ms, compiledMs, theirs.ms].map(formatMs),
+  ...[ms, compiledMs, theirs.ms].map((each) => (each === undefined ? '' : formatMs(each))),
   `${formatNumber(theirs.ms / (compiledMs ?? ms))}×`,
 ];
 
@@ -53,9 +41,11 @@ function printRow(title, cells, remark = '') {
   );
 }
 
-async function makeContactSheet(beforeComputing) {
-  const { path, out } = readArguments();
-  const photo = await readPhoto(path);
+export async function makeContactSheet(
+  { path = fileURLToPath(DEFAULT_PHOTO), out },
+  beforeComputing,
+) {
+  const photo = await readPhoto(path).catch(mentionModels);
   await beforeComputing?.();
   console.log(`Photo: ${path}, ${sizeOf(photo.original)}, working size ${sizeOf(photo)}`);
 
@@ -76,15 +66,3 @@ async function makeContactSheet(beforeComputing) {
   await writeFile(out, await drawSheet(OURS, subheading, captioned));
   console.log(`\nWrote ${out}`);
 }
-
-/** `beforeComputing` runs once the photo has proved readable: `npm start` builds there. */
-export async function main(beforeComputing) {
-  try {
-    await makeContactSheet(beforeComputing);
-  } catch (error) {
-    console.error(`error: ${error.message}`);
-    process.exitCode = 1;
-  }
-}
-
-if (import.meta.main) await main();

@@ -1,8 +1,8 @@
 // Wires the page's controls to what it shows.
-import { find } from './dom.mjs';
+import { find, onFiles } from '../dom.mjs';
 import { editElement } from './element-editor.mjs';
 import { addMenu } from './menu.mjs';
-import { render } from './render.mjs';
+import { render, renderFailure, renderStart } from './render.mjs';
 import { Source } from './source.mjs';
 import { showBusy, showEditor, showProblem } from './view.mjs';
 
@@ -20,14 +20,14 @@ async function refresh(problem = '') {
   showEditor(choice.usesElement);
   find('#camera').ariaPressed = isLive;
   showProblem(problem);
-  showBusy({ result: true });
+  renderStart();
   try {
-    const read = await source.reader(choice);
-    await render({ choice, element: readElement(), isLive, read }, signal);
+    const feed = await source.reader(choice);
+    signal.throwIfAborted();
+    const isChosen = () => readChoice().name === choice.name;
+    await render({ choice, element: readElement(), isChosen, isLive, ...feed }, signal);
   } catch (error) {
-    if (signal.aborted) return;
-    showProblem(error.message);
-    showBusy({});
+    if (!signal.aborted) renderFailure(choice, error);
   }
 }
 
@@ -41,7 +41,6 @@ function switchSource(opening) {
   );
 }
 
-const openPhoto = (file) => file && switchSource(source.usePhoto(file));
 const onCameraLost = () => refresh('The camera was unplugged, or its permission was withdrawn.');
 
 find('#camera').onclick = () => {
@@ -49,14 +48,7 @@ find('#camera').onclick = () => {
   source.stopCamera();
   refresh();
 };
-find('#file').onchange = ({ target }) => {
-  openPhoto(target.files[0]);
-  target.value = ''; // So that the same file can be chosen again.
-};
+onFiles(([file]) => switchSource(source.usePhoto(file)));
+find('#retry').onclick = () => refresh();
 find('#problem').onclick = () => showProblem('');
-document.ondragover = (event) => event.preventDefault();
-document.ondrop = (event) => {
-  event.preventDefault();
-  openPhoto(event.dataTransfer.files[0]);
-};
 refresh();

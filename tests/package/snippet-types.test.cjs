@@ -59,8 +59,9 @@ const files = {
 beforeAll(() => {
   writeFiles(folder, files);
   mkdirSync(join(folder, 'node_modules'));
-  const scope = 'node_modules/@vladmandic';
-  symlinkSync(join(checkout, scope), join(folder, scope));
+  for (const name of ['@vladmandic', '@types', 'sharp']) {
+    symlinkSync(join(checkout, 'node_modules', name), join(folder, 'node_modules', name));
+  }
 });
 
 function describeError({ file, start, messageText }) {
@@ -70,16 +71,25 @@ function describeError({ file, start, messageText }) {
   return `${relative(folder, file.fileName)}: ${line.trim()}\n${message}`;
 }
 
+/** These get a program of their own, so that the rest compile without Node's types. */
+const needsNode = (name) => /from '(node:|sharp')/.test(files[name]);
+const forNode = Object.keys(files).filter(needsNode);
+const forAnyHost = Object.keys(files).filter((name) => !needsNode(name));
+
+test('the snippets are found', () => {
+  expect(forAnyHost).toEqual(expect.arrayContaining(['README.md.2.mts', 'docs/cwrap.md.1.mts']));
+  expect(forNode).toContain('docs/migrating.md.2.mts');
+});
+
 test.each([
-  ['nodenext', 'nodenext'],
-  ['preserve', 'bundler'],
-])('every snippet compiles under %s', (module, moduleResolution) => {
-  expect(Object.keys(files)).toEqual(
-    expect.arrayContaining(['README.md.2.mts', 'docs/cwrap.md.1.mts']),
-  );
-  const settings = { module, moduleResolution, strict: true, target: 'es2022', types: [] };
+  ['any host', 'nodenext', 'nodenext', forAnyHost, []],
+  ['any host', 'preserve', 'bundler', forAnyHost, []],
+  ['Node', 'nodenext', 'nodenext', forNode, ['node']],
+])('every snippet for %s compiles under %s', (_, module, moduleResolution, names, types) => {
+  const typeRoots = ['node_modules/@types'];
+  const settings = { module, moduleResolution, strict: true, target: 'es2022', types, typeRoots };
   const program = ts.createProgram(
-    Object.keys(files).map((name) => join(folder, name)),
+    names.map((name) => join(folder, name)),
     ts.convertCompilerOptionsFromJson(settings, folder).options,
   );
   // The snippets and our declarations. Other packages are links, and lie outside the project.

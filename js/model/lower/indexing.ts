@@ -1,4 +1,4 @@
-/** Ops that read or write where indices say. A negative index counts from the end. */
+/** Ops that read or write where indices say. A negative index counts from the end, unless it claims to be uint32. */
 import type { ScatterReduction } from '../../module/generated/kernels.js';
 import { builder, holding, output, outputLike, readScalar } from './builder.js';
 import { cast, exact, toFloat } from './cast.js';
@@ -13,7 +13,7 @@ import { around, hostValue, relabel, reshape, type Value } from './value.js';
 /** `sizes` go along the last axis, or there is one for all. Kernels refuse what is still outside. */
 function fromStart(given: Value, sizes: Shape): Value {
   const indices = relabel(given, 'int32');
-  if (indices.known?.every((index) => index >= 0)) return indices;
+  if (given.dtype === 'uint32' || indices.known?.every((index) => index >= 0)) return indices;
   const ends = hostValue('int32', sizes.length > 1 ? [sizes.length] : [], sizes);
   return select(less(indices, 0), add(indices, ends), indices);
 }
@@ -52,6 +52,19 @@ export function gather(x: Value, indices: Value, axis: number, batchRank = 0): V
   );
   return out;
 }
+
+/** The rows of a table of embeddings or positions, where a negative index is an error. */
+export function lookUp(table: Value, indices: Value): Value {
+  requireRank('a table', table.shape, 2, 2);
+  const [rows, width] = table.shape;
+  const out = outputLike(table, [...indices.shape, width]);
+  builder.kernels.GatherV2(table, indices, out, 1, 1, rows, indices.size, width);
+  return out;
+}
+
+/** A vector of the lengths of sequences, as an int32 column. One outside 0 to `most` ends the run. */
+export const checkedLengths = (lengths: Value, most: number): Value =>
+  lookUp(indexAlong(0, 2, most + 1), lengths);
 
 /** Each row of `indices` has a coordinate for each of the axes after the first `batchRank`. */
 export function gatherSlices(x: Value, indices: Value, batchRank = 0): Value {

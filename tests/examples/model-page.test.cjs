@@ -1,5 +1,11 @@
 const { useDemo } = require('./demo-page.cjs');
-const { graphModel, layersModel, onnxProduct, onnxWith } = require('./small-models.cjs');
+const {
+  graphModel,
+  layersModel,
+  onnxProduct,
+  onnxWith,
+  tfliteSigmoid,
+} = require('./small-models.cjs');
 
 const open = useDemo();
 
@@ -65,6 +71,13 @@ test.each([
   await choose({ [name]: late });
   await page.waitForSelector('#ours');
   expect(await failure()).toBe('');
+});
+
+test("a TFLite file gets its report, and LiteRT.js's time", async () => {
+  await run(tfliteSigmoid());
+  expect([await failure(), await demo.times()]).toEqual(['', [TIME, TIME]]);
+  expect(await page.textContent('#peer .name')).toBe('LiteRT.js');
+  expect(await rows()).toContainEqual(['y', 'float32', '[1, 4]', '']);
 });
 
 test('names stay text, and a refusal leaves nothing of the last model', async () => {

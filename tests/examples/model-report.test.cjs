@@ -1,7 +1,13 @@
 // npm start -- MODEL
 const { mkdirSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
-const { graphModel, layersModel, onnxProduct, onnxWith } = require('./small-models.cjs');
+const {
+  graphModel,
+  layersModel,
+  onnxProduct,
+  onnxWith,
+  tfliteSigmoid,
+} = require('./small-models.cjs');
 const { useStart } = require('./start.cjs');
 
 const { inFolder, start } = useStart();
@@ -31,6 +37,13 @@ test.each([
   expect(rows.filter(([name]) => /matmul/i.test(name))).toHaveLength(1);
   expect(stdout).toMatch(/^Build: [a-z-]+, \d+ threads?$/m);
   expect(stdout).toMatch(/run takes [\d.]*[1-9][\d.]* ms/);
+});
+
+test('a TFLite file gets its ports and ops', () => {
+  const { status, stdout, stderr } = startOn(tfliteSigmoid());
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  expect(rowsOf(stdout)).toContainEqual(['y', 'float32', '[1, 4]']);
+  expect(stdout).toMatch(/^Sigmoid +1 /m);
 });
 
 test('a graph with dynamic ops runs, and its ops come slowest first', () => {

@@ -1,4 +1,5 @@
 // Small models of each format, as records from a file's name to its contents.
+const { Builder } = require('flatbuffers');
 const { encode, modelFile, modelProto, node, tensor } = require('../onnx/support/files.cjs');
 
 const WEIGHTS = tensor('float32', [4, 3], (i) => i / 10);
@@ -63,4 +64,29 @@ function layersModel(...classes) {
   return tfjsFiles({ class_name: 'Sequential', config: { name: 'model', layers } }, 'y/kernel');
 }
 
-module.exports = { graphModel, layersModel, onnxProduct, onnxWith };
+/** A sigmoid of [1, 4] floats. The numbers of the fields are those of TFLite's schema. */
+function tfliteSigmoid() {
+  const LOGISTIC = 14;
+  const builder = new Builder();
+  function vector(items, add) {
+    builder.startVector(4, items.length, 4);
+    for (const item of items.toReversed()) builder[add](item);
+    return builder.endVector();
+  }
+  const ints = (...values) => vector(values, 'addInt32');
+  const list = (...tables) => vector(tables, 'addOffset');
+  function table(offsets, numbers = {}) {
+    builder.startObject(5);
+    for (const [field, offset] of Object.entries(offsets)) builder.addFieldOffset(field, offset, 0);
+    for (const [field, value] of Object.entries(numbers)) builder.addFieldInt32(field, value, 0);
+    return builder.endObject();
+  }
+  const tensors = ['x', 'y'].map((name) => table({ 0: ints(1, 4), 3: builder.createString(name) }));
+  const operator = table({ 1: ints(0), 2: ints(1) });
+  const graph = table({ 0: list(...tensors), 1: ints(0), 2: ints(1), 3: list(operator) });
+  const code = table({}, { 0: LOGISTIC, 3: LOGISTIC });
+  builder.finish(table({ 1: list(code), 2: list(graph), 4: list(table({})) }, { 0: 3 }), 'TFL3');
+  return { 'model.tflite': builder.asUint8Array() };
+}
+
+module.exports = { graphModel, layersModel, onnxProduct, onnxWith, tfliteSigmoid };

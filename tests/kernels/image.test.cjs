@@ -150,6 +150,13 @@ describe('resizing', () => {
     }
   });
 
+  test('resizeBilinear agrees on a thin image that keeps its width', () => {
+    const x = arb.data(fc.tuple(arb.int(1, 2), side(12), side(4), channels));
+    forAll({ x, height: side(20), flags: alignment }, ({ x, height, flags }) =>
+      agrees(tf.image.resizeBilinear, INTERPOLATED)({ x, size: [height, x.shape[2]], flags }),
+    );
+  });
+
   test('resizeBilinear spreads NaN and infinities no further than the cpu backend', () => {
     const values = [1, NaN, 2, 3, 4, 5, Infinity, 6, 7, 8, 9, -Infinity];
     expectSameAsCpu(() => tf.image.resizeBilinear(tf.tensor(values, [3, 4, 1]), [6, 8]));

@@ -66,6 +66,7 @@ describe.each(Object.keys(NODES))('in Node %s', (version) => {
       'the snippets of docs/compile.md run as one program',
       [snippetsOf('docs/compile.md').join('')],
     ],
+    ['the snippet of docs/quantized.md runs', snippetsOf('docs/quantized.md')],
     ['the snippet of docs/extending.md runs', snippetsOf('docs/extending.md')],
     ['the snippets of docs/models.md run', snippetsOf('docs/models.md')],
   ])('%s', async (_, programs) => {

@@ -46,6 +46,12 @@ Status AbsorbOne(Graph& graph, const Uses& uses, Step& map, bool& absorbed) {
   return Status::kOk;
 }
 
+// A map to codes can be no epilogue, so it leaves the maps before it to their product.
+bool AbsorbsMaps(const Step& step) {
+  return step.op == &op::kMap && step.output().dtype != DType::kUint8 &&
+         step.output().dtype != DType::kInt8;
+}
+
 bool TakesEpilogue(const Step& product) {
   return product.op->channels != nullptr && product.output().count() > 0 &&
          (product.output().dtype == DType::kFloat32 || product.op == &op::kIntegerProduct);
@@ -58,7 +64,7 @@ Status FuseMaps(Graph& graph) {
   Uses uses;
   RETURN_IF_ERROR(uses.Find(graph));
   for (size_t i = graph.steps.size(); i-- > 0;) {
-    for (bool goes_on = graph.steps[i].op == &op::kMap; goes_on;) {
+    for (bool goes_on = AbsorbsMaps(graph.steps[i]); goes_on;) {
       RETURN_IF_ERROR(AbsorbOne(graph, uses, graph.steps[i], goes_on));
     }
   }

@@ -11,7 +11,7 @@ import { requireRank, requireShape, type Shape, show, sizeOf } from './shapes.js
 import { around, hostValue, relabel, reshape, type Value } from './value.js';
 
 /** `sizes` go along the last axis, or there is one for all. Kernels refuse what is still outside. */
-function fromStart(given: Value, sizes: Shape): Value {
+export function fromStart(given: Value, sizes: Shape): Value {
   const indices = relabel(given, 'int32');
   if (given.dtype === 'uint32' || indices.known?.every((index) => index >= 0)) return indices;
   const ends = hostValue('int32', sizes.length > 1 ? [sizes.length] : [], sizes);

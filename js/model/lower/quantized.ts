@@ -6,8 +6,8 @@ import { builder, output } from './builder.js';
 import { cast, toFloat } from './cast.js';
 import { type Convolution, convolve } from './convolution.js';
 import { expand, moveAxis } from './copy.js';
-import { add, floorDivide, less, multiply, select } from './elementwise.js';
-import { gather } from './indexing.js';
+import { add, floorDivide, multiply } from './elementwise.js';
+import { fromStart, gather } from './indexing.js';
 import { type Codes, convolveCodes, isDepthwise, multiplyCodes } from './integer-products.js';
 import { matMul } from './matmul.js';
 import {
@@ -121,13 +121,13 @@ export function quantizedGather(
   const last = table.rank - 1;
   if (bits === 4 && axis === last)
     throw new Error('codes of four bits are not gathered from the last axis');
-  const picks = reshape(relabel(indices, 'int32'), [indices.size]);
+  const picks = reshape(indices, [indices.size]);
   const picked = gather(table, picks, axis);
   const codes = bits === 4 ? unpackNibbles(picked, 2 * table.shape[last]) : picked;
 
   const isAlongBlocks = blockSize && axisOf(quantization.axis ?? 1, table.rank) === axis;
   const places = isAlongBlocks
-    ? floorDivide(select(less(picks, 0), add(picks, table.shape[axis]), picks), blockSize)
+    ? floorDivide(fromStart(picks, [table.shape[axis]]), blockSize)
     : picks;
   const pick = (given: Value): Value => {
     const parameter = blockSize ? given : alignedWith(table, given, quantization);

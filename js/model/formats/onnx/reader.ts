@@ -4,6 +4,7 @@ import type { Lowering } from '../../lower/builder.js';
 import type { DType } from '../../lower/dtypes.js';
 import type { Port } from '../../types.js';
 import { Lacks } from '../lacks.js';
+import { matchSignature } from '../signature.js';
 import type { Branch, NodeView, Op } from './op.js';
 import { inOneNotation } from './notation/index.js';
 import { findOp } from './ops/index.js';
@@ -18,7 +19,6 @@ import {
   type NodeProto,
   type ValueInfo,
 } from './proto.js';
-import { matchSignature } from './signature.js';
 import { bytesOf, dtypeName, dtypeOf, readExternals, storedOf } from './tensors.js';
 import { View } from './view.js';
 

@@ -3,8 +3,7 @@ import type { Graph } from '../../graph/graph.js';
 import type { Lowering } from '../../lower/builder.js';
 import type { DType } from '../../lower/dtypes.js';
 import type { Unary } from '../../lower/elementwise.js';
-// eslint-disable-next-line no-restricted-imports -- It is the other format's reader, not js/onnx.
-import { matchSignature } from '../onnx/signature.js';
+import { matchSignature } from '../signature.js';
 import { slotOf } from './draft.js';
 import type { Branch, NodeView, Op, Operand, Type } from './op.js';
 import { BOUNDS, limitedTo } from './ops/activations.js';

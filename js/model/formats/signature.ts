@@ -1,5 +1,5 @@
 /** Checks a node's dtypes against its op's signature, and works out those of its outputs. */
-import { type DType, isFloat, isInteger } from '../../lower/dtypes.js';
+import { type DType, isFloat, isInteger } from '../lower/dtypes.js';
 
 const KINDS: Record<string, (dtype: DType) => boolean> = {
   any: () => true,

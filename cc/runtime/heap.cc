@@ -72,7 +72,8 @@ int32_t Heap::PlanFailures(int32_t successes, int32_t failures) {
 
 void* Allocate(int64_t bytes) { return context.heap.Allocate(bytes, AlignmentFor(bytes)); }
 
-// Each eager call makes an operator, and more alignment than malloc's own has it split a larger block.
+// Each eager call makes an operator, and more alignment than malloc's own has it split a larger
+// block.
 void* HeapObject::operator new(size_t bytes) noexcept {
   return context.heap.Allocate(bytes, alignof(std::max_align_t));
 }

@@ -1,4 +1,5 @@
-// When to time the GEMM's wide tile against its usual one, and which to take: see ops/gemm/wide_tiles.h.
+// When to time the GEMM's wide tile against its usual one, and which to take: see
+// ops/gemm/wide_tiles.h.
 #pragma once
 
 #include <cstdint>

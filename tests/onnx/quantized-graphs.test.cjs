@@ -24,18 +24,32 @@ class Graph {
 
   /** From `low` up, in 255 steps of `step`. */
   pair(x, step, low = -128 * step) {
-    const parameters = [scalar('float32', step), scalar('int8', -128 - low / step)].map(this.constant);
-    return this.op('DequantizeLinear', [this.op('QuantizeLinear', [x, ...parameters]), ...parameters]);
+    const parameters = [scalar('float32', step), scalar('int8', -128 - low / step)].map(
+      this.constant,
+    );
+    return this.op('DequantizeLinear', [
+      this.op('QuantizeLinear', [x, ...parameters]),
+      ...parameters,
+    ]);
   }
 
   codes(shape, axis, unit = 1 / 256) {
     const own = axis === undefined ? [] : [shape[axis]];
     const scales = tensor('float32', own, (i) => unit * (1 + (i % 3)));
-    return this.op('DequantizeLinear', [wholes('int8', shape, -127, 127), scales, wholes('int8', own, 0, 0)], { axis: axis ?? 0 });
+    return this.op(
+      'DequantizeLinear',
+      [wholes('int8', shape, -127, 127), scales, wholes('int8', own, 0, 0)],
+      { axis: axis ?? 0 },
+    );
   }
 
   file(output, feeds) {
-    return modelFile({ nodes: this.nodes, weights: this.weights, inputs: feeds, outputs: { [output]: 'float32' } });
+    return modelFile({
+      nodes: this.nodes,
+      weights: this.weights,
+      inputs: feeds,
+      outputs: { [output]: 'float32' },
+    });
   }
 }
 
@@ -48,19 +62,29 @@ async function runBoth(feeds, build) {
   return withModel(file, (model) => ({
     ours: model.run(feeds)[output].data,
     theirs: theirs[output].data,
-    steps: model.profile(feeds).map(({ step }) => step).join('\n'),
+    steps: model
+      .profile(feeds)
+      .map(({ step }) => step)
+      .join('\n'),
   }));
 }
 
-const expectWithin = ({ ours, theirs }, absolute) => expectValues(ours, theirs, { tolerance: { absolute } });
+const expectWithin = ({ ours, theirs }, absolute) =>
+  expectValues(ours, theirs, { tolerance: { absolute } });
 
 test('a residual block sums integers, and keeps to the ranges that stand for its activations', async () => {
   const step = 1 / 64;
   const outcome = await runBoth({ x: reals(1, 8, 9, 9) }, (graph) => {
     const x = graph.pair('x', 1 / 128);
     const wide = graph.pair(graph.op('Conv', [x, graph.codes([16, 8, 1, 1], 0, 1 / 64)]), step, 0);
-    const deep = graph.op('Conv', [wide, graph.codes([16, 1, 3, 3], 0, 1 / 2048)], { group: 16, pads: [1, 1, 1, 1] });
-    const narrow = graph.op('Conv', [graph.pair(deep, step, 0), graph.codes([8, 16, 1, 1], undefined, 1 / 512)]);
+    const deep = graph.op('Conv', [wide, graph.codes([16, 1, 3, 3], 0, 1 / 2048)], {
+      group: 16,
+      pads: [1, 1, 1, 1],
+    });
+    const narrow = graph.op('Conv', [
+      graph.pair(deep, step, 0),
+      graph.codes([8, 16, 1, 1], undefined, 1 / 512),
+    ]);
     return graph.pair(graph.op('Add', [x, graph.pair(narrow, step)]), step);
   });
   expect(outcome.steps.match(/IntegerConv2D/g)).toHaveLength(2);
@@ -68,7 +92,12 @@ test('a residual block sums integers, and keeps to the ranges that stand for its
 });
 
 test('a pair that belongs to no quantised op rounds', async () => {
-  expectWithin(await runBoth({ x: reals(99) }, (graph) => graph.op('Neg', [graph.pair(graph.op('Abs', ['x']), 1 / 4)])), 0);
+  expectWithin(
+    await runBoth({ x: reals(99) }, (graph) =>
+      graph.op('Neg', [graph.pair(graph.op('Abs', ['x']), 1 / 4)]),
+    ),
+    0,
+  );
 });
 
 test.each([
@@ -80,9 +109,10 @@ test.each([
   ['Gemm', [24, 10], 1, { alpha: 0.5 }, /BatchMatMul/, /BatchMatMul/],
 ])('%s of %j, scaled along axis %s, with %j', async (op, shape, axis, attributes, ...kernels) => {
   for (const [i, kernel] of kernels.entries()) {
-    const build = (graph) => graph.op(op, [i === 0 ? graph.pair('x', 1 / 64) : 'x', graph.codes(shape, axis)], attributes);
+    const build = (graph) =>
+      graph.op(op, [i === 0 ? graph.pair('x', 1 / 64) : 'x', graph.codes(shape, axis)], attributes);
     // On the grid of the codes, so that a runtime may quantise them or not.
-    const x = tensor('float32', [3, 24], (k) => ((k * 37) % 255 - 127) / 64);
+    const x = tensor('float32', [3, 24], (k) => (((k * 37) % 255) - 127) / 64);
     const outcome = await runBoth({ x }, build);
     expect(outcome.steps).toMatch(kernel);
     expectWithin(outcome, 1e-5);
@@ -90,7 +120,9 @@ test.each([
 });
 
 test.each([undefined, 0, 1])('a gather from codes that are scaled along axis %s', async (axis) => {
-  const outcome = await runBoth({ x: wholes('int64', [2, 3], -50, 49) }, (graph) => graph.op('Gather', [graph.codes([50, 12], axis), 'x']));
+  const outcome = await runBoth({ x: wholes('int64', [2, 3], -50, 49) }, (graph) =>
+    graph.op('Gather', [graph.codes([50, 12], axis), 'x']),
+  );
   expect(outcome.steps).toMatch(/\[72\] = GatherV2/);
   expectWithin(outcome, 0);
 });
@@ -99,33 +131,58 @@ test.each([
   ['uint4', 21, false],
   ['int4', 22, true],
 ])('a table of %s is gathered', async (_, dataType, hasZeroPoints) => {
-  const weights = { table: wholes('uint8', [5, 24], 0, 255), scales: reals(5, 3), zeros: wholes('uint8', [8], 0, 255) };
+  const weights = {
+    table: wholes('uint8', [5, 24], 0, 255),
+    scales: reals(5, 3),
+    zeros: wholes('uint8', [8], 0, 255),
+  };
   if (!hasZeroPoints) delete weights.zeros;
   const feeds = { x: wholes('int32', [4], 0, 4) };
-  const nodes = [node('com.microsoft.GatherBlockQuantized', ['table', 'x', ...Object.keys(weights).slice(1)], 'y', { block_size: 16 })];
+  const nodes = [
+    node(
+      'com.microsoft.GatherBlockQuantized',
+      ['table', 'x', ...Object.keys(weights).slice(1)],
+      'y',
+      { block_size: 16 },
+    ),
+  ];
   const proto = modelProto({ nodes, weights, inputs: feeds, outputs: { y: 'float32' } });
   const [table, , zeros = {}] = proto.graph.initializer;
   Object.assign(table, { dataType, dims: [5, 48] });
   Object.assign(zeros, { dataType, dims: [5, 3] });
   const [{ y }] = await peer(encode(proto), feeds);
-  await withModel(encode(proto), (model) => expectValues(model.run(feeds).y.data.map((x) => x + 0), y.data.map((x) => x + 0)));
+  await withModel(encode(proto), (model) =>
+    expectValues(
+      model.run(feeds).y.data.map((x) => x + 0),
+      y.data.map((x) => x + 0),
+    ),
+  );
 });
 
 test('DynamicQuantizeLSTM is the LSTM of its weights, and keeps them as bytes', async () => {
   const [inputs, units] = [12, 8];
   const feeds = { x: reals(5, 2, inputs) };
   const [W, R] = [inputs, units].map((depth) => wholes('int8', [2, depth, 4 * units], -127, 127));
-  const [scales, zeros, bias] = [tensor('float32', [2, 4 * units], (i) => (1 + (i % 5)) / 999), wholes('int8', [2, 4 * units], -3, 3), reals(2, 8 * units)];
+  const [scales, zeros, bias] = [
+    tensor('float32', [2, 4 * units], (i) => (1 + (i % 5)) / 999),
+    wholes('int8', [2, 4 * units], -3, 3),
+    reals(2, 8 * units),
+  ];
   const restored = ({ data, shape: [, depth, columns] }) =>
     tensor('float32', [2, columns, depth], (i) => {
       const column = Math.floor(i / depth);
-      const code = data[(Math.floor(column / columns) * depth + (i % depth)) * columns + (column % columns)];
+      const code =
+        data[(Math.floor(column / columns) * depth + (i % depth)) * columns + (column % columns)];
       return (code - zeros.data[column]) * scales.data[column];
     });
   const attributes = { direction: 'bidirectional', hidden_size: units };
   const [floats, bytes] = [new Graph(), new Graph()];
   const y = floats.op('LSTM', ['x', restored(W), restored(R), bias], attributes);
-  bytes.op('com.microsoft.DynamicQuantizeLSTM', ['x', W, R, bias, '', '', '', '', scales, zeros, scales, zeros], attributes);
+  bytes.op(
+    'com.microsoft.DynamicQuantizeLSTM',
+    ['x', W, R, bias, '', '', '', '', scales, zeros, scales, zeros],
+    attributes,
+  );
   const [theirs] = await peer(floats.file(y, feeds), feeds);
   await withModel(bytes.file(y, feeds), (model) => {
     expectWithin({ ours: model.run(feeds)[y].data, theirs: theirs[y].data }, 1e-5);
@@ -136,7 +193,9 @@ test('DynamicQuantizeLSTM is the LSTM of its weights, and keeps them as bytes', 
 
 test('MatMulNBits adds its bias', async () => {
   const inputs = ['x', wholes('uint8', [3, 1, 16], 0, 255), reals(3), '', '', reals(3)];
-  const outcome = await runBoth({ x: reals(2, 32) }, (graph) => graph.op('com.microsoft.MatMulNBits', inputs, { K: 32, N: 3, block_size: 32 }));
+  const outcome = await runBoth({ x: reals(2, 32) }, (graph) =>
+    graph.op('com.microsoft.MatMulNBits', inputs, { K: 32, N: 3, block_size: 32 }),
+  );
   expectWithin(outcome, 1e-4);
 });
 

@@ -128,7 +128,9 @@ class Tile {
 
   ALWAYS_INLINE void AddStep(size_t k, const float* panel_row) {
     Vectors weights;
-    Unroll<kWidth>([&](auto i) INLINE_LAMBDA { weights[i] = Load(panel_row + i / 2 * panel_size_ + i % 2 * kLanes); });
+    Unroll<kWidth>([&](auto i) INLINE_LAMBDA {
+      weights[i] = Load(panel_row + i / 2 * panel_size_ + i % 2 * kLanes);
+    });
     Accumulate(weights, [&](const float* row) INLINE_LAMBDA { return simd::Splat(row[k]); });
   }
 
@@ -181,7 +183,8 @@ MICRO_KERNEL size_t MultiplyPanels(const Left& left, const PackedMatrix& right,
     if (out.accumulates) add(out.data);
     if (out.bias != nullptr) {
       std::array<Floats, 2 * kPanels> bias;
-      Unroll<2 * kPanels>([&](auto i) INLINE_LAMBDA { bias[i] = Load(out.bias + column + i * kLanes); });
+      Unroll<2 * kPanels>([&](auto i)
+                              INLINE_LAMBDA { bias[i] = Load(out.bias + column + i * kLanes); });
       tile.ForEach([&](auto, auto i, Floats& sum) INLINE_LAMBDA { sum += bias[i]; });
     }
     if (out.addend != nullptr) add(out.addend);
@@ -204,7 +207,8 @@ template <typename Left>
 void MultiplyWholeTile(const Left& left, const PackedMatrix& right, const Destination& out,
                        size_t first_row, bool is_wide) {
   size_t column = 0;
-  if (kHasWideTiles && is_wide) column = MultiplyPanels<kTileRows, 2>(left, right, out, first_row, 0);
+  if (kHasWideTiles && is_wide)
+    column = MultiplyPanels<kTileRows, 2>(left, right, out, first_row, 0);
   MultiplyPanels<kTileRows, 1>(left, right, out, first_row, column);
 }
 

@@ -24,7 +24,8 @@ double SpeedOf(bool is_wide) {
   const IndirectMatrix left = PointAtRows(zeros.data(), kDepth, kTileRows, kDepth, pointers.data());
   const double start = emscripten_get_now();
   for (int32_t tiles = 1; tiles <= kMostTiles; ++tiles) {
-    MultiplyTile(left, {zeros.data(), {kDepth, kColumns, kColumns}}, {sums.data(), kColumns}, is_wide);
+    MultiplyTile(left, {zeros.data(), {kDepth, kColumns, kColumns}}, {sums.data(), kColumns},
+                 is_wide);
     const double ms = tiles % kBetweenLooks == 0 ? emscripten_get_now() - start : 0;
     if (ms >= 1) return tiles / ms;
   }

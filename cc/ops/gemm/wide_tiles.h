@@ -1,6 +1,6 @@
-// V8's revectoriser joins pairs of vectors into ones of 256 bits. The six sums that are then left of
-// a tile cannot hide the latency of a multiply-add, and a tile two panels wide is half as fast again.
-// Without the revectoriser that tile spills, and is a third slower. Both give the same bits.
+// V8's revectoriser joins pairs of vectors into ones of 256 bits. The six sums that are then left
+// of a tile cannot hide the latency of a multiply-add, and a tile two panels wide is half as fast
+// again. Without the revectoriser that tile spills, and is a third slower. Both give the same bits.
 //
 // Nothing tells a module how it has been compiled, so the two are timed.
 #pragma once

@@ -3,7 +3,8 @@ import { env, pipeline } from '@huggingface/transformers';
 
 async function embed(texts) {
   Object.assign(env, { allowLocalModels: true, allowRemoteModels: false, useBrowserCache: false });
-  const extractorOf = (options) => pipeline('feature-extraction', 'Xenova/all-MiniLM-L6-v2', options);
+  const extractorOf = (options) =>
+    pipeline('feature-extraction', 'Xenova/all-MiniLM-L6-v2', options);
   // By default a page gets the file of eight bits.
   const [extract, byDefault] = [await extractorOf({ dtype: 'fp32' }), await extractorOf()];
   const tokens = extract.tokenizer(texts, { padding: true, return_tensor: false });

@@ -67,6 +67,7 @@ describe.each(Object.keys(NODES))('in Node %s', (version) => {
       [snippetsOf('docs/compile.md').join('')],
     ],
     ['the snippet of docs/quantized.md runs', snippetsOf('docs/quantized.md')],
+    ['the snippet of docs/morphology.md runs', snippetsOf('docs/morphology.md')],
     ['the snippet of docs/extending.md runs', snippetsOf('docs/extending.md')],
     ['the snippets of docs/models.md run', snippetsOf('docs/models.md')],
   ])('%s', async (_, programs) => {

@@ -2,9 +2,11 @@
 // its own making, which many processors take a hundred times as long over.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "cc/base/dtype.h"
+#include "cc/simd/constant.h"
 #include "cc/simd/vec.h"
 
 namespace kernels::simd {
@@ -24,13 +26,18 @@ constexpr int32_t kRebias = (127 - 15) << 23;
 ALWAYS_INLINE Vec<float> FromHalves(Vec<Half> halves) {
   using namespace half_internal;  // NOLINT(google-build-using-namespace)
   const Vec<int32_t> bits = Convert<int32_t>(halves);
-  const Vec<int32_t> size = bits & ~kSign;
+  const Vec<int32_t> size = bits & Constant<~kSign>();
+  const Vec<int32_t> rebias = Constant<kRebias>();
   // A second shift of the exponent fills it with ones.
-  const Vec<float> normal =
-      BitCast<float>((size << kExtraBits) + kRebias + ((size >= kInfiniteBits) & kRebias));
+  const Vec<float> normal = BitCast<float>((size << kExtraBits) + rebias +
+                                           ((size > Constant<kInfiniteBits - 1>()) & rebias));
   // A subnormal has no leading 1. Read without it, any other number would come out no smaller.
-  const Vec<float> value = KeepLess(normal, normal + normal - kLeastNormal);
+  const Vec<float> value = KeepLess(normal, normal + normal - Constant<kLeastNormal>());
   return BitCast<float>(BitCast<uint32_t>(value) | BitCast<uint32_t>(bits ^ size) << 16);
+}
+
+ALWAYS_INLINE std::array<Vec<float>, 2> LoadPair(const Half* from) {
+  return {FromHalves(Load(from)), FromHalves(Load(from + kLanes))};
 }
 
 ALWAYS_INLINE Mask AreFinite(Vec<Half> halves) {

@@ -68,6 +68,14 @@ describe('float16 weights', () => {
     });
   });
 
+  test('meet a single row as they lie', () => {
+    const sizes = { rows: 1, depth: 9, columns: 75 };
+    const [a, b] = [quarters(9, 1), quarters(9 * 75, 2)];
+    const check = () =>
+      expectSums(multiply(floats(a), halves(b), sizes), plainProduct(a, b, sizes));
+    expect(pathsTaken(check, bare.wasm)).toContain('gemm/single row');
+  });
+
   test('may be a batch of matrices', () => {
     const sizes = { rows: 3, depth: 9, columns: 11 };
     const [a, b] = [quarters(27, 1), quarters(2 * 99, 2)];

@@ -119,6 +119,76 @@ test.each([
   }
 });
 
+test('so does one before an op whose result jumps', async () => {
+  const build = (graph) =>
+    graph.op('Floor', [
+      graph.pair(graph.op('Mul', [graph.pair('x', 1 / 8), scalar('float32', 0.99)]), 1 / 8),
+    ]);
+  expectWithin(await runBoth({ x: tensor('float32', [3], [1, 2, 3]) }, build), 0);
+});
+
+const [SCALE, ZERO] = [scalar('float32', 1 / 256), scalar('int8', 0)];
+const stored = (...shape) => wholes('int8', shape, -127, 127);
+const restored = (graph, codes) => graph.op('DequantizeLinear', [codes, SCALE, ZERO]);
+
+test.each([
+  ['are transposed first', (graph) => restored(graph, graph.op('Transpose', [stored(10, 21)]))],
+  ['are transposed afterwards', (graph) => graph.op('Transpose', [graph.codes([10, 21], 0)])],
+  [
+    'are cast to their own dtype',
+    (graph) => restored(graph, graph.op('Cast', [stored(21, 10)], { to: 3 })),
+  ],
+  [
+    'are made of floats, with parameters behind Identity',
+    (graph) => {
+      const parameters = [SCALE, ZERO].map((value) => graph.op('Identity', [value]));
+      return graph.op('DequantizeLinear', [
+        graph.op('QuantizeLinear', [reals(21, 10), ...parameters]),
+        ...parameters,
+      ]);
+    },
+  ],
+])('codes that %s stay codes', async (_, weightsOf) => {
+  const graph = new Graph();
+  const weights = weightsOf(graph);
+  const [y, feeds] = [graph.op('MatMul', ['x', weights]), { x: reals(1, 21) }];
+  // The peer may quantise the input of a MatMul, but not of an Einsum.
+  const same = graph.op('Einsum', ['x', weights], { equation: 'ij,jk->ik' });
+  const [theirs] = await peer(graph.file(same, feeds), feeds);
+  await withModel(graph.file(y, feeds), (model) => {
+    expectWithin({ ours: model.run(feeds)[y].data, theirs: theirs[same].data }, 1e-4);
+    expect(model.profile(feeds)[0].step).toMatch(/BlockMatMul/);
+  });
+});
+
+test('a branch finds the codes of the graph around it, unless it hides a name', async () => {
+  const feeds = { x: reals(1, 16), which: scalar('bool', 1) };
+  const codes = stored(16, 3);
+  for (const [weights, kernel] of [
+    [{}, /BlockMatMul/],
+    [{ scale: scalar('float32', 5) }, /BatchMatMul/],
+  ]) {
+    const branch = { nodes: [node('MatMul', ['x', 'w'], 'z')], weights, outputs: { z: 'float32' } };
+    const nodes = [
+      node('DequantizeLinear', ['codes', 'scale'], 'w'),
+      node('If', 'which', 'y', { then_branch: branch, else_branch: branch }),
+    ];
+    const file = modelFile({
+      nodes,
+      weights: { codes, scale: SCALE },
+      inputs: feeds,
+      outputs: { y: 'float32' },
+    });
+    const theirs = [0, 1, 2].map((j) =>
+      feeds.x.data.reduce((sum, x, k) => sum + (x * codes.data[3 * k + j]) / 256, 0),
+    );
+    await withModel(file, (model) => {
+      expectWithin({ ours: model.run(feeds).y.data, theirs }, 1e-4);
+      expect(model.profile(feeds).at(-1).step).toMatch(kernel);
+    });
+  }
+});
+
 test.each([undefined, 0, 1])('a gather from codes that are scaled along axis %s', async (axis) => {
   const outcome = await runBoth({ x: wholes('int64', [2, 3], -50, 49) }, (graph) =>
     graph.op('Gather', [graph.codes([50, 12], axis), 'x']),
@@ -168,7 +238,7 @@ test('DynamicQuantizeLSTM is the LSTM of its weights, and keeps them as bytes', 
     wholes('int8', [2, 4 * units], -3, 3),
     reals(2, 8 * units),
   ];
-  const restored = ({ data, shape: [, depth, columns] }) =>
+  const inFloats = ({ data, shape: [, depth, columns] }) =>
     tensor('float32', [2, columns, depth], (i) => {
       const column = Math.floor(i / depth);
       const code =
@@ -177,7 +247,7 @@ test('DynamicQuantizeLSTM is the LSTM of its weights, and keeps them as bytes', 
     });
   const attributes = { direction: 'bidirectional', hidden_size: units };
   const [floats, bytes] = [new Graph(), new Graph()];
-  const y = floats.op('LSTM', ['x', restored(W), restored(R), bias], attributes);
+  const y = floats.op('LSTM', ['x', inFloats(W), inFloats(R), bias], attributes);
   bytes.op(
     'com.microsoft.DynamicQuantizeLSTM',
     ['x', W, R, bias, '', '', '', '', scales, zeros, scales, zeros],

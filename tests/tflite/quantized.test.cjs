@@ -10,11 +10,20 @@ const {
 const { fed, feedsOf, floats, ints, op, RELU6, SAME, weights } = require('./support/files.cjs');
 const { runInLitert, useLitert, write } = require('./support/litert.cjs');
 const { watching } = require('./support/paths.cjs');
-const { codes, exact, filter, kind, modelsOf, product } = require('./support/quantized-models.cjs');
+const {
+  codes,
+  exact,
+  filter,
+  inShorts,
+  kind,
+  modelsOf,
+  product,
+} = require('./support/quantized-models.cjs');
 
 useLitert();
 
 describe.each(['int8', 'uint8'])('in %s', (dtype) => testModels(modelsOf(dtype), { within: 1 }));
+describe('in int16', () => testModels(inShorts, { within: 1 }));
 describe('between codes and floats', () => testModels(exact));
 
 const WINDOW = { padding: SAME, strideH: 1, strideW: 1 };

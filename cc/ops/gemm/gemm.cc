@@ -54,7 +54,7 @@ void Gemm::Prepare(const Problem& problem, Weights weights, ScratchLayout& scrat
   }
 
   takes_single_row_ = problem.rows == 1 && problem.segments == 1 && packed_.panels() != nullptr &&
-                      layout_.format->multiply_row != nullptr && Allows(Path::kSingleRow);
+                      Allows(Path::kSingleRow);
   if (kHasWideTiles && TakesWideTiles()) COUNT_PATH("gemm/wide tiles");
   if (takes_single_row_) COUNT_PATH("gemm/single row");
   if (layout_.format == &kBfloatFormat) COUNT_PATH("gemm/bfloat16 weights");

@@ -7,6 +7,7 @@
 #include "cc/ops/gemm/destination.h"
 #include "cc/ops/gemm/packing.h"
 #include "cc/simd/bfloat.h"
+#include "cc/simd/half.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::gemm {

@@ -120,7 +120,7 @@ constexpr auto kFormats = std::to_array<WeightFormat>({
      .unpack = UnpackAs<Half>,
      .widen = WidenHalves,
      .multiply = MultiplyBlock,
-     .multiply_row = nullptr},
+     .multiply_row = MultiplyRow<Half>},
 });
 
 }  // namespace

@@ -26,7 +26,7 @@ struct WeightFormat {
   void (*widen)(const void* packed, size_t count, float* block);
   // Covers a block with tiles.
   decltype(MultiplyBlock)* multiply;
-  // As MultiplyRow, which needs no widened block. May be null.
+  // As MultiplyRow, which needs no widened block. Only for a format that is packed beforehand.
   void (*multiply_row)(const float* row, size_t depth, const void* packed, size_t columns,
                        const Destination& out);
 };

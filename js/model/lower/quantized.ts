@@ -10,6 +10,7 @@ import { add, floorDivide, multiply } from './elementwise.js';
 import { fromStart, gather } from './indexing.js';
 import { type Codes, convolveCodes, isDepthwise, multiplyCodes } from './integer-products.js';
 import { matMul } from './matmul.js';
+import { padAxis } from './pad.js';
 import {
   alignedWith,
   asBytes,
@@ -73,14 +74,15 @@ export function quantizedMatMul(
       x.dtype,
     );
   const [columns, depth] = codes.shape;
-  // A block is whole words.
-  if (depth === 0 || depth % 4 !== 0) return matMul(x, restored(weights), false, true);
+  // A single row is quick where a block is whole vectors.
+  const blockSize = 16 * Math.ceil(depth / 16);
+  if (depth === 0) return matMul(x, restored(weights), false, true);
   return multiplyByBlocks(x, columns, {
-    codes,
+    codes: padAxis(codes, 1, 0, blockSize - depth),
     scale: expand(scale, [columns]),
     zeroPoint: expand(zeroPoint ?? scalar(codes.dtype, 0), [columns]),
     bits: 8,
-    blockSize: depth,
+    blockSize,
   });
 }
 

@@ -3,6 +3,7 @@ const {
   call,
   draws,
   expectErrors,
+  expectResults,
   int,
   list,
   maybe,
@@ -189,6 +190,39 @@ test('GatherBlockQuantized', () =>
       return microsoft('GatherBlockQuantized', inputs, { bits, block_size: 16 });
     }),
   ));
+
+test('QAttention and QEmbedLayerNormalization', () => {
+  const [x, weights] = [quantized('uint8', 2, 5, 8), quantized('int8', 8, 24)];
+  const attention = [
+    x[0],
+    weights[0],
+    reals(24),
+    scales(0.005),
+    scales(0.005),
+    wholes('int32', [2], 1, 5),
+    x[2],
+    weights[2],
+  ];
+  const tables = [[20, 8], [6, 8], [2, 8], [8], [8]].map((shape) => quantized('uint8', ...shape));
+  const [ids, part] = [
+    (high) => wholes('int32', [2, 5], 0, high),
+    (i) => tables.map((table) => table[i]),
+  ];
+  return expectSameAsPeer([
+    microsoft('QAttention', attention, { num_heads: 2 }),
+    microsoft(
+      'QEmbedLayerNormalization',
+      [ids(19), ids(1), ...part(0), ids(1), ...part(1), ...part(2)],
+      { outputs: 2 },
+    ),
+  ]);
+});
+
+test('Resize interpolates codes, and rounds them', () => {
+  const row = (...values) => tensor('uint8', [1, 1, 1, values.length], values);
+  const inputs = [row(0, 255, 9), undefined, tensor('float32', [4], [1, 1, 1, 2])];
+  return expectResults([[call('Resize', inputs, { mode: 'linear' }), row(0, 64, 191, 194, 70, 9)]]);
+});
 
 test('parameters that do not fit are refused', () => {
   const [x, nBits] = [reals(2, 32), { K: 32, N: 3, block_size: 32 }];

@@ -99,7 +99,42 @@ function modelsOf(dtype) {
 }
 
 /** Those whose results are the same to the last bit or nearly so. */
+const coarse = () =>
+  op(
+    'MUL',
+    [0, 1].map(() => fed(codes([50], kind('int8', 0.0123)))),
+    { Mul: {} },
+    kind('int8', 0.7),
+  );
+const shorts = (shape, scale) => ({
+  ...random(shape, -30000, 30000, 'int16'),
+  scale,
+  zeroPoint: 0,
+});
+
+/** Activations of 16 bits. */
+const inShorts = {
+  ADD: op(
+    'ADD',
+    [fed(shorts([50], 1e-4)), fed(shorts([50], 2e-4))],
+    { Add: {} },
+    kind('int16', 3e-4, 32768),
+  ),
+  CONV_2D: op(
+    'CONV_2D',
+    [
+      fed(shorts([1, 5, 5, 4], 1e-4)),
+      filter('int8', [6, 3, 3, 4]),
+      { ...random([6], 0, 1, 'int32'), scale: scalesOf(6).map((each) => each * 1e-4) },
+    ],
+    { Conv2D: { padding: SAME, strideH: 1, strideW: 1 } },
+    kind('int16', 1e-2, 32768),
+  ),
+};
+
 const exact = {
+  'DEQUANTIZE of a result, which rounds': op('DEQUANTIZE', [coarse()], {}, 'float32'),
+  'EQUAL of results, which rounds': op('EQUAL', [coarse(), coarse()], {}, 'bool'),
   DEQUANTIZE: op('DEQUANTIZE', [fed(codes([50], kind('int8', 0.1, 30)))], {}, 'float32'),
   'DEQUANTIZE by channel': op('ADD', [
     floats(5),
@@ -126,4 +161,4 @@ const exact = {
   ),
 };
 
-module.exports = { codes, exact, filter, kind, modelsOf, product };
+module.exports = { codes, exact, filter, inShorts, kind, modelsOf, product };

@@ -6,6 +6,7 @@ import type { Port } from '../../types.js';
 import { Lacks } from '../lacks.js';
 import { matchSignature } from '../signature.js';
 import type { Branch, NodeView, Op } from './op.js';
+import type { Definitions } from './notation/definitions.js';
 import { inOneNotation } from './notation/index.js';
 import { findOp } from './ops/index.js';
 import { inOrder } from './order.js';
@@ -42,6 +43,8 @@ interface Slot {
 interface Scope {
   names: Map<string, Slot>;
   outer?: Scope;
+  /** Undefined inside a function. */
+  definitions?: Definitions;
   /** Where its nodes go. */
   graph: Graph;
   opset: number;
@@ -128,9 +131,9 @@ class Reader {
     inputTypes: readonly (DType | undefined)[],
     around: Omit<Scope, 'names' | 'graph'>,
   ): Branch {
-    const proto = inOneNotation(given, around.opset);
+    const [proto, definitions] = inOneNotation(given, around.opset, around.definitions);
     const graph: Graph = { inputs: [], outputs: [], nodes: [] };
-    const scope = { ...around, names: new Map(), graph };
+    const scope = { ...around, definitions, names: new Map(), graph };
     const fed = fedInputs(given);
     if (fed.length !== inputTypes.length)
       this.lacks.add(

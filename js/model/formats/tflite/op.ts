@@ -45,6 +45,8 @@ export interface NodeView {
   derive(what: string, inputs: (Operand | undefined)[], lower: Lowering): Operand;
   /** The codes of a quantised input. */
   codesOf(input: number): Operand;
+  /** Gives it the values of its inputs' codes, which between quantised ops are left unrounded. */
+  roundInputs(): void;
   /** Says that it gives the codes of a quantised output, and not its values. */
   givesCodes(): void;
   /** Says that its lowering gives the next value of each of these variables, after its outputs. */

@@ -90,6 +90,15 @@ class View implements NodeView {
     );
   }
 
+  roundInputs(): void {
+    const { graph, reading } = this.scope;
+    this.inputs = this.inputs.map((input, i) =>
+      input?.quantized && !input.codes
+        ? reading.draft.fromElements(graph, this.inputTensors[i]!, this.codesOf(i))
+        : input,
+    );
+  }
+
   givesCodes(): void {
     this.areCodes = true;
     this.outputTypes[0] &&= this.outputTensors[0].type as Type;

@@ -21,7 +21,9 @@ export function withNibblesAsBytes(graph: GraphProto): GraphProto {
   const asBytes = (name: string, dims: number[]): string => {
     const tensor = tensors.get(name)!;
     const renamed = `${name} (bytes)`;
-    added.set(name, { ...tensor, name: renamed, dims, dataType: bytesOf(tensor)! });
+    // It inherits its elements, so that it lets go of the file when the original does.
+    const fields = { name: renamed, dims, dataType: bytesOf(tensor) };
+    added.set(name, Object.assign(Object.create(tensor), fields));
     return renamed;
   };
   const nodes = graph.nodes.map((node) => {

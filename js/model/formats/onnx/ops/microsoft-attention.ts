@@ -91,33 +91,40 @@ function requirePlainCache(node: NodeView): void {
   node.ignore('kv_cache_bit_width');
 }
 
+/** All of Attention that follows its product: from that, and a mask, a past and a bias. */
+export function readAttention(
+  node: NodeView,
+): (projected: Value, others: Value[]) => Value | Value[] {
+  const [heads, widths, masked, hasPresent] = [
+    node.count('num_heads'),
+    node.ints('qkv_hidden_sizes'),
+    readMasked(node),
+    node.wants(1),
+  ];
+  node.only('do_rotary', 0);
+  node.ignore('rotary_embedding_dim');
+  node.only('past_present_share_buffer', 0);
+  return (projected, [mask, past, scoreBias]) => {
+    requireRank('the projected input', projected.shape, 3, 3);
+    const [queries, ...fresh] = split(
+      projected,
+      2,
+      widths?.length === 3 ? widths : list(3, () => projected.shape[2] / 3),
+    ).map((part) => splitHeads(part, heads));
+    if (past) requireShape('the past', past.shape.slice(0, 1), [2]);
+    const pasts = past ? unstack(past, 0) : [];
+    const present = fresh.map((each, i) => appended(pasts[i], each));
+    const out = masked([queries, ...present], mask, scoreBias);
+    return hasPresent ? [out, stack(present, 0)] : out;
+  };
+}
+
 export const microsoftAttention: Ops = {
   Attention: op(
     'T:float, T, T?, int32?, T?, T? -> T, T',
     (node) => {
-      const [heads, widths, masked, hasPresent] = [
-        node.count('num_heads'),
-        node.ints('qkv_hidden_sizes'),
-        readMasked(node),
-        node.wants(1),
-      ];
-      node.only('do_rotary', 0);
-      node.ignore('rotary_embedding_dim');
-      node.only('past_present_share_buffer', 0);
-      return ([x, weights, bias, mask, past, scoreBias]) => {
-        requireRank('the input', x.shape, 3, 3);
-        const projected = withOffset(matMul(x, weights), bias);
-        const [queries, ...fresh] = split(
-          projected,
-          2,
-          widths?.length === 3 ? widths : list(3, () => projected.shape[2] / 3),
-        ).map((part) => splitHeads(part, heads));
-        if (past) requireShape('the past', past.shape.slice(0, 1), [2]);
-        const pasts = past ? unstack(past, 0) : [];
-        const present = fresh.map((each, i) => appended(pasts[i], each));
-        const out = masked([queries, ...present], mask, scoreBias);
-        return hasPresent ? [out, stack(present, 0)] : out;
-      };
+      const attention = readAttention(node);
+      return ([x, weights, bias, ...rest]) => attention(withOffset(matMul(x, weights), bias), rest);
     },
     { narrow: [1] },
   ),

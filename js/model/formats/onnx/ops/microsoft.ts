@@ -10,10 +10,35 @@ import { affine, byRootMeanSquare, standardize, withOffset } from '../../../lowe
 import { sum } from '../../../lower/reduce.js';
 import { requireRank, requireShape } from '../../../lower/shapes.js';
 import { reshape, type Value } from '../../../lower/value.js';
-import { op, type Ops, plain } from '../op.js';
+import { type NodeView, op, type Ops, plain } from '../op.js';
 import { namedActivation } from './activations.js';
 import { readConvolution, WITH_FILTER } from './convolution.js';
 import { readGemm, WITH_WEIGHTS } from './products.js';
+
+/** `rowsOf` also gets the table's number: that of the tokens, the positions or the segments. */
+export function readEmbedding(
+  node: NodeView,
+): (inputs: Value[], rowsOf?: (table: Value, ids: Value, index: number) => Value) => Value[] {
+  const epsilon = node.float('epsilon', 1e-12);
+  node.ignore('mask_index_type');
+  return (inputs, rowsOf = lookUp) => {
+    const [tokens, segments, ofTokens, ofPositions, ofSegments, gain, offset, mask, positions] =
+      inputs;
+    requireRank('input_ids', tokens.shape, 2, 2);
+    const [batch, length] = tokens.shape;
+    for (const [name, ids] of Object.entries({ segment_ids: segments, mask }))
+      if (ids) requireShape(name, ids.shape, [batch, length]);
+    const placed = withOffset(
+      rowsOf(ofTokens, tokens, 0),
+      rowsOf(ofPositions, positions ?? range('int32', length), 1),
+    );
+    const total = withOffset(placed, segments && ofSegments && rowsOf(ofSegments, segments, 2));
+    const lengths = mask
+      ? reshape(sum(cast(notEqual(mask, 0), 'int32'), [1]), [batch])
+      : zeros('int32', [batch]);
+    return [affine(standardize(total, [2], epsilon).value, gain, offset), lengths, total];
+  };
+}
 
 export const microsoft: Ops = {
   Gelu: plain('T:float -> T', ([x]) => gelu(x, false)),
@@ -54,35 +79,7 @@ export const microsoft: Ops = {
   }),
   EmbedLayerNormalization: op(
     'int32, int32?, T:float, T, T?, T, T, int32?, int32? -> T, int32, T',
-    (node) => {
-      const epsilon = node.float('epsilon', 1e-12);
-      node.ignore('mask_index_type');
-      return ([
-        tokens,
-        segments,
-        ofTokens,
-        ofPositions,
-        ofSegments,
-        gain,
-        offset,
-        mask,
-        positions,
-      ]) => {
-        requireRank('input_ids', tokens.shape, 2, 2);
-        const [batch, length] = tokens.shape;
-        for (const [name, ids] of Object.entries({ segment_ids: segments, mask }))
-          if (ids) requireShape(name, ids.shape, [batch, length]);
-        const placed = withOffset(
-          lookUp(ofTokens, tokens),
-          lookUp(ofPositions, positions ?? range('int32', length)),
-        );
-        const total = withOffset(placed, segments && ofSegments && lookUp(ofSegments, segments));
-        const lengths = mask
-          ? reshape(sum(cast(notEqual(mask, 0), 'int32'), [1]), [batch])
-          : zeros('int32', [batch]);
-        return [affine(standardize(total, [2], epsilon).value, gain, offset), lengths, total];
-      };
-    },
+    readEmbedding,
   ),
   FusedMatMul: op(
     'T:float, T -> T',

@@ -2,6 +2,7 @@ import { cast, widen } from '../../../lower/cast.js';
 import { moveAxis } from '../../../lower/copy.js';
 import type { DType } from '../../../lower/dtypes.js';
 import { add, multiply } from '../../../lower/elementwise.js';
+import { lookUp } from '../../../lower/indexing.js';
 import { integerConvolve, integerMatMul } from '../../../lower/integer-products.js';
 import {
   clampToRange,
@@ -22,6 +23,8 @@ import { reshape, scalar, type Value } from '../../../lower/value.js';
 import { type NodeView, op, type Ops, plain } from '../op.js';
 import { readFiltering } from './convolution.js';
 import { channelsFirst, channelsLast } from './layout.js';
+import { readEmbedding } from './microsoft.js';
+import { readAttention } from './microsoft-attention.js';
 import { quantizedLstm } from './recurrent.js';
 
 const OF_CODES = { narrow: 'all' } as const;
@@ -126,6 +129,38 @@ export const microsoftQuantized: Ops = {
     ([x, b, bScale, ofB, bias]) => {
       const [a, aScale, ofA] = quantizeDynamically(x);
       return scaledProduct([a, b, ofA, ofB], aScale, bScale, bias);
+    },
+    OF_CODES,
+  ),
+  QAttention: op(
+    'A:byte, B:byte, float32, float32, float32, int32?, A?, B?, float32? -> float32, float32',
+    (node) => {
+      const attention = readAttention(node);
+      return ([x, weights, bias, xScale, scale, mask, ofX, ofWeights, past]) =>
+        attention(scaledProduct([x, weights, ofX, ofWeights], xScale, scale, bias), [mask, past]);
+    },
+    OF_CODES,
+  ),
+  // After the mask come the scales of the three tables, the gain and the offset, and then their zero points.
+  QEmbedLayerNormalization: op(
+    'int32, int32?, Q:byte, Q, Q?, Q, Q, int32?, T:float32, T, T?, T, T, Q, Q, Q?, Q, Q -> T, int32',
+    (node) => {
+      const embedding = readEmbedding(node);
+      return (inputs) => {
+        const restored = (codes: Value, i: number) =>
+          dequantize(codes, {
+            dtype: codes.dtype,
+            scale: inputs[8 + i],
+            zeroPoint: inputs[13 + i],
+          });
+        const floats = [
+          ...inputs.slice(0, 5),
+          restored(inputs[5], 3),
+          restored(inputs[6], 4),
+          inputs[7],
+        ];
+        return embedding(floats, (table, ids, i) => restored(lookUp(table, ids), i));
+      };
     },
     OF_CODES,
   ),

@@ -1,12 +1,13 @@
 import type { AxisResampling } from '../../../../module/generated/kernels.js';
 import { read } from '../../../lower/builder.js';
-import { cast } from '../../../lower/cast.js';
+import { cast, toFloat } from '../../../lower/cast.js';
 import { isFloat } from '../../../lower/dtypes.js';
 import { range } from '../../../lower/generate.js';
 import { gather } from '../../../lower/indexing.js';
+import { isByte, quantize } from '../../../lower/quantization.js';
 import { resampleAxis, resizeImages } from '../../../lower/resize.js';
 import { axesOf, axesUpTo, requireLength } from '../../../lower/shapes.js';
-import type { Value } from '../../../lower/value.js';
+import { scalar, type Value } from '../../../lower/value.js';
 import { type NodeView, op, type Ops } from '../op.js';
 import { channelsFirst, channelsLast } from './layout.js';
 
@@ -104,6 +105,10 @@ function resizeAxes(x: Value, all: Axis[], resizing: Resizing): Value {
       from !== to || from !== length || start !== 0 || end !== 1,
   );
   if (axes.length === 0) return x;
+  if (isByte(x.dtype)) {
+    const resized = resizeAxes(toFloat(x), axes, resizing);
+    return quantize(resized, { dtype: x.dtype, scale: scalar('float32', 1) });
+  }
   const resample = (value: Value, at: number, axis: Axis) =>
     resampleAxis(value, at, axis.to, {
       ...sampling,
@@ -125,7 +130,12 @@ function readResizing(node: NodeView): Resizing {
   const [dtype] = node.inputTypes;
   const isOld = node.opset < 11;
   const grid = isOld ? 'asymmetric' : node.choice('coordinate_transformation_mode', GRIDS);
-  if (dtype && !isFloat(dtype) && (mode !== 'nearest' || grid === 'tf_crop_and_resize'))
+  if (
+    dtype &&
+    !isFloat(dtype) &&
+    !isByte(dtype) &&
+    (mode !== 'nearest' || grid === 'tf_crop_and_resize')
+  )
     node.lack(`of ${dtype} with mode = "${mode}" and "${grid}"`);
   const rounding = isOld
     ? 'floor'

@@ -17,7 +17,11 @@ export const dtypes: Ops = {
   // The values of a quantised tensor are floats already, and a sparse one has been unpacked.
   DEQUANTIZE: op(
     'float -> float32',
-    ({ inputs: [x] }) => (x!.type === 'float32' ? [x!] : ([halves]) => widen(toFloat(halves))),
+    (node) => {
+      node.roundInputs();
+      const [x] = node.inputs;
+      return x!.type === 'float32' ? [x!] : ([halves]) => widen(toFloat(halves));
+    },
     { narrow: [0] },
   ),
   DENSIFY: op('T:any -> T', ({ inputs: [x] }) => [x!]),

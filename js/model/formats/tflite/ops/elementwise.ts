@@ -9,7 +9,10 @@ const unary = (kind: string, apply: each.Unary): Op => plain(`T:${kind} -> T`, (
 const binary = (kind: string, apply: Binary, traits?: Partial<Op>): Op =>
   plain(`T:${kind}, T -> T`, ([a, b]) => apply(a, b), traits);
 const comparison = (kind: string, apply: Binary): Op =>
-  plain(`T:${kind}, T -> bool`, ([a, b]) => apply(a, b));
+  op(`T:${kind}, T -> bool`, (node) => {
+    node.roundInputs();
+    return ([a, b]) => apply(a, b);
+  });
 
 const fused = (options: 'Add' | 'Sub' | 'Mul' | 'Div', apply: Binary): Op =>
   op('T:number, T -> T', (node) => {

@@ -116,10 +116,11 @@ class Sinker {
       return Status::kOk;
     }
     if (origin.id == kAbsent) return Status::kOk;
-    if (step_.op == &op::kMap && (sank = FitsMap(origin))) return SinkMap(origin);
     if (GoesByAxes()) return SinkByAxes(origin, sank);
     const bool has_pieces = step_.op == &op::kJoin || step_.op == &op::kSplit;
-    return has_pieces && (sank = FitsPieces(origin)) ? SinkPieces(origin) : Status::kOk;
+    sank = has_pieces ? FitsPieces(origin) : step_.op == &op::kMap && FitsMap(origin);
+    if (!sank) return Status::kOk;
+    return has_pieces ? SinkPieces(origin) : SinkMap(origin);
   }
 
   // The value of which `id` is this transposition, if there is one yet.

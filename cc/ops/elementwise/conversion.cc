@@ -55,8 +55,15 @@ MICRO_KERNEL void ConvertRow(const RowInput* inputs, std::byte* out, size_t coun
   }
 }
 
-template <typename From, typename To, DType kTo = kDTypeOf<To>>
-constexpr RowKernel kConversion = {ConvertRow<From, To>, kTo, kCycles, 1, "Cast"};
+template <typename From, typename To>
+constexpr RowKernel Conversion(DType to) {
+  return {ConvertRow<From, To>, to, kCycles, 1, "Cast"};
+}
+
+template <typename From, typename To>
+constexpr RowKernel kConversion = Conversion<From, To>(kDTypeOf<To>);
+constexpr RowKernel kToInt8 = Conversion<int32_t, uint8_t>(kInt8);
+constexpr RowKernel kToUint8 = Conversion<int32_t, uint8_t>(kUint8);
 
 // The dtype that does the work of `dtype` in a cast to or from `other`.
 DType StandInFor(DType dtype, DType other) {
@@ -76,8 +83,8 @@ const RowKernel* ToStandIn(DType from, DType stand_in) {
 }
 
 const RowKernel* FromStandIn(DType stand_in, DType to) {
-  if (to == kInt8) return &kConversion<int32_t, uint8_t, kInt8>;
-  if (to == kUint8) return &kConversion<int32_t, uint8_t, kUint8>;
+  if (to == kInt8) return &kToInt8;
+  if (to == kUint8) return &kToUint8;
   if (to == kFloat16) return &kConversion<float, Half>;
   if (to != kInt64) return nullptr;
   return stand_in == kInt32 ? &kConversion<int32_t, int64_t> : &kConversion<float, int64_t>;

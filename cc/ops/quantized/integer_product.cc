@@ -85,7 +85,7 @@ class IntegerGemm final : public Operator {
     int32_t* zero_points = zero_points_.In(arguments.scratch);
 #pragma clang loop vectorize(disable) unroll(disable)
     for (size_t i = 0; i < product_.conv.out_channels; ++i) {
-      zero_points[i] = static_cast<int8_t>(given[count > 1 ? i : 0] ^ flip);
+      zero_points[i] = (given[count > 1 ? i : 0] ^ flip ^ kSignBit) - kSignBit;
     }
     return zero_points;
   }

@@ -19,7 +19,7 @@ const CONVERTERS = ['Cast', 'Fill'];
 
 /** The arguments that take one of them. Other files test their results. */
 const TAKEN = [
-  ...['FromPixels bytes uint8', 'ToPixels rgba uint8'],
+  ...['FromPixels bytes uint8', 'ToPixels rgba uint8', 'Morphology x,element,out uint8'],
   ...['BatchMatMul b float16', '_FusedMatMul b float16'],
   ...['Conv2D filter float16', 'FusedConv2D filter float16', 'Conv3D filter float16'],
   ...[

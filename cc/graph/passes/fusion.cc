@@ -3,6 +3,7 @@
 #include "cc/graph/catalogue/catalogue.h"
 #include "cc/graph/formula.h"
 #include "cc/graph/passes/passes.h"
+#include "cc/ops/quantized/quantize.h"
 
 namespace kernels::graph {
 namespace {
@@ -46,10 +47,10 @@ Status AbsorbOne(Graph& graph, const Uses& uses, Step& map, bool& absorbed) {
   return Status::kOk;
 }
 
-// A map to codes can be no epilogue, so it leaves the maps before it to their product.
+// Quantising can be no epilogue, so it leaves the maps before it to their product.
 bool AbsorbsMaps(const Step& step) {
-  return step.op == &op::kMap && step.output().dtype != DType::kUint8 &&
-         step.output().dtype != DType::kInt8;
+  return step.op == &op::kMap &&
+         *step.formula.back().kernel != ops::QuantizeKernel(step.output().dtype);
 }
 
 bool TakesEpilogue(const Step& product) {

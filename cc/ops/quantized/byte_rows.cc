@@ -5,36 +5,30 @@
 
 #include "cc/ops/quantized/byte_panels.h"
 #include "cc/ops/window/merge_axes.h"
+#include "cc/simd/bytes.h"
 #include "cc/simd/integers.h"
 #include "cc/simd/loops.h"
 
 namespace kernels::ops::quantized {
 namespace {
 
-// Runs are short, so they are written in whole vectors, and the next one overwrites the excess.
-constexpr size_t kVectorBytes = 16;
-using Bytes = simd::Vec<uint8_t, kVectorBytes>;
+using simd::Byte;
+constexpr size_t kVectorBytes = simd::kByteLanes;
 
-ALWAYS_INLINE uint8_t* AppendRepeats(uint8_t* to, uint8_t byte, size_t count) {
-  const Bytes bytes = byte;
+// Runs are short, so they are written in whole vectors, and the next one overwrites the excess.
+ALWAYS_INLINE Byte* AppendRepeats(Byte* to, Byte byte, size_t count) {
 #pragma nounroll
-  for (size_t i = 0; i < count; i += kVectorBytes) {
-    simd::Store(reinterpret_cast<int32_t*>(to + i), simd::BitCast<int32_t>(bytes));
-  }
+  for (size_t i = 0; i < count; i += kVectorBytes) simd::Store(to + i, simd::Splat(byte));
   return to + count;
 }
 
 // Reads nothing from `end` on.
-ALWAYS_INLINE uint8_t* AppendRun(uint8_t* to, const uint8_t* from, size_t count,
-                                 const uint8_t* end) {
+ALWAYS_INLINE Byte* AppendRun(Byte* to, const Byte* from, size_t count, const Byte* end) {
   if (static_cast<size_t>(end - from) < count + kVectorBytes) [[unlikely]] {
     return std::copy_n(from, count, to);
   }
 #pragma nounroll
-  for (size_t i = 0; i < count; i += kVectorBytes) {
-    simd::Store(reinterpret_cast<int32_t*>(to + i),
-                simd::Load(reinterpret_cast<const int32_t*>(from + i)));
-  }
+  for (size_t i = 0; i < count; i += kVectorBytes) simd::Store(to + i, simd::Load(from + i));
   return to + count;
 }
 
@@ -85,14 +79,15 @@ void ByteRows::Prepare(const Convolution& conv, const Tiles& tiles, size_t block
 }
 
 // What rounds a row up to whole steps is left as it is, since it meets weights of 0.
-MICRO_KERNEL void ByteRows::Gather(const uint8_t* x, const Request& request, uint8_t* to) const {
+MICRO_KERNEL void ByteRows::Gather(const void* images, const Request& request, uint8_t* to) const {
+  const auto* x = static_cast<const Byte*>(images);
   const WindowAxis rows = conv_.window.rows;
   const WindowAxis columns = conv_.window.columns;
   const size_t channels = conv_.in_channels;
   const size_t length = conv_.group_inputs();
-  const uint8_t* const end = x + conv_.in_pixels() * channels;
+  const Byte* const end = x + conv_.in_pixels() * channels;
   const bool are_adjacent = columns.dilation == 1 && length == channels;
-  const uint8_t pad = request.zero_point;
+  const Byte pad = request.zero_point;
   const Range interior = columns.Interior();
   int32_t out_column = request.pixels.first % columns.out;
   int32_t out_row = request.pixels.first / columns.out % rows.out;
@@ -101,7 +96,7 @@ MICRO_KERNEL void ByteRows::Gather(const uint8_t* x, const Request& request, uin
     const Range taps =
         interior.contains(out_column) ? Range{0, columns.filter} : columns.Taps(out_column);
     const int32_t at_once = are_adjacent ? taps.size() : 1;
-    uint8_t* next = to + done * stride_;
+    Byte* next = reinterpret_cast<Byte*>(to) + done * stride_;
 #pragma nounroll
     for (int32_t row_tap = 0; row_tap < rows.filter; ++row_tap) {
       const int32_t row = rows.Input(out_row, row_tap);

@@ -29,7 +29,7 @@ class ByteRows {
   Left Get(const Arguments& arguments, size_t thread, const Request& request) const;
 
  private:
-  void Gather(const uint8_t* x, const Request& request, uint8_t* to) const;
+  void Gather(const void* images, const Request& request, uint8_t* to) const;
 
   Convolution conv_;
   Tiles tiles_;

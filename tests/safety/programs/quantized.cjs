@@ -44,7 +44,7 @@ module.exports = {
         return [[...tensors, ...shape(n * n, c), ...shape(c)], tensors[3]];
       }),
     ),
-  integerMatMul: ({ n, c }) =>
+  matMulOfBytes: ({ n, c }) =>
     KINDS.map(([dtype, isScaled], transposes) =>
       call('IntegerMatMul', (make) => {
         const [rows, depth, columns] = [2 * n, 4 * c + transposes, 3 * c];
@@ -53,7 +53,7 @@ module.exports = {
         return [[...factors, ...rest, 2, rows, depth, columns, transposes, -1e6, 1e6], rest[4]];
       }),
     ),
-  integerConv2d: ({ n, c }) =>
+  conv2dOfBytes: ({ n, c }) =>
     KINDS.map(([dtype, isScaled], i) =>
       call('IntegerConv2D', (make) => {
         const groups = 1 + i;

@@ -12,6 +12,8 @@ _LINK_FLAGS = [
     "-sDYNAMIC_EXECUTION=0",
     "-sENVIRONMENT=web,worker",
     "-sEXPORTED_FUNCTIONS=_malloc,_free",
+    # js/module/instantiate.ts names the exports, in far less than the glue's wrapper for each.
+    "-sEXPORT_KEEPALIVE=0",
     "-sFILESYSTEM=0",
     "-sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory",
     "-sMAXIMUM_MEMORY=4GB",

@@ -23,10 +23,17 @@ function defineViews(wasm: RawModule): void {
   }
 }
 
+/** As Emscripten would, so that `cwrap` finds them. */
+function nameExports(wasm: RawModule, { exports }: WebAssembly.Instance): void {
+  for (const [name, exported] of Object.entries(exports)) {
+    if (typeof exported === 'function') Object.assign(wasm, { [`_${name}`]: exported });
+  }
+}
+
 /** A size of 2^32 or more would wrap round, and get a small block. */
 function guardMalloc(wasm: RawModule): void {
   const malloc = wasm._malloc;
-  wasm._malloc = (bytes) => (bytes >= 0 && bytes < 2 ** 32 ? malloc(bytes) : 0);
+  wasm._malloc = (bytes) => (bytes >= 0 && bytes < 2 ** 32 ? malloc(bytes) >>> 0 : 0);
 }
 
 /** `sharedMemory` is given for a threaded build, and only for one. */
@@ -35,16 +42,18 @@ export async function instantiate(
   sharedMemory?: WebAssembly.Memory,
 ): Promise<RawModule> {
   const factory = sharedMemory ? glue.threaded() : glue.plain();
+  let instance: WebAssembly.Instance;
   const wasm = await new Promise<RawModule>((resolve, reject) => {
     factory({
       wasmMemory: sharedMemory,
       instantiateWasm(imports, receive) {
         WebAssembly.instantiate(module, imports)
-          .then((instance) => receive(instance, module))
+          .then((made) => receive((instance = made), module))
           .catch(reject);
       },
     }).then(resolve, reject);
   });
+  nameExports(wasm, instance!);
   defineViews(wasm);
   guardMalloc(wasm);
   return wasm;

@@ -1,17 +1,24 @@
 // Programs for the entry points that take bytes, which no tensor of TensorFlow.js holds.
 const tf = require('@tensorflow/tfjs-core');
-const { DTYPES, createTensor, readTensor, tensorOf, valuesOf } = require('../raw/tensors.cjs');
+const { DTYPES, bytesOf, readTensor, tensorOf, valuesOf } = require('../raw/tensors.cjs');
 
 /** Calls an entry point with what `list(make)` returns, and gives the last tensor that it made. */
 function call(name, list) {
   const { wasm } = tf.backend();
   const ids = [];
-  const make = (dtype, count, values = [3, -128, 127, 255, 0, -7, 64]) =>
-    ids[ids.push(createTensor(wasm, tensorOf(DTYPES[dtype], count, values))) - 1];
+  const refuse = () => {
+    throw new Error(wasm.cwrap('last_error', 'string')());
+  };
+  function make(dtype, count, values = [3, -128, 127, 255, 0, -7, 64]) {
+    const id = wasm._create_tensor(DTYPES[dtype], count) || refuse();
+    ids.push(id);
+    bytesOf(wasm, id).set(tensorOf(DTYPES[dtype], count, values).bytes);
+    return id;
+  }
   const shape = (...sizes) => [wasm._tensor_data(make('int32', sizes.length, sizes)), sizes.length];
   try {
     const [args, out] = list(make, shape);
-    if (wasm[`_${name}`](...args) !== 0) throw new Error(wasm.cwrap('last_error', 'string')());
+    if (wasm[`_${name}`](...args) !== 0) refuse();
     return tf.tensor1d(Float32Array.from(valuesOf(readTensor(wasm, out))));
   } finally {
     ids.forEach((id) => wasm._dispose_tensor(id));

@@ -207,10 +207,12 @@ test('a function follows a layer that it applies, and one that it sets from an a
 test('the plans of each build of a Sequential go with the next', () => {
   const [model, x] = build([2, 64], [layers.dense({ units: 64 })]);
   undo = compileModels(tfl);
-  const settled = times(3, () => {
+  const [builds, smallestBlock] = [100, 16];
+  const [first, ...later] = times(1 + builds, () => {
     model.build();
     times(3, () => model.predict(x).dispose());
     return tf.memory().numBytesInHeap;
   });
-  expect(settled[2]).toBe(settled[1]);
+  // malloc pads a block by where it falls, so the figure wavers. Any leak would add up.
+  expect(later.at(-1) - first).toBeLessThan((builds * smallestBlock) / 2);
 });

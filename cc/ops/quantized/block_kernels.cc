@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
+#include "cc/runtime/paths.h"
 #include "cc/simd/constant.h"
+#include "cc/simd/integers.h"
 #include "cc/simd/loops.h"
+#include "cc/simd/math.h"
+#include "cc/xnn/integers.h"
 
 namespace kernels::ops::quantized {
 namespace {
@@ -15,6 +20,7 @@ using gemm::kPanelWidth;
 using simd::kLanes;
 using simd::Unroll;
 using Floats = simd::Vec<float>;
+using Integers = simd::Vec<int32_t>;
 using Words = simd::Vec<uint32_t>;
 
 // Signed weights become unsigned ones when the top bit of each is flipped.
@@ -81,27 +87,156 @@ void PackBlocks(const void* tensor, const gemm::MatrixView& view, size_t first_r
   }
 }
 
-// A vector of weights is four words. Masking one weight out of each leaves it times a power of two,
-// by which the arranged row has been divided: so a weight costs an `and`, a conversion and a
-// multiply-add. Taking each word as two halves keeps the masks few, and the sign bit clear.
-//
-// Two columns at a time share the loads of the row, and with the masks they fill the registers.
-template <int32_t kBits>
+// A vector of weights is four words. A way to multiply says how the row is arranged to meet one,
+// in `kVectors` vectors, and how their products are added up for `kColumns` columns at a time.
+// Arrange is given the row's values for each place in a word.
+
+// Masking one weight out of each word leaves it times a power of two, by which the row has been
+// divided: so a weight costs an `and`, a conversion and a multiply-add. Taking each word as two
+// halves keeps the masks few, and the sign bit clear. Two columns and the masks fill the registers.
+template <int32_t kWeightBits>
+class FloatCodes {
+ public:
+  static constexpr int32_t kBits = kWeightBits;
+  static constexpr int32_t kColumns = 2;
+  static constexpr int32_t kVectors = 32 / kBits;
+
+  ALWAYS_INLINE static void Arrange(const std::array<Floats, kVectors>& x, float* to) {
+    Unroll<kVectors>([&](size_t k) INLINE_LAMBDA {
+      simd::Store(to + k * kLanes, x[k] / static_cast<float>(1 << (k % kPerHalf * kBits)));
+    });
+  }
+
+  ALWAYS_INLINE explicit FloatCodes(uint32_t mask) {
+    Unroll<kPerHalf>([&](size_t k) INLINE_LAMBDA {
+      masks_[k] = mask << (k * kBits);
+      simd::ComputeNow(masks_[k]);
+    });
+  }
+
+  ALWAYS_INLINE void Add(std::array<Words, kColumns> codes, const float* x,
+                         std::array<Floats, kColumns>& sums) const {
+    Unroll<kVectors>([&](size_t k) INLINE_LAMBDA {
+      const Floats factors = simd::Load(x + k * kLanes);
+      Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
+        if (k == kPerHalf) {
+          codes[i] >>= 16;
+          // Or the compiler converts them as unsigned, which takes x86 eight instructions.
+          simd::ComputeNow(codes[i]);
+        }
+        const auto weights = simd::BitCast<int32_t>(codes[i] & masks_[k % kPerHalf]);
+        sums[i] = simd::MulAdd(simd::Convert<float>(weights), factors, sums[i]);
+        simd::ComputeNow(sums[i]);
+      });
+    });
+  }
+
+ private:
+  static constexpr int32_t kPerHalf = kVectors / 2;
+
+  std::array<Words, kPerHalf> masks_;
+};
+
+#ifdef __wasm_relaxed_simd__
+// The eight values that meet a word become integers of three signed bytes, times one power of two.
+// That keeps 22 bits of the largest, about as a sum of floats would, and halves the instructions.
+// Four columns share the loads of the digits, and their sums leave just enough registers.
+class NibbleDots {
+ public:
+  static constexpr int32_t kBits = 4;
+  static constexpr int32_t kColumns = 4;
+  static constexpr int32_t kDigits = 3;
+  // Each digit for the low and the high nibbles, then the power of two.
+  static constexpr int32_t kVectors = 2 * kDigits + 1;
+
+  ALWAYS_INLINE static void Arrange(const std::array<Floats, 8>& x, float* to) {
+    constexpr int32_t kMantissaBits = 23;
+    constexpr int32_t kFractionBits = 21;
+    constexpr int32_t kHalves = 0x808080;
+    Integers largest = (kFractionBits + 1) << kMantissaBits;
+    for (const Floats value : x) {
+      largest = simd::Max(largest, simd::BitCast<int32_t>(value) & 0x7F800000);
+    }
+    const Floats unit = simd::BitCast<float>(largest - (kFractionBits << kMantissaBits));
+    std::array<Words, 2 * kDigits> digits{};
+#pragma nounroll
+    for (size_t k = 0; k < x.size(); ++k) {
+      const Integers units = simd::Convert<int32_t>(simd::Round(x[k] / unit));
+      const Words bytes = (simd::BitCast<uint32_t>(units) + kHalves) ^ kHalves;
+      Unroll<kDigits>([&](size_t digit) INLINE_LAMBDA {
+        digits[2 * digit + k % 2] |= (bytes >> 8 * (kDigits - 1 - digit) & 0xFF) << k / 2 * 8;
+      });
+    }
+    std::memcpy(to, digits.data(), sizeof digits);
+    // An infinity or a NaN has no digits, and makes the product NaN.
+    simd::Store(to + digits.size() * kLanes, unit + simd::BitCast<float>(largest) * 0);
+  }
+
+  ALWAYS_INLINE explicit NibbleDots(uint32_t mask) : mask_(mask * 0x01010101) {
+    simd::ComputeNow(mask_);
+  }
+
+  ALWAYS_INLINE void Add(std::array<Words, kColumns> codes, const float* x,
+                         std::array<Floats, kColumns>& sums) const {
+    std::array<Integers, kColumns> dots{};
+    Unroll<2 * kDigits>([&](size_t k) INLINE_LAMBDA {
+      const auto digits = simd::BitCast<int32_t>(simd::Load(x + k * kLanes));
+      Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
+        if (k > 0 && k % 2 == 0) dots[i] = simd::Multiply(dots[i], Integers(256));
+        const auto weights = simd::BitCast<int32_t>(codes[i] >> k % 2 * kBits & mask_);
+        dots[i] = simd::DotBytes(digits, weights, dots[i]);
+      });
+    });
+    const Floats unit = simd::Load(x + (kVectors - 1) * kLanes);
+    Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
+      sums[i] = simd::MulAdd(simd::Convert<float>(dots[i]), unit, sums[i]);
+    });
+  }
+
+ private:
+  Words mask_;
+};
+#endif
+
+// Each block starts with four negated partial sums, for the zero point.
+template <typename Way>
+MICRO_KERNEL void Arrange(const BlockProduct& product, const float* row, float* arranged) {
+  constexpr size_t kPerWord = 32 / Way::kBits;
+  for (size_t block = 0; block < product.depth; block += product.block_size) {
+    float* sums = std::exchange(arranged, arranged + kLanes);
+    Floats sum = 0;
+    for (size_t first = block; first < block + product.block_size; first += kPerWord * kLanes) {
+      std::array<Floats, kPerWord> x;
+#pragma nounroll
+      for (size_t k = 0; k < kPerWord; ++k) {
+        Unroll<kLanes>([&](size_t i) INLINE_LAMBDA {
+          const size_t at = first + i * kPerWord + k;
+          x[k][i] = at < product.depth ? row[at] : 0;
+        });
+        sum -= x[k];
+      }
+      Way::Arrange(x, std::exchange(arranged, arranged + Way::kVectors * kLanes));
+    }
+    simd::Store(sums, sum);
+  }
+}
+
+template <typename Way>
 MICRO_KERNEL void MultiplyColumns(const Blocks& given, const float* arranged, Interval columns,
                                   float* sums) {
-  constexpr int32_t kColumns = 2;
-  constexpr int32_t kPerHalf = 16 / kBits;
+  constexpr int32_t kColumns = Way::kColumns;
   const Blocks blocks = given;
   const size_t per_column = blocks.per_column();
   const size_t words = blocks.words_per_block();
-  std::array<Words, kPerHalf> masks;
-  Unroll<kPerHalf>([&](size_t k) INLINE_LAMBDA {
-    masks[k] = ((1U << blocks.bits) - 1) << (k * kBits);
-    simd::ComputeNow(masks[k]);
-  });
+  const Way way((1U << blocks.bits) - 1);
   const Words flip = FlipOf(blocks);
-  for (size_t column = columns.first; column < columns.end(); column += kColumns) {
-    const size_t next = column + 1 < columns.end() ? per_column : 0;
+  // Each of the columns in hand works through a share of its own, which the processor can fetch
+  // ahead. Any that are left over are taken alone.
+  const size_t share = columns.count / kColumns;
+  for (size_t turn = 0; turn < share + columns.count % kColumns; ++turn) {
+    const size_t column = columns.first + turn + (turn < share ? 0 : share * (kColumns - 1));
+    const size_t apart = turn < share ? share : 0;
+    const size_t next = apart * per_column;
     const uint32_t* from = blocks.words + column * per_column * words;
     const float* x = arranged;
     std::array<Floats, kColumns> totals{};
@@ -110,7 +245,7 @@ MICRO_KERNEL void MultiplyColumns(const Blocks& given, const float* arranged, In
       const Floats negated_sums = simd::Load(std::exchange(x, x + kLanes));
       Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
         parts[i] = blocks.zero_points == nullptr
-                       ? negated_sums * simd::Constant<float{1 << (kBits - 1)}>()
+                       ? negated_sums * simd::Constant<float{1 << (Way::kBits - 1)}>()
                        : negated_sums * static_cast<float>(ZeroPointOf(blocks, block + i * next));
       });
       const uint32_t* const end = from + words;
@@ -118,29 +253,19 @@ MICRO_KERNEL void MultiplyColumns(const Blocks& given, const float* arranged, In
         std::array<Words, kColumns> codes;
         Unroll<kColumns>(
             [&](size_t i) INLINE_LAMBDA { codes[i] = simd::Load(from + i * next * words) ^ flip; });
-        Unroll<2 * kPerHalf>([&](size_t k) INLINE_LAMBDA {
-          const Floats factors = simd::Load(x + k * kLanes);
-          Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
-            if (k == kPerHalf) {
-              codes[i] >>= 16;
-              // Or the compiler converts them as unsigned, which takes x86 eight instructions.
-              simd::ComputeNow(codes[i]);
-            }
-            const auto weights = simd::BitCast<int32_t>(codes[i] & masks[k % kPerHalf]);
-            parts[i] = simd::MulAdd(simd::Convert<float>(weights), factors, parts[i]);
-            simd::ComputeNow(parts[i]);
-          });
-        });
-        x += 2 * kPerHalf * kLanes;
+        way.Add(codes, std::exchange(x, x + Way::kVectors * kLanes), parts);
       } while ((from += kLanes) != end);
       Unroll<kColumns>([&](size_t i) INLINE_LAMBDA {
         totals[i] = simd::MulAdd(parts[i], Floats(blocks.scales[block + i * next]), totals[i]);
       });
     }
-    sums[column] = simd::SumOfLanes(totals[0]);
-    if (next != 0) sums[column + 1] = simd::SumOfLanes(totals[1]);
+    Unroll<kColumns>([&](size_t i)
+                         INLINE_LAMBDA { sums[column + i * apart] = simd::SumOfLanes(totals[i]); });
   }
 }
+
+template <typename Way>
+constexpr RowKernels kRowKernels = {Arrange<Way>, MultiplyColumns<Way>};
 
 }  // namespace
 
@@ -153,33 +278,16 @@ size_t ArrangedSize(const BlockProduct& product) {
   return DivideRoundingUp(product.depth, product.block_size) * (kLanes + product.block_size);
 }
 
-// Each block starts with four negated partial sums, for the zero point.
-MICRO_KERNEL void ArrangeRow(const BlockProduct& product, const float* row, float* arranged) {
-  const size_t per_word = 32 / product.bits;
-  const float ratio = 1.0F / static_cast<float>(1 << product.bits);
-  for (size_t block = 0; block < product.depth; block += product.block_size) {
-    float* sums = std::exchange(arranged, arranged + kLanes);
-    Floats sum = 0;
-    for (size_t first = block; first < block + product.block_size; first += per_word * kLanes) {
-      float scale = 1;
-#pragma nounroll
-      for (size_t k = 0; k < per_word; ++k, arranged += kLanes) {
-        Floats x;
-        Unroll<kLanes>([&](size_t i) INLINE_LAMBDA {
-          const size_t at = first + i * per_word + k;
-          x[i] = at < product.depth ? row[at] : 0;
-        });
-        sum -= x;
-        simd::Store(arranged, x * scale);
-        scale = 2 * (k + 1) == per_word ? 1 : scale * ratio;
-      }
-    }
-    simd::Store(sums, sum);
+RowKernels ChooseRowKernels(const BlockProduct& product) {
+  if (product.bits == 8) return kRowKernels<FloatCodes<8>>;
+#ifdef __wasm_relaxed_simd__
+  // Codes are small enough for any dot product, but an inexact one takes three instructions.
+  if (xnn::ProbeByteDot() != xnn::ByteDot::kInexact && Allows(Path::kByteDots)) {
+    COUNT_PATH("integer/byte dots");
+    return kRowKernels<NibbleDots>;
   }
-}
-
-void MultiplyArranged(const Blocks& blocks, const float* arranged, Interval columns, float* sums) {
-  (blocks.bits == 4 ? MultiplyColumns<4> : MultiplyColumns<8>)(blocks, arranged, columns, sums);
+#endif
+  return kRowKernels<FloatCodes<4>>;
 }
 
 }  // namespace kernels::ops::quantized

@@ -28,8 +28,14 @@ constexpr bool SuitsRows(const BlockProduct& product) {
   return product.block_size * product.bits % 128 == 0;
 }
 size_t ArrangedSize(const BlockProduct& product);
-void ArrangeRow(const BlockProduct& product, const float* row, float* arranged);
-void MultiplyArranged(const Blocks& blocks, const float* arranged, gemm::Interval columns,
-                      float* sums);
+
+struct RowKernels {
+  void (*arrange)(const BlockProduct& product, const float* row, float* arranged);
+  void (*multiply)(const Blocks& blocks, const float* arranged, gemm::Interval columns,
+                   float* sums);
+};
+
+// The fastest on this processor.
+RowKernels ChooseRowKernels(const BlockProduct& product);
 
 }  // namespace kernels::ops::quantized

@@ -24,6 +24,7 @@ class ByRows final : public Operator {
   Status Prepare(const BlockProduct& product, const Fusion& fusion) {
     COUNT_PATH("blocks/by rows");
     product_ = product;
+    kernels_ = ChooseRowKernels(product);
     arranged_ = scratch().Add<float>(product.rows, ArrangedSize(product));
     epilogue_.Prepare(fusion, product.columns, 1, /*takes_addend=*/true, scratch());
     return Status::kOk;
@@ -36,15 +37,17 @@ class ByRows final : public Operator {
     const size_t size = ArrangedSize(blocks);
     float* arranged = arranged_.In(arguments.scratch);
     for (size_t row = 0; row < blocks.rows; ++row) {
-      ArrangeRow(blocks, arguments.input() + row * blocks.depth, arranged + row * size);
+      kernels_.arrange(blocks, arguments.input() + row * blocks.depth, arranged + row * size);
     }
     const Epilogue::Bound epilogue = epilogue_.Bind(arguments);
     const gemm::Destination whole = gemm::DestinationOf(arguments, blocks.columns, epilogue);
     const auto multiply = [&](size_t begin, size_t end, size_t /*thread*/) {
-      for (size_t i = begin; i < end; ++i) {
-        const Interval columns = gemm::PieceAt(i * kAtOnce, kAtOnce, blocks.columns);
+      // A single row reads each weight once, and best in long runs.
+      const size_t step = blocks.rows == 1 ? end - begin : 1;
+      for (size_t i = begin; i < end; i += step) {
+        const Interval columns = gemm::PieceAt(i * kAtOnce, step * kAtOnce, blocks.columns);
         for (size_t row = 0; row < blocks.rows; ++row) {
-          MultiplyArranged(blocks, arranged + row * size, columns, whole.At(row, 0).data);
+          kernels_.multiply(blocks, arranged + row * size, columns, whole.At(row, 0).data);
         }
         const gemm::Destination out = whole.At(0, columns.first);
         gemm::StoreSums(out.data, blocks.rows, columns.count, out);
@@ -58,6 +61,7 @@ class ByRows final : public Operator {
 
  private:
   BlockProduct product_;
+  RowKernels kernels_;
   ScratchArray<float> arranged_;
   Epilogue epilogue_;
 };

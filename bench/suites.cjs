@@ -22,7 +22,11 @@ const modelTargets =
   };
 
 const against = (rival, rows, targets) => ({ report: 'compare', rival, rows, targets });
-const compiled = (rows, targets) => ({ ...against('incumbent', rows, targets), compiles: true });
+const compiled = (rows, targets) => ({
+  ...against('incumbent', rows, targets),
+  timed: ['ours', 'compiled'],
+  compiles: true,
+});
 const againstPeer = (rival, rows, host) => ({
   ...against(rival, rows, () => ({ each: 1 })),
   report: 'comparePeer',
@@ -44,8 +48,8 @@ const quantisedTargets = (setting, row) =>
 
 /**
  * `report` names the function of reports/ that measures the suite. `targets`, given the build and
- * the thread count, returns the least ratio of `each` row and of their `mean`. A suite marked
- * `compiles` is also timed compiled, and its targets are for that. One marked `once` runs with the
+ * the thread count, returns the least ratio of `each` row and of their `mean`. They are for the
+ * last of the contenders that are `timed`. A suite that `compiles` first lets them record. One marked `once` runs with the
  * first host and thread count alone, and one with a `host` runs in no other. A file on the
  * command line becomes a row of the suite that has its `extension`.
  */
@@ -57,7 +61,12 @@ const suites = {
   'other-models': compiled(otherModels, modelTargets({ each: 1.8, mean: 2.7 })),
   sparse: compiled(sparseModels, modelTargets({ each: 3.5, mean: 4 })),
   steps: compiled(steps),
-  fit: { ...against('ours', fit), compiles: true },
+  fit: { ...against('ours', fit), timed: ['compiled'], compiles: true },
+  revectorised: {
+    ...against('compiled', models, modelTargets({ each: 1.35, mean: 1.6 })),
+    timed: ['revectorised'],
+    compiles: true,
+  },
   awkward: against('incumbent', awkward),
   sweep: { report: 'sweep', rival: 'incumbent', rows: sweep },
   pixels: { ...against('incumbent', pixels), host: 'chromium' },

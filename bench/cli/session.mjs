@@ -37,7 +37,7 @@ export class Session {
   #use(runner, name, copy) {
     const key = `${name} ${copy} ${runner}`;
     if (!this.#running.has(key)) {
-      const channel = this.host.open(runner);
+      const channel = this.host.open(runner, name === 'revectorised');
       this.#running.set(key, { channel, started: start(channel, name, this.settings) });
     }
     return this.#running.get(key).started;

@@ -52,11 +52,16 @@ export async function createHost({ peersFolder }) {
   const shared = [];
   const plugins = [browserPlatform(peersFolder, shared)];
   const site = await serveSite(inBrowserFolder(''), { plugins });
-  const browser = await launchChromium();
+  const browsers = new Map();
+  function browserWith(flags) {
+    if (!browsers.has(flags))
+      browsers.set(flags, launchChromium({ args: [`--js-flags=${flags}`] }));
+    return browsers.get(flags);
+  }
   return {
-    name: `Chromium ${browser.version().split('.')[0]}`,
-    async open(runner) {
-      const page = await browser.newPage();
+    name: `Chromium ${(await browserWith('')).version().split('.')[0]}`,
+    async open(runner, revectorises) {
+      const page = await (await browserWith(revectorises ? '--wasm-revectorize' : '')).newPage();
       await page.goto(site.url);
       return {
         ask: (...request) =>
@@ -69,6 +74,7 @@ export async function createHost({ peersFolder }) {
     },
     /** Returns where a contender can read that file. */
     share: (path) => `/shared/${shared.push(path) - 1}`,
-    close: () => Promise.all([browser.close(), site.close()]),
+    close: () =>
+      Promise.all([...browsers.values(), site].map(async (each) => (await each).close())),
   };
 }

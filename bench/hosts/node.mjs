@@ -1,9 +1,13 @@
 // Runs each contender in a Node process of its own.
 import { fork } from 'node:child_process';
 
-function open(runner) {
+function open(runner, revectorises) {
   const script = new URL('../runner/process.cjs', import.meta.url);
-  const child = fork(script, [runner], { serialization: 'advanced' });
+  const execArgv = [
+    ...process.execArgv,
+    ...(revectorises ? ['--experimental-wasm-revectorize'] : []),
+  ];
+  const child = fork(script, [runner], { execArgv, serialization: 'advanced' });
   const ended = new Promise((resolve) => child.on('close', resolve));
   let pending;
   child.on('message', ({ result, error }) =>

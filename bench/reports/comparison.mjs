@@ -18,12 +18,8 @@ const agree = (ours, theirs) =>
 export const contendersOf = (session, suite) =>
   Promise.all(['ours', suites[suite].rival].map((id) => session.contender(id)));
 
-/** The rival comes last, and may be our own eager run. */
-const timedIn = ({ rival, compiles }) => [
-  ...(rival === 'ours' ? [] : ['ours']),
-  ...(compiles ? ['compiled'] : []),
-  rival,
-];
+/** The rival comes last, and may be one of ours. */
+const timedIn = ({ rival, timed = ['ours'] }) => [...timed, rival];
 
 /** Resolves to the time of each contender, the rival's last, and the ratio of each of ours. */
 async function measure(session, suite, name) {

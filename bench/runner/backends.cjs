@@ -43,6 +43,9 @@ const backends = {
     return info;
   },
 
+  /** Its host has turned V8's revectoriser on. */
+  revectorised: (settings) => backends.compiled(settings),
+
   async incumbent({ build, threads }) {
     const backend = await loadIncumbent();
     if (!has(build, 'simd')) tf.env().set('WASM_HAS_SIMD_SUPPORT', false);

@@ -88,6 +88,12 @@ test('the sweep draws every kernel that the incumbent has', () => {
   expect(new Set(drawn)).toEqual(new Set(JSON.parse(stdout)));
 });
 
+test("a model is timed with V8's revectoriser and without it", () => {
+  expect(report('revectorised/facemesh')).toMatch(
+    new RegExp(`revectorised +compiled[^]*facemesh( +${TIME}){2} +[\\d.]+× +1.35×( +short)?$`, 'm'),
+  );
+});
+
 test('a model runs in Chromium', () => {
   const stdout = report('--host', 'chromium', 'models/facedetect');
   expect(stdout).toMatch(/^models: Chromium \d+/m);

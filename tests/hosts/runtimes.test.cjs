@@ -1,6 +1,7 @@
 // Servers that are not Node.
 const { join } = require('node:path');
 const { call } = require('../scripts/call.cjs');
+const { doorFiles, transpose, WORKING } = require('../package/support/doors.cjs');
 const { BEST, working } = require('../package/support/outcomes.cjs');
 const { run, userEnvironment } = require('../package/support/project.cjs');
 const { withServer } = require('../package/support/server.cjs');
@@ -13,16 +14,23 @@ describe('Deno', () => {
   beforeAll(async () => {
     deno = join(await call('lib/environments.mjs', 'environment', ['deno']), 'bin/deno');
     cwd = await projectWith('deno', {
+      ...doorFiles,
       'print.mjs': `await import('./' + Deno.args[0]);
         console.log(JSON.stringify(await globalThis.outcome));`,
     });
   });
 
-  test.each(['main.mjs', 'main-with-module.mjs'])('%s has threads, and ends', async (entry) => {
+  test.each([
+    ['main.mjs', BEST],
+    ['main-with-module.mjs', BEST],
+    ['model.mjs', WORKING],
+    ['onnx.mjs', WORKING],
+    ['proxy.mjs', WORKING],
+  ])('%s has threads, and ends', async (entry, expected) => {
     const env = { ...userEnvironment(), DENO_NO_UPDATE_CHECK: '1', DENO_DIR: join(cwd, 'cache') };
     const args = ['run', '--allow-read', '--allow-env', 'print.mjs', entry];
     const { stdout, stderr } = await run(deno, args, { cwd, env });
-    expect([JSON.parse(stdout), stderr]).toEqual([BEST, '']);
+    expect([JSON.parse(stdout), stderr]).toEqual([expected, '']);
   });
 });
 
@@ -30,12 +38,23 @@ describe('Cloudflare Workers', () => {
   let cwd;
   beforeAll(async () => {
     cwd = await projectWith('cloudflare', {
+      ...doorFiles,
+      'transpose.bin': transpose,
       'handler.mjs': `import * as tf from '@tensorflow/tfjs-core';
         import * as wasm from 'tfjs-wasm-kernels';
         import { load } from 'tfjs-wasm-kernels/module';
+        import { loadModel } from 'tfjs-wasm-kernels/model';
+        import * as ort from 'tfjs-wasm-kernels/onnx';
         import './probe.js';
+        import { probeModel, probeOnnx } from './probe.mjs';
+        import source from './transpose.bin';
         export default {
-          fetch: async () => Response.json([await probe(tf, wasm), (await load()).info.build]),
+          fetch: async () => Response.json([
+            await probe(tf, wasm),
+            (await load()).info.build,
+            await probeModel(loadModel, source),
+            await probeOnnx(ort, { source }),
+          ]),
         };`,
     });
   });
@@ -58,7 +77,8 @@ describe('Cloudflare Workers', () => {
       const wrangler = join(cwd, 'node_modules/.bin/wrangler');
       return withServer(wrangler, args, { cwd, env }, async ({ origin }) => {
         const answer = await (await fetch(origin)).json();
-        expect(answer).toEqual([working('relaxed-simd', 1), 'relaxed-simd']);
+        const door = { ...WORKING, threads: 1 };
+        expect(answer).toEqual([working('relaxed-simd', 1), 'relaxed-simd', door, door]);
       });
     },
   );

@@ -25,7 +25,8 @@ async function startServer(program, args, { cwd, env }) {
     }
   });
   async function stop() {
-    if (child.exitCode === null) process.kill(-child.pid);
+    // Asked politely, Next.js waits for connections that a browser keeps open.
+    if (child.exitCode === null) process.kill(-child.pid, 'SIGKILL');
     await ended;
   }
   return { origin, log: () => log, stop };

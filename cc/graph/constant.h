@@ -24,6 +24,8 @@ class Constant {
  public:
   Constant() = default;
   Constant(const Constant& other) : Constant(other.node_, other.part_) {}
+  Constant(Constant&& other) noexcept
+      : node_(std::exchange(other.node_, nullptr)), part_(other.part_) {}
   Constant& operator=(Constant other) noexcept {
     std::swap(node_, other.node_);
     std::swap(part_, other.part_);

@@ -17,8 +17,8 @@ class PaddedAxes {
   bool Take(int32_t& size, int32_t& padding) {
     if (size == 1) return true;
     while (left_ > 0 && pad_.output().shape[left_ - 1] == 1) --left_;
-    if (left_ == 0 || pad_.output().shape[--left_] != size) return false;
-    size = pad_.input().shape[left_];
+    if (left_ == 0 || pad_.output().shape[left_ - 1] != size) return false;
+    size = pad_.input().shape[--left_];
     padding += pad_.list[left_];
     return true;
   }

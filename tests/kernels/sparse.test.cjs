@@ -79,6 +79,11 @@ test.each(['sparseSegmentSum', 'sparseSegmentMean'])('%s agrees with the cpu bac
   forAll(geometry, property, { examples });
 });
 
+test.each([1, 16])('the sum of a lone row of %d values of -0 is 0', (width) => {
+  const sums = tf.sparse.sparseSegmentSum(tf.fill([1, width], -0), [0], [0]);
+  expect([...sums.dataSync()]).toEqual(Array(width).fill(0));
+});
+
 test('a huge segment id is out of memory', () => {
   expect(() => tf.sparse.sparseSegmentSum(tf.ones([1, 4]), [0], [2 ** 31 - 1])).toThrow(
     /out of memory/,

@@ -110,7 +110,8 @@ ALWAYS_INLINE void ReduceRows(const T* in, size_t width, Ints rows, bool mean, T
     for (const size_t row : rows) sum = simd::Add(sum, simd::LoadFirst(in + row * width, width));
     return simd::StoreFirst(out, mean ? sum / count : sum, width);
   }
-  simd::Copy(in + rows[0] * width, width, out);
+  // A sum starts from 0, so that of a lone -0 is 0.
+  simd::Transform(width, out, [](V first) { return simd::Add(V(0), first); }, in + rows[0] * width);
   for (const size_t row : rows.subspan(1)) {
     simd::Transform(width, out, [](V a, V b) { return simd::Add(a, b); }, out, in + row * width);
   }

@@ -49,9 +49,10 @@ const quantisedTargets = (setting, row) =>
 /**
  * `report` names the function of reports/ that measures the suite. `targets`, given the build and
  * the thread count, returns the least ratio of `each` row and of their `mean`. They are for the
- * last of the contenders that are `timed`. A suite that `compiles` first lets them record. One marked `once` runs with the
- * first host and thread count alone, and one with a `host` runs in no other. A file on the
- * command line becomes a row of the suite that has its `extension`.
+ * last of the contenders that are `timed`. A suite that `compiles` first lets them record. One marked
+ * `once` runs with the first host and thread count alone, one with a `host` runs in no other, and one
+ * that `isOptional` is not picked by a row's name. A file on the command line becomes a row of the
+ * suite that has its `extension`.
  */
 const suites = {
   headline: against('incumbent', headline),
@@ -65,6 +66,7 @@ const suites = {
   revectorised: {
     ...against('compiled', models, modelTargets({ each: 1.35, mean: 1.6 })),
     timed: ['revectorised'],
+    isOptional: true,
     compiles: true,
   },
   awkward: against('incumbent', awkward),

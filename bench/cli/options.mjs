@@ -91,7 +91,7 @@ const select = (matches) =>
     }))
     .filter(({ names }) => names.length > 0);
 
-const comparesBackends = (suite) => suites[suite].report === 'compare' && suite !== 'revectorised';
+const comparesBackends = (suite) => suites[suite].report === 'compare' && !suites[suite].isOptional;
 
 const passes = (filter) => (suite, name) => {
   if (filter === 'all') return true;

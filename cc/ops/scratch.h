@@ -39,6 +39,9 @@ class ScratchLayout {
     return {array.offset, array.stride, array.threads};
   }
 
+  // Makes room for another layout of so many bytes, which uses the same block at other times.
+  void Share(int64_t bytes) { AddBytes(1, bytes > bytes_ ? bytes - bytes_ : 0); }
+
   // It may be beyond any heap. The block is then refused, and the operator never runs.
   int64_t bytes() const { return bytes_; }
 

@@ -89,27 +89,23 @@ constexpr auto kCandidates = std::to_array<Candidate<Dilation, decltype(PrepareS
     {Path::kStagedDilation, CostOfStaged, PrepareStaged},
 });
 
-OperatorPtr PrepareForAnyFilter(const Dilation& dilation, Extreme extreme) {
-  OperatorPtr dilate = Cheapest(kCandidates, dilation)->prepare(dilation);
-  if (dilate == nullptr || extreme == Extreme::kGreatest) return dilate;
-  return PrepareErosionBy(std::move(dilate), dilation);
-}
-
 // The flat path is no row of the table, since whether it serves depends on the filter's values.
 // Those may differ from run to run, so each run looks.
 OperatorPtr PrepareExtreme(const Dilation& given, Extreme extreme) {
   DCHECK(given.window.is_planar() && given.out_rows() > 0 && given.out_row_length() > 0);
   const Dilation dilation = WithColumnAsRow(given);
-  OperatorPtr general = PrepareForAnyFilter(dilation, extreme);
+  const auto rival = Cheapest(kCandidates, dilation);
+  OperatorPtr general = rival->prepare(dilation);
+  if (general != nullptr && extreme == Extreme::kLeast) {
+    general = PrepareErosionBy(std::move(general), dilation);
+  }
   if (general == nullptr || !Allows(Path::kFlatDilation)) return general;
   ScratchLayout layout;
   const FlatFilter flat(dilation, extreme, layout);
-  const auto rival = Cheapest(kCandidates, dilation);
   if (Allows(rival->path) && rival.cost <= flat.cost()) return general;
 
   const auto cells = layout.Add<uint8_t>(dilation.taps());
-  // The two paths share their scratch.
-  layout.Add<std::byte>(std::max<int64_t>(general->scratch_bytes() - layout.bytes(), 0));
+  layout.Share(general->scratch_bytes());
   return MakeOperator(layout, [=, general = std::move(general)](const Arguments& arguments) {
     uint8_t* const element = cells.In(arguments.scratch);
     const void* const level = FindFlatElement(dilation, arguments.inputs[1], element);

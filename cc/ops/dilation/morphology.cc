@@ -63,8 +63,7 @@ OperatorPtr PrepareMorphology(const Morphology& morphology) {
   const FlatFilter first = FilterOf(morphology, first_extreme, all, between, first_layout);
   const FlatFilter last =
       FilterOf(morphology, last_extreme, is_chain ? between : all, rows, layout);
-  // They run in turn, so they share their scratch.
-  layout.Add<std::byte>(std::max<int64_t>(first_layout.bytes() - layout.bytes(), 0));
+  layout.Share(first_layout.bytes());
 
   const size_t row_bytes = static_cast<size_t>(morphology.width) * morphology.channels;
   const size_t cells = static_cast<size_t>(morphology.element_height) * morphology.element_width;

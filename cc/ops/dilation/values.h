@@ -6,12 +6,10 @@
 #include <limits>
 
 #include "cc/base/dtype.h"
+#include "cc/ops/extreme.h"
 #include "cc/simd/bytes.h"
 
 namespace kernels::ops {
-
-// What a window gives: dilation takes the greatest, and erosion the least.
-enum class Extreme : uint8_t { kGreatest, kLeast };
 
 template <typename T>
 constexpr T kLowest = std::numeric_limits<T>::lowest();

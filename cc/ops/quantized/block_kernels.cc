@@ -5,12 +5,11 @@
 #include <cstring>
 #include <utility>
 
-#include "cc/runtime/paths.h"
+#include "cc/ops/quantized/byte_tiles.h"
 #include "cc/simd/constant.h"
 #include "cc/simd/integers.h"
 #include "cc/simd/loops.h"
 #include "cc/simd/math.h"
-#include "cc/xnn/integers.h"
 
 namespace kernels::ops::quantized {
 namespace {
@@ -282,10 +281,7 @@ RowKernels ChooseRowKernels(const BlockProduct& product) {
   if (product.bits == 8) return kRowKernels<FloatCodes<8>>;
 #ifdef __wasm_relaxed_simd__
   // Codes are small enough for any dot product, but an inexact one takes three instructions.
-  if (xnn::ProbeByteDot() != xnn::ByteDot::kInexact && Allows(Path::kByteDots)) {
-    COUNT_PATH("integer/byte dots");
-    return kRowKernels<NibbleDots>;
-  }
+  if (TakeByteDots()) return kRowKernels<NibbleDots>;
 #endif
   return kRowKernels<FloatCodes<4>>;
 }

@@ -276,12 +276,17 @@ void Multiply(const Left& left, const Right& whole, const Destination& destinati
 
 }  // namespace
 
+bool TakeByteDots() {
+  if (xnn::ProbeByteDot() == xnn::ByteDot::kInexact || !Allows(Path::kByteDots)) return false;
+  COUNT_PATH("integer/byte dots");
+  return true;
+}
+
 Tiles ChooseTiles() {
 #ifdef __wasm_relaxed_simd__
-  const xnn::ByteDot dot = xnn::ProbeByteDot();
-  if (dot != xnn::ByteDot::kInexact && Allows(Path::kByteDots)) {
-    COUNT_PATH("integer/byte dots");
-    return {ByteDots::kRows, dot == xnn::ByteDot::kSigned, false, Multiply<ByteDots>};
+  if (TakeByteDots()) {
+    const bool is_signed = xnn::ProbeByteDot() == xnn::ByteDot::kSigned;
+    return {ByteDots::kRows, is_signed, false, Multiply<ByteDots>};
   }
 #endif
   COUNT_PATH("integer/short dots");

@@ -37,6 +37,10 @@ struct Tiles {
   void (*multiply)(const Left& left, const Right& right, const gemm::Destination& out);
 };
 
+// Whether the relaxed dot product is exact on this processor, and allowed. If so it counts the
+// path.
+bool TakeByteDots();
+
 // The fastest that are exact on this processor.
 Tiles ChooseTiles();
 

@@ -37,3 +37,5 @@ export function beyondInt32(dtype: DType, what: string): Error {
   const [low, high] = RANGES[dtype as IntegerDType];
   return new Error(`${what}, but ${dtype} is computed only from ${low} to ${high}`);
 }
+
+export const FLOAT_MAX = 3.4028234663852886e38;

@@ -55,3 +55,12 @@ export function cosineWindow(size: number, period: number, weights: readonly num
     multiply(cos(range('float32', size, 0, (2 * Math.PI * k) / period)), weight);
   return weights.map(term).reduce((sum, each) => add(sum, each));
 }
+
+/** Draws int32 classes of [rows, samples], by logits of [rows, classes]. */
+export function multinomial(logits: Value, samples: number, seed: number): Value {
+  const [rows, classes] = logits.shape;
+  const chances = uniform('float32', [rows, samples], seed);
+  const out = output('int32', [rows, samples]);
+  builder.kernels.Multinomial(logits, chances, out, rows, classes, samples, false);
+  return out;
+}

@@ -8,6 +8,7 @@ import {
   softplus,
   swish,
 } from '../../../lower/activations.js';
+import { FLOAT_MAX } from '../../../lower/dtypes.js';
 import {
   absolute,
   add,
@@ -113,8 +114,7 @@ export const activations: Ops = {
   }),
   Clip: op('T:number, T?, T? -> T', (node) => {
     if (node.opset >= 11) return ([x, low, high]) => clip(x, low, high);
-    const greatest = 3.4028234663852886e38;
-    const [low, high] = [node.float('min', -greatest), node.float('max', greatest)];
+    const [low, high] = [node.float('min', -FLOAT_MAX), node.float('max', FLOAT_MAX)];
     return ([x]) => clip(x, low, high);
   }),
   Shrink: op('T:float -> T', (node) => {

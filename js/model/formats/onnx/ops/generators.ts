@@ -1,9 +1,9 @@
-import { builder, output, read, readScalar } from '../../../lower/builder.js';
+import { read, readScalar } from '../../../lower/builder.js';
 import { cast } from '../../../lower/cast.js';
 import { fill } from '../../../lower/copy.js';
 import { isFloat } from '../../../lower/dtypes.js';
 import { add, equal, greaterOrEqual, less, multiply, select } from '../../../lower/elementwise.js';
-import { indexAlong, normal, range, uniform } from '../../../lower/generate.js';
+import { indexAlong, multinomial, normal, range, uniform } from '../../../lower/generate.js';
 import { requireRank, type Shape } from '../../../lower/shapes.js';
 import { scalar } from '../../../lower/value.js';
 import { hostValueOf } from '../../../transfer.js';
@@ -95,13 +95,7 @@ export const generators: Ops = {
     node.gives(dtype);
     return ([logits]) => {
       requireRank('the input', logits.shape, 2, 2);
-      const [rows, classes] = logits.shape;
-      const [chances, out] = [
-        uniform('float32', [rows, samples], seed),
-        output('int32', [rows, samples]),
-      ];
-      builder.kernels.Multinomial(logits, chances, out, rows, classes, samples, false);
-      return cast(out, dtype);
+      return cast(multinomial(logits, samples, seed), dtype);
     };
   }),
 };

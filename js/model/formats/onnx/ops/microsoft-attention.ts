@@ -2,6 +2,7 @@
 import { appended, attend, joinHeads, splitHeads, visibility } from '../../../lower/attention.js';
 import { read, readScalar } from '../../../lower/builder.js';
 import { concat, sliceAxis, split, stack, unsqueeze, unstack } from '../../../lower/copy.js';
+import { FLOAT_MAX } from '../../../lower/dtypes.js';
 import { add, and, greater, greaterOrEqual, less, select } from '../../../lower/elementwise.js';
 import { indexAlong, range } from '../../../lower/generate.js';
 import { lookUp } from '../../../lower/indexing.js';
@@ -13,7 +14,7 @@ import { hostValue, reshape, scalar, type Value } from '../../../lower/value.js'
 import { type NodeView, op, type Ops } from '../op.js';
 import { rotateHeads } from './attention.js';
 
-const LOWEST = -3.4028234663852886e38;
+const LOWEST = -FLOAT_MAX;
 
 /** Whether each key is no padding. A vector has where each sequence ends, and then perhaps where each starts. */
 function unpadded(mask: Value, batch: number, count: number, length: number): Value {

@@ -1,6 +1,6 @@
-import { builder, output, read, readScalar } from '../../../lower/builder.js';
+import { read, readScalar } from '../../../lower/builder.js';
 import { fill } from '../../../lower/copy.js';
-import { normal, range, uniform, zeros } from '../../../lower/generate.js';
+import { multinomial, normal, range, uniform, zeros } from '../../../lower/generate.js';
 import { requireRank } from '../../../lower/shapes.js';
 import { relabel } from '../../../lower/value.js';
 import { indexType, KEEPS_RANGE, type NodeView, op, type Op, type Ops, plain } from '../op.js';
@@ -36,13 +36,7 @@ export const generators: Ops = {
     const [seed, dtype] = [seedOf(node), indexType(node)];
     return ([logits, count]) => {
       requireRank('the tensor of logits', logits.shape, 2, 2);
-      const [[rows, classes], samples] = [logits.shape, readScalar(count)];
-      const [chances, out] = [
-        uniform('float32', [rows, samples], seed),
-        output('int32', [rows, samples]),
-      ];
-      builder.kernels.Multinomial(logits, chances, out, rows, classes, samples, false);
-      return relabel(out, dtype);
+      return relabel(multinomial(logits, readScalar(count), seed), dtype);
     };
   }),
 };

@@ -8,7 +8,7 @@ import {
   unsqueeze,
   unstack,
 } from '../../../lower/copy.js';
-import { isFloat, RANGES } from '../../../lower/dtypes.js';
+import { FLOAT_MAX, isFloat, RANGES } from '../../../lower/dtypes.js';
 import { add, clip, equal, less, notEqual, select, subtract } from '../../../lower/elementwise.js';
 import { indexAlong, zeros } from '../../../lower/generate.js';
 import {
@@ -52,8 +52,6 @@ const intoSegments = (
   data: Value,
   reduction: Parameters<typeof scatterSlices>[3],
 ): Value => scatterSlices(start, unsqueeze(ids, [-1]), data, reduction);
-
-const FLOAT_MAX = 3.4028234663852886e38;
 
 /** `neutral` takes the least and the greatest value of the dtype. A negative id drops its slice. */
 const unsortedSegments = (
